@@ -1,0 +1,67 @@
+cmake_minimum_required(VERSION 3.20)
+project(ftrl VERSION 0.1.0 LANGUAGES CXX)
+
+option(FTRL_PYTHON "Build the Python extension" OFF)
+option(FTRL_TESTS "Build the C++ tests, examples and benchmarks" OFF)
+option(FTRL_WERROR "Treat warnings as errors" OFF)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# For the project's own targets; none of it reaches a consumer.
+function(ftrl_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Fusing a*b+c at will would make two paths round differently, and -ffast-math from an enclosing
+  # project would remove the checks for NaN.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -fno-math-errno
+    -Wall -Wextra $<$<BOOL:${FTRL_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
+    CXX_SCAN_FOR_MODULES OFF)
+endfunction()
+
+add_library(ftrl STATIC
+  cpp/src/blocks.cpp cpp/src/bounds.cpp cpp/src/buffer.cpp cpp/src/certificate.cpp
+  cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
+  cpp/src/learner.cpp cpp/src/parts.cpp cpp/src/play.cpp cpp/src/schedule.cpp)
+add_library(ftrl::ftrl ALIAS ftrl)
+ftrl_configure(ftrl)
+target_include_directories(ftrl PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# The same kernel sources, once per instruction set, each in a namespace of its own.
+function(ftrl_kernels isa lanes)
+  add_library(ftrl_${isa} OBJECT cpp/src/kernels/fused.cpp cpp/src/kernels/rounds.cpp)
+  ftrl_configure(ftrl_${isa})
+  target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
+  # They are vectorised by hand, and fast in a debug build too.
+  target_compile_options(ftrl_${isa} PRIVATE -O2 -fno-tree-vectorize -fno-tree-slp-vectorize -fno-lto ${ARGN})
+  target_sources(ftrl PRIVATE $<TARGET_OBJECTS:ftrl_${isa}>)
+endfunction()
+ftrl_kernels(baseline 2)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+  ftrl_kernels(avx2 4 -mavx2 -mfma)
+  ftrl_kernels(avx512 8 -mavx512f -mavx512vl -mavx512dq -mfma)
+endif()
+
+if(FTRL_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+  find_package(pybind11 CONFIG REQUIRED)
+  pybind11_add_module(_core NO_EXTRAS
+    cpp/bindings/arrays.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp cpp/bindings/parts.cpp)
+  ftrl_configure(_core)
+  target_include_directories(_core PRIVATE cpp/src)
+  target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"
+    FTRL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+  target_link_libraries(_core PRIVATE ftrl Python::NumPy)
+  target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+  install(TARGETS _core DESTINATION .)
+endif()
+
+if(FTRL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

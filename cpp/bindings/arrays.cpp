@@ -1,0 +1,165 @@
+#include "arrays.hpp"
+
+#define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "checks.hpp"
+
+namespace ftrl::python {
+namespace {
+
+using detail::refuse;
+using detail::text;
+
+PyArrayObject* raw(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+py::object own(PyObject* result) {
+  if (result == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
+}
+
+std::string describe(py::handle object) { return py::str(object).cast<std::string>(); }
+
+bool readable_in_place(py::handle object, Floats floats) {
+  if (!PyArray_CheckExact(object.ptr()) || !PyArray_ISCARRAY_RO(raw(object))) return false;
+  const int type = PyArray_TYPE(raw(object));
+  return type == NPY_DOUBLE || (type == NPY_FLOAT && floats == Floats::kKeep);
+}
+
+bool may_be_masked(py::handle object) {
+  return PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) && py::hasattr(object, "_mask");
+}
+
+/// np.asarray drops masks, also those of the rows of a list.
+bool has_mask(py::handle object) {
+  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) return may_be_masked(object);
+  return std::any_of(object.begin(), object.end(), may_be_masked);
+}
+
+/// Entries of mixed type, as in a frame with nullable or boolean columns.
+py::object from_objects(const py::object& array, const char* name) {
+  const py::object entries = own(reinterpret_cast<PyObject*>(PyArray_GETCONTIGUOUS(raw(array))));
+  const auto rank = static_cast<std::size_t>(PyArray_NDIM(raw(entries)));
+  const Output out = new_array({PyArray_DIMS(raw(entries)), rank});
+  auto* const* items = static_cast<PyObject* const*>(PyArray_DATA(raw(entries)));
+  for (std::size_t i = 0; i < out.values.size(); ++i) {
+    PyObject* item = items[i];
+    if (item == nullptr || item == Py_None || std::string_view(Py_TYPE(item)->tp_name).ends_with("NAType")) {
+      out.values[i] = std::numeric_limits<double>::quiet_NaN();
+      continue;
+    }
+    const auto row = rank == 2 ? std::optional(i / static_cast<std::size_t>(PyArray_DIM(raw(entries), 1))) : std::nullopt;
+    const bool real = !PyUnicode_Check(item) && !PyBytes_Check(item) && !PyArray_IsScalar(item, ComplexFloating);
+    if (real) out.values[i] = PyFloat_AsDouble(item);
+    if (real && PyErr_Occurred() == nullptr) continue;
+    const bool too_large = real && PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+    PyErr_Clear();
+    if (too_large) refuse(detail::where(name, row), " has an entry too large for float64");
+    throw py::type_error(text(detail::where(name, row), " must hold real numbers, but has a ", Py_TYPE(item)->tp_name));
+  }
+  return out.array;
+}
+
+py::object as_plain_array(py::handle object, const char* name) {
+  try {
+    return own(PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr));
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(PyExc_ValueError)) throw;
+    refuse(name, " must be a rectangular array of numbers: ", describe(error.value()));
+  }
+}
+
+py::object converted(py::handle object, const char* name, Floats floats) {
+  py::object array = as_plain_array(object, name);
+  if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
+  if (std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) == std::string_view::npos) {
+    throw py::type_error(text(name, " must hold real numbers, but its dtype is ", describe(array.attr("dtype"))));
+  }
+  if (has_mask(object)) {
+    const py::module_ numpy = py::module_::import("numpy");
+    const py::object mask = numpy.attr("ma").attr("getmask")(numpy.attr("ma").attr("asarray")(object));
+    if (mask.attr("any")().cast<bool>()) {
+      array = numpy.attr("where")(mask, std::numeric_limits<double>::quiet_NaN(), array);
+    }
+  }
+  const bool keep = floats == Floats::kKeep && PyArray_TYPE(raw(array)) == NPY_FLOAT;
+  return own(PyArray_FROM_OTF(array.ptr(), keep ? NPY_FLOAT : NPY_DOUBLE, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
+}
+
+[[noreturn]] void refuse_shape(const Numbers& numbers, const char* name, const std::string& wanted) {
+  refuse(name, " must ", wanted, ", but has shape ", describe(numbers.owner.attr("shape")));
+}
+
+}  // namespace
+
+void import_numpy() {
+  if (_import_array() < 0) throw py::error_already_set();
+}
+
+Numbers as_numbers(py::handle object, const char* name, Floats floats) {
+  py::object owner = readable_in_place(object, floats) ? py::reinterpret_borrow<py::object>(object) : converted(object, name, floats);
+  PyArrayObject* array = raw(owner);
+  const std::span<const Py_ssize_t> shape(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
+  std::size_t size = 1;
+  for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
+  return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape};
+}
+
+Numbers as_vector(py::handle object, const char* name) {
+  Numbers numbers = as_numbers(object, name);
+  if (numbers.shape.size() > 1) refuse_shape(numbers, name, "be one-dimensional");
+  return numbers;
+}
+
+Numbers as_matrix(py::handle object, const char* name, std::size_t dim) {
+  Numbers numbers = as_numbers(object, name, Floats::kKeep);
+  const bool column = numbers.shape.size() == 1 && (dim == 1 || numbers.size == 0);
+  if (!column && (numbers.shape.size() != 2 || static_cast<std::size_t>(numbers.shape[1]) != dim)) {
+    refuse_shape(numbers, name, text("have shape (rows, ", dim, ")"));
+  }
+  return numbers;
+}
+
+double as_real(py::handle object, const char* name) {
+  if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
+  if (PyBool_Check(object.ptr())) return object.ptr() == Py_True ? 1 : 0;
+  if (object.is_none()) throw py::type_error(text(name, " must be a number, but is None"));
+  if (PyLong_CheckExact(object.ptr())) {
+    const double value = PyLong_AsDouble(object.ptr());
+    if (PyErr_Occurred() == nullptr) return value;
+    PyErr_Clear();
+  }
+  const Numbers numbers = as_numbers(object, name);
+  if (!numbers.shape.empty()) refuse_shape(numbers, name, "be a single number");
+  return numbers.doubles()[0];
+}
+
+std::int64_t as_integer(py::handle object, const char* name) {
+  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) {
+    throw py::type_error(text(name, " must be an integer, but is ", describe(py::repr(object))));
+  }
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(own(PyNumber_Index(object.ptr())).ptr(), &overflow);
+  if (overflow != 0) refuse(name, " is out of range");
+  return value;
+}
+
+Output new_array(std::span<const Py_ssize_t> shape) {
+  py::object array = own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_DOUBLE));
+  const std::span values(static_cast<double*>(PyArray_DATA(raw(array))), static_cast<std::size_t>(PyArray_SIZE(raw(array))));
+  return {std::move(array), values};
+}
+
+Output new_vector(std::size_t size) { return new_array(std::array{static_cast<Py_ssize_t>(size)}); }
+
+py::object to_array(std::span<const double> values) {
+  Output out = new_vector(values.size());
+  std::ranges::copy(values, out.values.begin());
+  return std::move(out.array);
+}
+
+}  // namespace ftrl::python

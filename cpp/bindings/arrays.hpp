@@ -1,0 +1,52 @@
+// Python objects as arrays. The only code that touches NumPy's C API is behind this header.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <span>
+#include <vector>
+
+#include "ftrl/rows.hpp"
+
+namespace ftrl::python {
+
+namespace py = pybind11;
+
+void import_numpy();
+
+/// A C-contiguous array of float64 or float32, and the reference that keeps it alive.
+struct Numbers {
+  py::object owner;
+  const void* data = nullptr;
+  std::size_t size = 0;
+  bool is_float = false;
+  std::span<const Py_ssize_t> shape;
+
+  [[nodiscard]] std::span<const double> doubles() const { return {static_cast<const double*>(data), size}; }
+  [[nodiscard]] Rows rows() const {
+    return is_float ? Rows(std::span(static_cast<const float*>(data), size)) : Rows(doubles());
+  }
+};
+
+enum class Floats : bool { kWiden, kKeep };
+
+/// Any array of real numbers, in place where its form allows. Masked and missing entries become
+/// NaN, for the core to refuse with their row.
+Numbers as_numbers(py::handle object, const char* name, Floats floats = Floats::kWiden);
+/// float64 with one dimension, or a scalar as one entry.
+Numbers as_vector(py::handle object, const char* name);
+/// Rows of `dim` columns. With dim = 1 a vector is a column, and an empty vector is no rows.
+Numbers as_matrix(py::handle object, const char* name, std::size_t dim);
+double as_real(py::handle object, const char* name);
+std::int64_t as_integer(py::handle object, const char* name);
+
+/// A new float64 array that is not yet filled.
+struct Output {
+  py::object array = py::none();
+  std::span<double> values;
+};
+Output new_array(std::span<const Py_ssize_t> shape);
+Output new_vector(std::size_t size);
+py::object to_array(std::span<const double> values);
+
+}  // namespace ftrl::python

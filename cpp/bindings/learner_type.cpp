@@ -1,0 +1,155 @@
+#include "learner_type.hpp"
+
+#include <array>
+
+#include "arrays.hpp"
+#include "checks.hpp"
+#include "engine.hpp"
+
+namespace ftrl::python {
+namespace {
+
+using detail::text;
+
+struct LearnerObject {
+  PyObject_HEAD
+  Learner* learner;
+};
+
+PyTypeObject* learner_type = nullptr;
+
+Learner*& slot(PyObject* self) { return reinterpret_cast<LearnerObject*>(self)->learner; }
+
+Learner& initialised(PyObject* self) {
+  if (slot(self) == nullptr) throw py::type_error("this learner's __init__ never ran");
+  return *slot(self);
+}
+
+/// Matches a vectorcall's arguments to `names`. The first `positional` may come without their name,
+/// and the first must be there. Absent ones, and None, are null.
+template <std::size_t N>
+std::array<py::handle, N> parse(const char* function, const std::array<const char*, N>& names, Py_ssize_t positional,
+                                PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  std::array<py::handle, N> found{};
+  if (count > positional) {
+    throw py::type_error(text(function, "() takes at most ", positional, " positional argument(s), but got ", count));
+  }
+  std::copy_n(arguments, count, found.begin());
+  for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
+    std::size_t i = 0;
+    while (i < N && PyUnicode_CompareWithASCIIString(keyword, names[i]) != 0) ++i;
+    if (i == N || found[i]) {
+      throw py::type_error(text(function, "() got ", i == N ? "an unexpected" : "a repeated", " argument '", py::str(keyword).cast<std::string>(), "'"));
+    }
+    found[i] = arguments[count + k];
+  }
+  if (!found[0]) throw py::type_error(text(function, "() needs the argument '", names[0], "'"));
+  for (std::size_t i = 1; i < N; ++i) {
+    if (found[i].is_none()) found[i] = {};
+  }
+  return found;
+}
+
+/// Sets the Python exception that pybind11 would for the one in flight.
+[[gnu::cold]] void translate_exception() {
+  const std::exception_ptr error = std::current_exception();
+  const py::cpp_function thrower([&] { std::rethrow_exception(error); });
+  Py_XDECREF(PyObject_CallNoArgs(thrower.ptr()));
+}
+
+using Method = py::object (*)(Learner&, PyObject* const*, Py_ssize_t, PyObject*);
+
+template <Method Body>
+PyObject* call(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  try {
+    return Body(initialised(self), arguments, count, keywords).release().ptr();
+  } catch (const std::exception&) {
+    translate_exception();
+    return nullptr;
+  }
+}
+
+template <Method Body>
+PyMethodDef method(const char* name, const char* doc) {
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call<Body>)), METH_FASTCALL | METH_KEYWORDS, doc};
+}
+
+py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  const auto [g] = parse<1>("step", {"g"}, 1, arguments, count, keywords);
+  return to_array(learner.step(as_vector(g, "the gradient g").doubles()));
+}
+
+py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  const auto [values] = parse<1>("update", {"values"}, 1, arguments, count, keywords);
+  learner.update(as_vector(values, "values").doubles());
+  return py::none();
+}
+
+constexpr const char* kStepDoc = R"(step($self, /, g)
+--
+
+Play one round: suffer <g, action>, and return the next action as a new array.
+
+>>> ftrl.FTRL(2, ftrl.Ball(1.0), eta=0.25).step([3, 4])
+array([-0.6, -0.8])
+)";
+
+constexpr const char* kUpdateDoc = R"(update($self, /, values)
+--
+
+Play one round on the gradient `values`, without forming the next action.
+
+>>> learner = ftrl.FTRL(2, eta=0.5)
+>>> learner.update([1, -2])
+>>> learner.action
+array([-0.5,  1. ])
+)";
+
+void deallocate(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  delete slot(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
+  std::array<PyType_Slot, 4> slots{{{Py_tp_methods, methods},
+                                    {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
+                                    {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
+                                    {}}};
+  PyType_Spec spec{name, sizeof(LearnerObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  PyObject* type = PyType_FromSpecWithBases(&spec, base);
+  if (type == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(type);
+}
+
+void require_learner(py::handle object) {
+  if (PyObject_TypeCheck(object.ptr(), learner_type) == 0) {
+    throw py::type_error(text("expected a learner, but got a ", Py_TYPE(object.ptr())->tp_name));
+  }
+}
+
+}  // namespace
+
+void add_learner_types(py::module_& module) {
+  static std::array learner_methods{method<step>("step", kStepDoc), method<update>("update", kUpdateDoc), PyMethodDef{}};
+  const py::object learner = make_type("ftrl._core.Learner", learner_methods.data(), nullptr);
+  learner_type = reinterpret_cast<PyTypeObject*>(learner.inc_ref().ptr());
+  module.attr("Learner") = learner;
+}
+
+Learner& learner_of(py::handle object) {
+  require_learner(object);
+  return initialised(object.ptr());
+}
+
+void adopt(py::handle object, Learner learner) {
+  require_learner(object);
+  if (slot(object.ptr()) != nullptr) {
+    throw py::type_error("this learner is already initialised; use reset(), or make a new one");
+  }
+  slot(object.ptr()) = new Learner(std::move(learner));
+}
+
+}  // namespace ftrl::python

@@ -1,0 +1,21 @@
+// A part crosses the boundary as a tuple: the name of its class, then its constructor's arguments.
+// A constant rate is ("float", eta).
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "settings.hpp"
+
+namespace ftrl::python {
+
+namespace py = pybind11;
+
+Domain as_domain(const py::tuple& spec);
+/// Validates any part, and returns its tuple with the arguments in their clean form.
+py::tuple clean_part(const py::tuple& spec);
+
+/// Settings cross as the name of the learner's class and a dict of its arguments.
+detail::Settings as_settings(const std::string& kind, const py::dict& arguments);
+py::tuple from_settings(const detail::Settings& settings);
+
+}  // namespace ftrl::python

@@ -1,0 +1,12 @@
+// The whole public interface. Bad input throws std::invalid_argument and changes nothing;
+// divergence throws std::overflow_error and leaves the learner between two rounds.
+#pragma once
+
+#include "ftrl/bounds.hpp"
+#include "ftrl/domains.hpp"
+#include "ftrl/isa.hpp"
+#include "ftrl/learners.hpp"
+#include "ftrl/rates.hpp"
+#include "ftrl/regularizers.hpp"
+#include "ftrl/rows.hpp"
+#include "ftrl/trace.hpp"

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ftrl/domains.hpp"
+#include "ftrl/rows.hpp"
+#include "ftrl/trace.hpp"
+
+namespace ftrl {
+
+namespace detail {
+class Engine;
+struct Settings;
+}  // namespace detail
+
+/// The protocol that every learner shares: play `action()`, see a gradient, move.
+///
+/// Copies are deep, and a copy into a plain Learner loses nothing. Any number of threads may call
+/// const members at once. A call that would overlap a change throws std::runtime_error instead.
+class Learner {
+ public:
+  Learner(const Learner& other);
+  Learner(Learner&& other) noexcept;
+  Learner& operator=(const Learner& other);
+  Learner& operator=(Learner&& other) noexcept;
+  ~Learner();
+
+  [[nodiscard]] std::size_t dim() const;
+  [[nodiscard]] const Domain& domain() const;
+  /// The rounds completed.
+  [[nodiscard]] std::uint64_t rounds() const;
+  /// The action to play now.
+  [[nodiscard]] std::vector<double> action() const;
+  void action(std::span<double> out) const;
+  /// The rate that produced `action()`; infinite while an adaptive rate has seen only zeros.
+  [[nodiscard]] double eta() const;
+  /// G, the sum of the gradients.
+  [[nodiscard]] std::vector<double> gradient_sum() const;
+  /// S, the sum of their squared norms.
+  [[nodiscard]] double squared_gradient_sum() const;
+  [[nodiscard]] double cumulative_loss() const;
+
+  /// One round. Returns the next action, valid until the learner next changes. Allocates nothing.
+  std::span<const double> step(std::span<const double> g);
+  /// One round, without the work of forming the next action.
+  void update(std::span<const double> values);
+  /// A round for each row, with the same bits as `step` row by row.
+  Trace run(const Rows& gradients, const RunOptions& options = {});
+  void run(const Rows& gradients, const TraceView& out, const RunOptions& options = {});
+
+  /// Exact regret; infinite if there is no comparator and no best fixed action.
+  [[nodiscard]] double regret(Comparator comparator = std::nullopt) const;
+  /// A proven upper bound on `regret(comparator)`, up to rounding.
+  [[nodiscard]] double regret_bound(Comparator comparator = std::nullopt) const;
+  /// The best fixed action in hindsight. Throws std::invalid_argument where there is none.
+  [[nodiscard]] std::vector<double> best_action() const;
+
+  /// Back to round 0, with the same settings.
+  void reset();
+
+ protected:
+  explicit Learner(detail::Settings settings);
+
+ private:
+  friend detail::Access;
+  [[nodiscard]] detail::Engine& engine() const;
+  std::unique_ptr<detail::Engine> engine_;
+};
+
+}  // namespace ftrl

@@ -1,0 +1,40 @@
+// What a batch of rounds reports.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace ftrl {
+
+/// The point that regret is measured against; by default the best fixed action in hindsight.
+using Comparator = std::optional<std::span<const double>>;
+
+/// One entry per round, and one row of `actions`. What was not asked for is empty.
+struct Trace {
+  std::vector<double> losses;
+  std::vector<double> actions;  ///< row t was played before row t of the input was seen
+  std::vector<double> regret;   ///< the learner's total after each round
+  std::vector<double> bound;
+};
+
+/// The caller's own storage for a Trace. An empty span is not filled.
+struct TraceView {
+  std::span<double> losses{};
+  std::span<double> actions{};
+  std::span<double> regret{};
+  std::span<double> bound{};
+};
+
+struct RunOptions {
+  bool actions = false;  ///< fill Trace::actions; a TraceView speaks for itself
+  bool regret = false;   ///< fill Trace::regret and Trace::bound, likewise
+  Comparator comparator{};
+  /// Called every few milliseconds with the number of rows done. If it throws, the call stops
+  /// there and those rows stay learned.
+  std::function<void(std::size_t)> progress{};
+};
+
+}  // namespace ftrl

@@ -1,0 +1,48 @@
+#include "buffer.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <new>
+
+#include "kernels/model.hpp"
+
+namespace ftrl::detail {
+namespace {
+
+constexpr std::size_t kLine = 64;
+constexpr std::size_t kLeastMappedBytes = std::size_t{1} << 18U;
+
+}  // namespace
+
+Buffer::Buffer(std::size_t size) : size_(size) {
+  const std::size_t bytes = (size / kPadding + 3) * kPadding * sizeof(double);
+  void* memory = nullptr;
+  if (bytes < kLeastMappedBytes) {
+    memory = std::memset(::operator new(bytes, std::align_val_t{kLine}), 0, bytes);
+  } else {
+    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    madvise(memory, bytes, MADV_HUGEPAGE);  // scattered access is otherwise bound by the TLB
+#endif
+  }
+  data_ = {static_cast<double*>(memory), Release{bytes}};
+}
+
+void Buffer::Release::operator()(double* data) const {
+  if (bytes < kLeastMappedBytes) {
+    ::operator delete(data, std::align_val_t{kLine});
+  } else {
+    munmap(data, bytes);
+  }
+}
+
+void require_memory(std::size_t doubles) {
+  static const auto kInstalled = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) *
+                                 static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  if (doubles > kInstalled / sizeof(double)) throw std::bad_alloc();
+}
+
+}  // namespace ftrl::detail

@@ -1,0 +1,60 @@
+// Validation. Every message names the argument and the rule.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "ftrl/coordinates.hpp"
+
+namespace ftrl::detail {
+
+/// The largest norm of a row, and the largest finite setting of a learner.
+constexpr double kLimit = 1e100;
+
+template <class... Pieces>
+std::string text(const Pieces&... pieces) {
+  std::ostringstream out;
+  out.precision(15);
+  (out << ... << pieces);
+  return out.str();
+}
+
+template <class... Pieces>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Pieces&... pieces) {
+  throw std::invalid_argument(text(pieces...));
+}
+
+// Each returns its argument.
+double positive(std::string_view name, double value);
+double non_negative(std::string_view name, double value);
+double within_limit(std::string_view name, double value);
+std::size_t valid_dim(std::size_t dim);
+
+void require_finite(std::string_view name, std::span<const double> values);
+void require_finite(std::string_view name, const std::optional<Coordinates>& coordinates);
+/// A vector has `dim` entries; a scalar fits any.
+void require_fit(std::string_view name, const Coordinates& coordinates, std::size_t dim);
+
+inline void require_size(std::string_view name, std::size_t size, std::size_t expected) {
+  if (size != expected) refuse(name, " must have ", expected, " entries, but has ", size);
+}
+
+/// "name" for a call of one round, and "name: row r" in a batch.
+std::string where(std::string_view name, std::optional<std::size_t> row);
+/// Says which rule a row that failed the norm check breaks.
+[[noreturn]] void refuse_row(const std::string& place, std::span<const double> values);
+
+/// For std::visit.
+template <class... Cases>
+struct Match : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Match(Cases...) -> Match<Cases...>;
+
+}  // namespace ftrl::detail

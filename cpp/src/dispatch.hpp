@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "kernels/table.hpp"
+
+namespace ftrl::detail {
+
+struct Kernels {
+  std::string_view name;
+  const FusedKernels* fused;
+  const RoundKernels* rounds;
+};
+
+/// The kernels of this process, chosen on first use.
+const Kernels& kernels();
+
+}  // namespace ftrl::detail

@@ -1,0 +1,348 @@
+// L2 FTRL on the reals, a box or a ball, in one pass over the gradients.
+#include "ledger.hpp"
+#include "geometry.hpp"
+#include "table.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+namespace {
+
+/// Rows of up to this many vectors keep G in registers.
+constexpr size_t kHeldVectors = kLanes == 8 ? 2 : 4;
+constexpr size_t kPrefetchBytes = 4096;
+
+Spread from_column(Spread s, size_t first) { return {s.data + (first & s.mask), s.mask}; }
+
+// Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
+
+struct SquareSums {
+  static constexpr size_t kFirst = 0, kEnd = 1;
+  static constexpr bool kAdvances = false, kUsesRate = false;
+  SquareSums(const Model& /*model*/, size_t /*first*/) {}
+  template <class At>
+  FTRL_INLINE void add(At /*at*/, Vec g, Vec /*sum*/, Vec /*eta*/, Sums<kEnd>& out) const {
+    out.add(0, g, g);
+  }
+};
+
+/// |g|^2, <g, G>, |G + g|^2 and <g, x0>. The action is a multiple of G, so it is never formed.
+template <bool Plain>
+struct RadialSums {
+  static constexpr size_t kFirst = 0, kEnd = Plain ? 3 : 4;
+  static constexpr bool kAdvances = true, kUsesRate = false;
+  Spread start;
+  RadialSums(const Model& model, size_t first) : start(from_column(model.start, first)) {}
+  template <class At>
+  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec /*eta*/, Sums<kEnd>& out) const {
+    out.add(0, g, g);
+    out.add(1, g, sum);
+    out.add(2, sum + g, sum + g);
+    if constexpr (!Plain) out.add(3, g, at.get(start));
+  }
+};
+
+/// |g|^2 unless First is 1, <g, x> and <g, x - p>.
+template <bool Plain, size_t First>
+struct ClippedSums {
+  static constexpr size_t kFirst = First, kEnd = Plain ? 2 : 3;
+  static constexpr bool kAdvances = true, kUsesRate = true;
+  Spread start, anchor, lower, upper;
+  Vec low, high;
+  ClippedSums(const Model& model, size_t first)
+      : start(from_column(model.start, first)),
+        anchor(from_column(model.anchor, first)),
+        lower(from_column(model.region.lower, first)),
+        upper(from_column(model.region.upper, first)),
+        low(load(lower.data)),
+        high(load(upper.data)) {}
+  template <class At>
+  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec eta, Sums<kEnd>& out) const {
+    if constexpr (First == 0) out.add(0, g, g);
+    if constexpr (Plain) {
+      out.add(1, g, clip(fma(-eta, sum, Vec{}), low, high));
+    } else {
+      const Vec x = clip(fma(-eta, sum, at.get(start)), at.get(lower), at.get(upper));
+      out.add(1, g, x);
+      out.add(2, g, x - at.get(anchor));
+    }
+  }
+};
+
+template <class T>
+struct Type {
+  using Is = T;
+};
+
+template <class Body>
+FTRL_INLINE auto with_sums(const Model& model, Body&& body) {
+  if (model.rule == Rule::kRadial) {
+    return model.plain ? body(Type<RadialSums<true>>{}) : body(Type<RadialSums<false>>{});
+  }
+  return model.plain ? body(Type<ClippedSums<true, 0>>{}) : body(Type<ClippedSums<false, 0>>{});
+}
+
+/// G for the length of a tile: in registers if it fits.
+template <size_t Vectors>
+struct Held {
+  double* home;
+  Vec part[Vectors];
+  explicit FTRL_INLINE Held(double* sum) : home(sum) {
+    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { part[k] = load(home + k * kLanes); });
+  }
+  FTRL_INLINE Vec get(size_t i) const { return part[i / kLanes]; }
+  FTRL_INLINE void set(size_t i, Vec v) { part[i / kLanes] = v; }
+  FTRL_INLINE void put_back() const {
+    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { store(home + k * kLanes, part[k]); });
+  }
+};
+template <>
+struct Held<0> {
+  double* home;
+  FTRL_INLINE Vec get(size_t i) const { return load(home + i); }
+  FTRL_INLINE void set(size_t i, Vec v) const { store(home + i, v); }
+  static FTRL_INLINE void put_back() {}
+};
+
+/// Lane r of each result is the total of next_row()'s r-th value, by the tree of `total`.
+template <size_t Rows, size_t N, class NextRow>
+FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
+  if constexpr (Rows == 1) {
+    return next_row();
+  } else {
+    Sums<N> first = total_rows<Rows / 2, N>(next_row);
+    const Sums<N> second = total_rows<Rows / 2, N>(next_row);
+    unrolled<N>([&](size_t k) FTRL_LAMBDA {
+      first.part[k] = add_neighbours<Rows / 2>(first.part[k], second.part[k]);
+    });
+    return first;
+  }
+}
+
+template <class Kind, class T, class S>
+__attribute__((noinline)) void measure_tile(const Model& model, const Tile& tile, S shape,
+                                            const double* eta, RowSums out) {
+  constexpr size_t kEnd = Kind::kEnd;
+  const Kind kind(model, tile.first);
+  const size_t dim = model.region.dim;
+  const size_t count = tile.count;
+  const size_t ahead = tile.width == dim || count == 1 ? kPrefetchBytes : dim * sizeof(T);
+  const T* row = static_cast<const T*>(tile.rows) + tile.first;
+  Held<S::kVectors> held{model.sum + tile.first};
+
+  const auto next_row = [&]() FTRL_LAMBDA {
+    const Vec rate = Kind::kUsesRate ? splat(*eta++) : Vec{};
+    const auto sums = shape.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
+      if constexpr (Kind::kAdvances) prefetch(row + at.i, ahead);
+      const Vec g = at.read(row);
+      const Vec sum = held.get(at.i);
+      kind.add(at, g, sum, rate, into);
+      if constexpr (Kind::kAdvances) held.set(at.i, sum + g);
+    });
+    row += dim;
+    return sums;
+  };
+
+  size_t r = 0;
+  for (; r + kLanes <= count; r += kLanes) {
+    Sums<kEnd> sums;
+    if constexpr (S::kVectors > 0) {
+      sums = total_rows<kLanes, kEnd>(next_row);
+    } else {
+      Sums<kEnd> rows[kLanes];
+#pragma GCC unroll 1
+      for (auto& one : rows) one = next_row();
+      const Sums<kEnd>* next = rows;
+      sums = total_rows<kLanes, kEnd>([&]() FTRL_LAMBDA { return *next++; });
+    }
+    unrolled<kEnd>([&](size_t k) FTRL_LAMBDA {
+      if (k >= Kind::kFirst) store(out.data + k * out.pitch + r, sums.part[k]);
+    });
+  }
+  for (; r < count; ++r) {
+    const Sums<kEnd> sums = next_row();
+    unrolled<kEnd>([&](size_t k) FTRL_LAMBDA {
+      if (k >= Kind::kFirst) out.data[k * out.pitch + r] = sums[k];
+    });
+  }
+  if constexpr (Kind::kAdvances) held.put_back();
+}
+
+void measure(const Model& model, const Tile& tile, Pass pass, const double* eta, RowSums out) {
+  const auto with = [&]<class Kind>(Type<Kind>) {
+    with_shape<kHeldVectors>(tile.width, [&](auto shape) {
+      if (tile.is_float) {
+        measure_tile<Kind, float>(model, tile, shape, eta, out);
+      } else {
+        measure_tile<Kind, double>(model, tile, shape, eta, out);
+      }
+    });
+  };
+  if (pass == Pass::kSquares) {
+    with(Type<SquareSums>{});
+  } else if (pass == Pass::kRest && model.rule == Rule::kClipped && model.plain) {
+    with(Type<ClippedSums<true, 1>>{});
+  } else {
+    with_sums(model, with);
+  }
+}
+
+void rates(const Model& model, const double* squares, size_t count, double* eta) {
+  const Schedule schedule = model.schedule;
+  const std::uint64_t next_round = model.totals.rounds + 1;
+  if (schedule.kind == RateKind::kSolo) {
+    double sum = model.totals.rate_sum;
+    eta[0] = sum;
+#pragma GCC unroll 8
+    for (size_t r = 0; r < count; ++r) eta[r + 1] = sum += squares[r];
+    for (size_t r = 0; r < count; r += kLanes) {
+      store(eta + r, solo_rate(splat(schedule.scale), load(eta + r)));
+    }
+    eta[count] = solo_rate(schedule.scale, sum);
+  } else if (schedule.kind == RateKind::kConstant) {
+    for (size_t r = 0; r <= count; r += kLanes) store(eta + r, splat(schedule.scale));
+  } else if (schedule.kind == RateKind::kInverseSqrt) {
+    Vec round{};
+    for (size_t k = 0; k < kLanes; ++k) round[k] = static_cast<double>(next_round + k);
+    for (size_t r = 0; r <= count; r += kLanes, round += static_cast<double>(kLanes)) {
+      store(eta + r, inverse_sqrt_rate(schedule.scale, round));
+    }
+  } else {
+    for (size_t r = 0; r <= count; ++r) eta[r] = rate_at(schedule, next_round + r, 0);
+  }
+  eta[0] = model.totals.eta;
+}
+
+void settle(Model& model, RowSums sums, size_t count, double* eta, double* losses) {
+  Totals totals = model.totals;
+  const Region region = model.region;
+  const bool radial = model.rule == Rule::kRadial;
+  const bool plain = model.plain;
+  const double* squares = sums.data;
+  double* inner = sums.data + sums.pitch;
+  double* third = sums.data + 2 * sums.pitch;
+  double* terms = sums.data + 3 * sums.pitch;
+  totals.booked_eta = eta[count - 1];
+  totals.eta = eta[count];
+  Vec norms = splat(totals.norm);
+  if (radial) totals.norm = third[count - 1];
+
+  // Afterwards `inner` holds the losses, `third` their part relative to p, and `terms` those of Q.
+  for (size_t r = 0; r < count; r += kLanes) {
+    Vec step = load(eta + r);
+    const Vec term = stability_term(step, load(squares + r), region.diameter);
+    Vec loss = load(inner + r);
+    if (radial) {
+      if (region.kind == DomainKind::kBall) {
+        const Vec after = load(third + r);
+        step = ball_step(step, shift_in(norms, after), region.radius);
+        norms = after;
+        store(eta + r, step);
+      }
+      loss = 0.0 - step * loss;
+      if (!plain) {
+        store(third + r, loss);
+        loss += load(terms + r);
+      }
+      store(inner + r, loss);
+    }
+    store(terms + r, term);
+    if (r + kLanes <= count) {
+      store(losses + r, loss);
+    } else {
+      store(losses + r, loss, first_lanes(count - r));
+    }
+  }
+  const double* linear = plain ? inner : third;
+#pragma GCC unroll 8
+  for (size_t r = 0; r < count; ++r) {
+    count_round(totals, {inner[r], linear[r], squares[r]});
+    totals.stability += terms[r];
+  }
+  totals.rate_sum = totals.squares;
+  model.totals = totals;
+}
+
+template <class T>
+void replay_rows(const Model& model, const Tile& tile, const double* steps, double* sum,
+                 double* actions) {
+  const Region region = model.region;
+  const Spread start = model.start;
+  const T* row = static_cast<const T*>(tile.rows);
+  with_shape<kHeldVectors>(region.dim, [&]<class S>(S shape) {
+    Held<S::kVectors> held{sum};
+    for (size_t r = 0; r < tile.count; ++r, row += region.dim, actions += region.dim) {
+      shape.each([&](auto at) FTRL_LAMBDA {
+        at.write(actions, stepped(at, region, start, steps[r], held.get(at.i)));
+        held.set(at.i, held.get(at.i) + at.read(row));
+      });
+    }
+  });
+}
+
+void replay(const Model& model, const Tile& tile, const double* steps, double* sum,
+            double* actions) {
+  (tile.is_float ? replay_rows<float> : replay_rows<double>)(model, tile, steps, sum, actions);
+}
+
+/// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
+template <class Kind, class S>
+__attribute__((noinline)) Fault play_round(Model& model, S shape, const double* gradient,
+                                           bool place, double* loss) {
+  constexpr size_t kEnd = Kind::kEnd;
+  double* sum = model.sum;
+  double found[kSumsPerRow] = {};
+  const auto add_block = [&](size_t first, auto block) FTRL_LAMBDA {
+    const Kind kind(model, first);
+    const Vec eta = splat(model.totals.eta);
+    const auto sums = block.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
+      kind.add(at, at.read(gradient + first), at.get(sum + first), eta, into);
+    });
+    unrolled<kEnd>([&](size_t k) FTRL_LAMBDA { found[k] = first == 0 ? sums[k] : found[k] + sums[k]; });
+  };
+  if constexpr (S::kVectors > 0) {
+    add_block(0, shape);
+  } else {
+    for (size_t first = 0, dim = model.region.dim; first < dim; first += kBlockColumns) {
+      with_shape<kHeldVectors>(dim - first < kBlockColumns ? dim - first : kBlockColumns,
+                               [&](auto block) FTRL_LAMBDA { add_block(first, block); });
+    }
+  }
+  if (!(found[0] <= kMaxSquares)) return Fault::kBadRow;
+
+  Totals totals = model.totals;
+  Round round{found[1], model.plain ? found[1] : found[2], found[0]};
+  if constexpr (!Kind::kUsesRate) {
+    round.linear = 0.0 - step_size(model.region, totals) * found[1];
+    round.loss = model.plain ? round.linear : round.linear + found[3];
+    totals.norm = found[2];
+  }
+  count_round(totals, round);
+  book_lazy_round(model, totals, round.squares);
+  if (overflows(model, totals)) return Fault::kOverflow;
+  model.totals = totals;
+  *loss = round.loss;
+
+  const double step = step_size(model.region, totals);
+  const Region region = model.region;
+  const Spread start = model.start;
+  double* action = model.action;
+  shape.each([&](auto at) FTRL_LAMBDA {
+    const Vec next = at.get(sum) + at.read(gradient);
+    at.set(sum, next);
+    if (place) at.set(action, stepped(at, region, start, step, next));
+  });
+  return Fault::kNone;
+}
+
+Fault round(Model& model, const double* gradient, bool place, double* loss) {
+  return with_sums(model, [&]<class Kind>(Type<Kind>) {
+    return with_shape<kHeldVectors>(model.region.dim, [&](auto shape) {
+      return play_round<Kind>(model, shape, gradient, place, loss);
+    });
+  });
+}
+
+}  // namespace
+
+const FusedKernels kFused{measure, rates, settle, replay, round};
+
+}  // namespace ftrl::detail::FTRL_ISA

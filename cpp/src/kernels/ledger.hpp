@@ -1,0 +1,85 @@
+// The scalar side of a round: rates and the certificate. The templates take one round or a vector
+// of rounds and use only correctly rounded operations, so both give the same bits.
+#pragma once
+
+#include "simd.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+/// Below this, squares lose digits. Holding the rate there keeps it finite and non-increasing.
+constexpr double kLeastRateSum = 1e-214;
+
+/// SOLO: scale / sqrt(S).
+template <class V>
+FTRL_INLINE V solo_rate(V scale, V sum) {
+  return scale / sqrt(max(sum, like(sum, kLeastRateSum)));
+}
+
+template <class V>
+FTRL_INLINE V inverse_sqrt_rate(double scale, V round) {
+  return scale / sqrt(round);
+}
+
+/// eta_t, for t = round >= 1.
+FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double rate_sum) {
+  if (schedule.kind == RateKind::kConstant) return schedule.scale;
+  if (schedule.kind == RateKind::kSolo) return solo_rate(schedule.scale, rate_sum);
+  if (schedule.kind == RateKind::kInverseSqrt) {
+    return inverse_sqrt_rate(schedule.scale, static_cast<double>(round));
+  }
+  if (schedule.kind == RateKind::kAdaHedge) return schedule.scale / rate_sum;
+  return schedule.table[(round < schedule.length ? round : schedule.length) - 1];
+}
+
+/// min(eta |g|^2 / 2, D |g|). The second arm is rare, so its root is taken only on demand.
+template <class V>
+FTRL_INLINE V stability_term(V eta, V squares, double diameter) {
+  const V quadratic = 0.5 * eta * squares;
+  const V limit = like(eta, 2 * diameter * diameter);
+  if (above(quadratic * eta, limit) == 0) return quadratic;
+  return quadratic * eta > limit ? diameter * sqrt(squares) : quadratic;
+}
+
+/// On a ball about x0 the action is x0 - step * G. The floor keeps it feasible if |G|^2 underflows.
+template <class V>
+FTRL_INLINE V ball_step(V eta, V norm, double radius) {
+  return min(eta, radius / sqrt(max(norm, like(norm, 1e-300))));
+}
+
+/// The factor on G in x = clip(x0 - step * G), under Rule::kRadial and Rule::kClipped.
+FTRL_INLINE double step_size(const Region& region, const Totals& totals) {
+  return region.kind == DomainKind::kBall ? ball_step(totals.eta, totals.norm, region.radius)
+                                          : totals.eta;
+}
+
+/// What a round adds to the totals of every learner.
+struct Round {
+  double loss, linear, squares;
+};
+
+FTRL_INLINE void count_round(Totals& totals, const Round& round) {
+  ++totals.rounds;
+  totals.loss += round.loss;
+  totals.linear += round.linear;
+  totals.squares += round.squares;
+}
+
+/// Books a counted round of FTRL whose gradient, less its hint, had squared norm `squares`.
+FTRL_INLINE void book_lazy_round(const Model& model, Totals& totals, double squares) {
+  // Until the first non-zero gradient every rate plays p, so SOLO books that round at its next.
+  const bool first = model.schedule.kind == RateKind::kSolo && totals.rate_sum == 0;
+  const double played = totals.eta;
+  totals.rate_sum += squares;
+  totals.eta = rate_at(model.schedule, totals.rounds + 1, totals.rate_sum);
+  totals.booked_eta = first ? totals.eta : played;
+  totals.stability += stability_term(totals.booked_eta, squares, model.region.diameter);
+}
+
+/// Whether a round that leads to these totals must be refused. |G| is at most sqrt(t S).
+FTRL_INLINE bool overflows(const Model& model, const Totals& totals) {
+  if (!is_finite(abs(totals.loss) + abs(totals.linear))) return true;
+  return model.may_diverge && totals.eta > kSafeRate &&
+         totals.eta * sqrt(static_cast<double>(totals.rounds) * totals.squares) > 1e305;
+}
+
+}  // namespace ftrl::detail::FTRL_ISA

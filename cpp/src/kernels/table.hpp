@@ -1,0 +1,92 @@
+// What each build of the kernels exports: tables of function pointers, and nothing else.
+#pragma once
+
+#include "model.hpp"
+
+namespace ftrl::detail {
+
+enum class Fault : std::uint8_t { kNone, kBadRow, kOverflow };
+
+/// `done` rounds were played. With a fault, the next row was refused and left no trace.
+struct Stop {
+  size_t done;
+  Fault fault;
+};
+
+/// Where a kernel writes, one entry or row per round. All but `losses` may be null.
+struct Sinks {
+  double* losses;
+  double* actions;
+};
+
+/// Columns [first, first + width) of `count` rows. `rows` points at column 0 of the first.
+struct Tile {
+  const void* rows;
+  bool is_float;
+  size_t count, first, width;
+};
+
+/// A row's sums are taken over blocks of this many columns, and the blocks are added from left to
+/// right. Threads share out whole blocks, so their number cannot change a bit.
+constexpr size_t kBlockColumns = 2048;
+
+/// Sum k of row r is data[k * pitch + r], for k < kSumsPerRow. Sum 0 is |g|^2.
+struct RowSums {
+  double* data;
+  size_t pitch;
+};
+constexpr size_t kSumsPerRow = 4;
+
+enum class Pass : std::uint8_t {
+  kSquares,  // |g|^2 alone; G stays
+  kRest,     // the other sums; adds the rows to G
+  kAll,
+};
+
+/// Gradient rounds under Rule::kRadial and Rule::kClipped, which never store the action.
+/// A block of rows goes through `measure`, `rates` and `settle`; `round` gives the same bits.
+struct FusedKernels {
+  /// Rule::kClipped reads eta[r], the rate of row r.
+  void (*measure)(const Model&, const Tile&, Pass, const double* eta, RowSums);
+  /// Fills eta[0..count]. Only RateKind::kSolo reads `squares`.
+  void (*rates)(const Model&, const double* squares, size_t count, double* eta);
+  /// Writes the losses and advances the totals. Replaces eta[r] by the step size of row r.
+  void (*settle)(Model&, RowSums, size_t count, double* eta, double* losses);
+  /// Writes the actions that a tile's rounds played, advancing `sum`, a copy of G from before.
+  void (*replay)(const Model&, const Tile&, const double* steps, double* sum, double* actions);
+  /// One round, checked before anything changes. Writes model.action if `place` is set.
+  Fault (*round)(Model&, const double* gradient, bool place, double* loss);
+};
+
+struct DenseBatch {
+  const double* rows;
+  size_t count;
+};
+
+/// Rounds of every rule, one row at a time. They need model.action current, and keep it so.
+struct RoundKernels {
+  Stop (*play)(Model&, const DenseBatch&, const Sinks&);
+  /// Writes the action that the state implies to the padded array `action`.
+  void (*place)(const Model&, double* action);
+  /// Projects the padded array `point` in place. `work` has dim + 2 * kPadding entries.
+  void (*project)(const Region&, double* point, double* work);
+  /// The minimiser of <sum, u> nearest to `start`; infinite entries where there is none.
+  void (*leader)(const Region&, Spread start, const double* sum, double* point, double* work);
+  void (*widen)(const float* from, size_t count, double* to);
+  bool (*all_finite)(const double* values, size_t count);
+  /// eta_t for t = round.
+  double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
+};
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define FTRL_DECLARE_KERNELS(isa)    \
+  namespace isa {                    \
+  extern const FusedKernels kFused;  \
+  extern const RoundKernels kRounds; \
+  }
+FTRL_DECLARE_KERNELS(baseline)
+FTRL_DECLARE_KERNELS(avx2)
+FTRL_DECLARE_KERNELS(avx512)
+#undef FTRL_DECLARE_KERNELS
+
+}  // namespace ftrl::detail

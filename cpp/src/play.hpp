@@ -1,0 +1,21 @@
+// Playing rounds: cuts a call into chunks, feeds them to the kernels, and keeps its promises.
+#pragma once
+
+#include "engine.hpp"
+
+namespace ftrl::detail {
+
+/// One call's input and output. The caller holds the learner's gate.
+struct Call {
+  std::string_view name;  // of the argument, for messages
+  const Rows& rows;
+  TraceView out{};
+  const RunOptions* options = nullptr;  // null for a call of one round
+};
+
+size_t count_rows(const Engine& engine, std::string_view name, const Rows& rows);
+void play(Engine& engine, const Call& call);
+/// One dense gradient round. With `place`, model.action is current afterwards.
+void play_one(Engine& engine, std::string_view name, std::span<const double> gradient, bool place);
+
+}  // namespace ftrl::detail

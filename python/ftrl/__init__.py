@@ -1,0 +1,35 @@
+"""Follow-The-Regularized-Leader for online learning, with exact regret beside a proven bound.
+
+>>> learner = ftrl.FTRL(2, ftrl.Ball(1.0), eta=0.25)
+>>> trace = learner.run([[3, 4], [-3, 0], [3, 0]])
+>>> round(learner.regret(), 6), learner.regret_bound()
+(6.8, 7.375)
+"""
+
+from ftrl import _core, bounds
+from ftrl._domains import Ball, Box, Reals
+from ftrl._learners import FTRL
+from ftrl._rates import Adaptive, Tuned
+from ftrl._regularizers import L2
+from ftrl._trace import Trace
+
+__version__: str = _core.version
+
+__all__ = ["FTRL", "L2", "Adaptive", "Ball", "Box", "Reals", "Trace", "Tuned", "bounds", "isa"]
+
+
+def isa() -> str:
+    """The instruction set in use: "baseline" (SSE2 or NEON), "avx2" or "avx512".
+
+    It is the widest that the CPU has, unless ``FTRL_ISA`` names another before the import.
+
+    >>> ftrl.isa() in {"baseline", "avx2", "avx512"}
+    True
+    """
+    return _core.isa
+
+
+# Pickles then name ftrl.Box, not the private module that it lives in today.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,73 @@
+"""The closed convex sets in which a learner plays."""
+
+from __future__ import annotations
+
+from numpy.typing import ArrayLike
+
+from ftrl import _core
+from ftrl._parts import Part
+from ftrl._types import Array
+
+
+class Domain(Part):
+    def project(self, x: ArrayLike) -> Array:
+        """The point u of the domain that minimises |u - x|, for one point or each row of a matrix.
+
+        It is right for every finite float64 input.
+
+        >>> ftrl.Ball(1.0).project([[3e200, 4e200], [0.1, 0.2]])
+        array([[0.6, 0.8],
+               [0.1, 0.2]])
+        """
+        return _core.project(self._spec, x)
+
+    def contains(self, x: ArrayLike, tolerance: float = 1e-9) -> bool:
+        """Whether the point `x` breaks no constraint by more than `tolerance`.
+
+        The rounding of a norm or a sum is allowed for too. NaN and infinity are in no domain.
+
+        >>> ftrl.Box(0, 1).contains([0.5, 1.1])
+        False
+        """
+        return _core.contains(self._spec, x, tolerance)
+
+
+class Reals(Domain, fields=()):
+    """No constraint. There is a best fixed action only while G = 0, so give regret a comparator.
+
+    >>> ftrl.FTRL(2, ftrl.Reals(), eta=0.5).step([2, -6])
+    array([-1.,  3.])
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+
+
+class Box(Domain, fields=("lower", "upper")):
+    """lower <= x <= upper in each coordinate. Bounds are scalars or vectors, and may be infinite.
+
+    >>> ftrl.Box(0, [1, np.inf]).project([5, 5])
+    array([1., 5.])
+    """
+
+    lower: float | Array
+    upper: float | Array
+
+    def __init__(self, lower: ArrayLike, upper: ArrayLike) -> None:
+        super().__init__(lower, upper)
+
+
+class _NormBall(Domain):
+    radius: float
+    center: float | Array | None
+
+    def __init__(self, radius: float = 1.0, center: ArrayLike | None = None) -> None:
+        super().__init__(radius, center)
+
+
+class Ball(_NormBall, fields=("radius", "center")):
+    """|x - center| <= radius, in the Euclidean norm. The centre is the origin unless given.
+
+    >>> ftrl.Ball(5.0, center=[10, 0]).project([16, 8])
+    array([13.,  4.])
+    """

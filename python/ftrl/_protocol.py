@@ -1,0 +1,127 @@
+"""The members that learners share. Each is a thin call into the core."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ftrl import _core
+from ftrl._domains import Domain
+from ftrl._parts import from_spec
+from ftrl._trace import Trace
+from ftrl._types import Array
+
+
+class Learner(_core.Learner):
+    def _arguments(self) -> dict[str, Any]:
+        _, arguments = _core.settings(self)
+        return {k: from_spec(v) if isinstance(v, tuple) else v for k, v in arguments.items()}
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value!r}" for name, value in self._arguments().items())
+        return f"<{type(self).__name__}({shown}), rounds={self.rounds}>"
+
+    @property
+    def dim(self) -> int:
+        """The number of coordinates."""
+        return _core.dim(self)
+
+    @property
+    def domain(self) -> Domain:
+        """The set in which the actions lie."""
+        domain: Domain = self._arguments()["domain"]
+        return domain
+
+    @property
+    def rounds(self) -> int:
+        """The rounds completed."""
+        return _core.rounds(self)
+
+    @property
+    def action(self) -> Array:
+        """The action to play now, as a new array."""
+        return _core.action(self)
+
+    @property
+    def eta(self) -> float:
+        """The rate that produced `action`; inf while an adaptive rate has seen only zeros."""
+        return _core.eta(self)
+
+    @property
+    def gradient_sum(self) -> Array:
+        """G, the sum of the gradients so far."""
+        return _core.gradient_sum(self)
+
+    @property
+    def squared_gradient_sum(self) -> float:
+        """S, the sum of their squared norms."""
+        return _core.squared_gradient_sum(self)
+
+    @property
+    def cumulative_loss(self) -> float:
+        """The sum of every loss suffered so far."""
+        return _core.cumulative_loss(self)
+
+    def run(
+        self,
+        gradients: ArrayLike,
+        *,
+        actions: bool = False,
+        regret: bool = False,
+        comparator: ArrayLike | None = None,
+    ) -> Trace:
+        """Play a round for each row, with the same bits as `step` row by row.
+
+        Bad input raises and changes nothing, even in the last row.
+
+        Args:
+            gradients: (T, dim). C-contiguous float32 and float64 are read in place.
+            actions: keep the action of each round.
+            regret: keep the regret and its bound after each round.
+            comparator: what those curves are measured against; by default the best fixed action.
+
+        >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
+        >>> learner.run([0.5, -1, 1]).losses
+        array([0.  , 0.25, 0.25])
+        """
+        return Trace(*_core.run(self, gradients, bool(actions), bool(regret), comparator, None))
+
+    def regret(self, comparator: ArrayLike | None = None) -> float:
+        """The exact regret, sum_t <g_t, x_t - u>, unless the learner's class names another.
+
+        u is `comparator`, which must lie in the domain, or else the best fixed action; where there
+        is none the result is inf. For convex losses this bounds the true regret.
+
+        >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
+        >>> _ = learner.run([0.5, -1, 1])
+        >>> learner.regret(), learner.regret(0.0)
+        (1.0, 0.5)
+        """
+        return _core.regret(self, comparator)
+
+    def regret_bound(self, comparator: ArrayLike | None = None) -> float:
+        """A proven bound on `regret(comparator)`, up to rounding. The learner's class states it.
+
+        >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
+        >>> _ = learner.run([0.5, -1, 1])
+        >>> learner.regret_bound()
+        1.5625
+        """
+        return _core.regret_bound(self, comparator)
+
+    def best_action(self) -> Array:
+        """The best fixed action in hindsight; of several, the one nearest the start.
+
+        Raises ValueError where there is none.
+
+        >>> learner = ftrl.FTRL(3, ftrl.Box(-1, 1))
+        >>> learner.update([2, -3, 0])
+        >>> learner.best_action()
+        array([-1.,  1.,  0.])
+        """
+        return _core.best_action(self)
+
+    def reset(self) -> None:
+        """Go back to round 0, with the same settings."""
+        _core.reset(self)
