@@ -31,7 +31,8 @@ bool readable_in_place(py::handle object, Floats floats) {
 }
 
 bool may_be_masked(py::handle object) {
-  return PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) && py::hasattr(object, "_mask");
+  return PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) &&
+         py::hasattr(object, "_mask");
 }
 
 /// np.asarray drops masks, also those of the rows of a list.
@@ -48,18 +49,23 @@ py::object from_objects(const py::object& array, const char* name) {
   auto* const* items = static_cast<PyObject* const*>(PyArray_DATA(raw(entries)));
   for (std::size_t i = 0; i < out.values.size(); ++i) {
     PyObject* item = items[i];
-    if (item == nullptr || item == Py_None || std::string_view(Py_TYPE(item)->tp_name).ends_with("NAType")) {
+    if (item == nullptr || item == Py_None ||
+        std::string_view(Py_TYPE(item)->tp_name).ends_with("NAType")) {
       out.values[i] = std::numeric_limits<double>::quiet_NaN();
       continue;
     }
-    const auto row = rank == 2 ? std::optional(i / static_cast<std::size_t>(PyArray_DIM(raw(entries), 1))) : std::nullopt;
-    const bool real = !PyUnicode_Check(item) && !PyBytes_Check(item) && !PyArray_IsScalar(item, ComplexFloating);
+    const auto row = rank == 2
+                         ? std::optional(i / static_cast<std::size_t>(PyArray_DIM(raw(entries), 1)))
+                         : std::nullopt;
+    const bool real =
+        !PyUnicode_Check(item) && !PyBytes_Check(item) && !PyArray_IsScalar(item, ComplexFloating);
     if (real) out.values[i] = PyFloat_AsDouble(item);
     if (real && PyErr_Occurred() == nullptr) continue;
     const bool too_large = real && PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
     PyErr_Clear();
     if (too_large) refuse(detail::where(name, row), " has an entry too large for float64");
-    throw py::type_error(text(detail::where(name, row), " must hold real numbers, but has a ", Py_TYPE(item)->tp_name));
+    throw py::type_error(text(detail::where(name, row), " must hold real numbers, but has a ",
+                              Py_TYPE(item)->tp_name));
   }
   return out.array;
 }
@@ -77,20 +83,24 @@ py::object converted(py::handle object, const char* name, Floats floats) {
   py::object array = as_plain_array(object, name);
   if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
   if (std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) == std::string_view::npos) {
-    throw py::type_error(text(name, " must hold real numbers, but its dtype is ", describe(array.attr("dtype"))));
+    throw py::type_error(
+        text(name, " must hold real numbers, but its dtype is ", describe(array.attr("dtype"))));
   }
   if (has_mask(object)) {
     const py::module_ numpy = py::module_::import("numpy");
-    const py::object mask = numpy.attr("ma").attr("getmask")(numpy.attr("ma").attr("asarray")(object));
+    const py::object mask =
+        numpy.attr("ma").attr("getmask")(numpy.attr("ma").attr("asarray")(object));
     if (mask.attr("any")().cast<bool>()) {
       array = numpy.attr("where")(mask, std::numeric_limits<double>::quiet_NaN(), array);
     }
   }
   const bool keep = floats == Floats::kKeep && PyArray_TYPE(raw(array)) == NPY_FLOAT;
-  return own(PyArray_FROM_OTF(array.ptr(), keep ? NPY_FLOAT : NPY_DOUBLE, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
+  return own(PyArray_FROM_OTF(array.ptr(), keep ? NPY_FLOAT : NPY_DOUBLE,
+                              NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
 }
 
-[[noreturn]] void refuse_shape(const Numbers& numbers, const char* name, const std::string& wanted) {
+[[noreturn]] void refuse_shape(const Numbers& numbers, const char* name,
+                               const std::string& wanted) {
   refuse(name, " must ", wanted, ", but has shape ", describe(numbers.owner.attr("shape")));
 }
 
@@ -101,9 +111,11 @@ void import_numpy() {
 }
 
 Numbers as_numbers(py::handle object, const char* name, Floats floats) {
-  py::object owner = readable_in_place(object, floats) ? py::reinterpret_borrow<py::object>(object) : converted(object, name, floats);
+  py::object owner = readable_in_place(object, floats) ? py::reinterpret_borrow<py::object>(object)
+                                                       : converted(object, name, floats);
   PyArrayObject* array = raw(owner);
-  const std::span<const Py_ssize_t> shape(PyArray_DIMS(array), static_cast<std::size_t>(PyArray_NDIM(array)));
+  const std::span<const Py_ssize_t> shape(PyArray_DIMS(array),
+                                          static_cast<std::size_t>(PyArray_NDIM(array)));
   std::size_t size = 1;
   for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
   return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape};
@@ -143,14 +155,17 @@ std::int64_t as_integer(py::handle object, const char* name) {
     throw py::type_error(text(name, " must be an integer, but is ", describe(py::repr(object))));
   }
   int overflow = 0;
-  const std::int64_t value = PyLong_AsLongLongAndOverflow(own(PyNumber_Index(object.ptr())).ptr(), &overflow);
+  const std::int64_t value =
+      PyLong_AsLongLongAndOverflow(own(PyNumber_Index(object.ptr())).ptr(), &overflow);
   if (overflow != 0) refuse(name, " is out of range");
   return value;
 }
 
 Output new_array(std::span<const Py_ssize_t> shape) {
-  py::object array = own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_DOUBLE));
-  const std::span values(static_cast<double*>(PyArray_DATA(raw(array))), static_cast<std::size_t>(PyArray_SIZE(raw(array))));
+  py::object array =
+      own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_DOUBLE));
+  const std::span values(static_cast<double*>(PyArray_DATA(raw(array))),
+                         static_cast<std::size_t>(PyArray_SIZE(raw(array))));
   return {std::move(array), values};
 }
 

@@ -22,7 +22,9 @@ struct Numbers {
   bool is_float = false;
   std::span<const Py_ssize_t> shape;
 
-  [[nodiscard]] std::span<const double> doubles() const { return {static_cast<const double*>(data), size}; }
+  [[nodiscard]] std::span<const double> doubles() const {
+    return {static_cast<const double*>(data), size};
+  }
   [[nodiscard]] Rows rows() const {
     return is_float ? Rows(std::span(static_cast<const float*>(data), size)) : Rows(doubles());
   }

@@ -12,8 +12,7 @@ namespace {
 using detail::text;
 
 struct LearnerObject {
-  PyObject_HEAD
-  Learner* learner;
+  PyObject_HEAD Learner* learner;
 };
 
 PyTypeObject* learner_type = nullptr;
@@ -28,11 +27,13 @@ Learner& initialised(PyObject* self) {
 /// Matches a vectorcall's arguments to `names`. The first `positional` may come without their name,
 /// and the first must be there. Absent ones, and None, are null.
 template <std::size_t N>
-std::array<py::handle, N> parse(const char* function, const std::array<const char*, N>& names, Py_ssize_t positional,
-                                PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+std::array<py::handle, N> parse(const char* function, const std::array<const char*, N>& names,
+                                Py_ssize_t positional, PyObject* const* arguments, Py_ssize_t count,
+                                PyObject* keywords) {
   std::array<py::handle, N> found{};
   if (count > positional) {
-    throw py::type_error(text(function, "() takes at most ", positional, " positional argument(s), but got ", count));
+    throw py::type_error(text(function, "() takes at most ", positional,
+                              " positional argument(s), but got ", count));
   }
   std::copy_n(arguments, count, found.begin());
   for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
@@ -40,7 +41,8 @@ std::array<py::handle, N> parse(const char* function, const std::array<const cha
     std::size_t i = 0;
     while (i < N && PyUnicode_CompareWithASCIIString(keyword, names[i]) != 0) ++i;
     if (i == N || found[i]) {
-      throw py::type_error(text(function, "() got ", i == N ? "an unexpected" : "a repeated", " argument '", py::str(keyword).cast<std::string>(), "'"));
+      throw py::type_error(text(function, "() got ", i == N ? "an unexpected" : "a repeated",
+                                " argument '", py::str(keyword).cast<std::string>(), "'"));
     }
     found[i] = arguments[count + k];
   }
@@ -72,15 +74,18 @@ PyObject* call(PyObject* self, PyObject* const* arguments, Py_ssize_t count, PyO
 
 template <Method Body>
 PyMethodDef method(const char* name, const char* doc) {
-  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call<Body>)), METH_FASTCALL | METH_KEYWORDS, doc};
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call<Body>)),
+          METH_FASTCALL | METH_KEYWORDS, doc};
 }
 
-py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
+                PyObject* keywords) {
   const auto [g] = parse<1>("step", {"g"}, 1, arguments, count, keywords);
   return to_array(learner.step(as_vector(g, "the gradient g").doubles()));
 }
 
-py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
+                  PyObject* keywords) {
   const auto [values] = parse<1>("update", {"values"}, 1, arguments, count, keywords);
   learner.update(as_vector(values, "values").doubles());
   return py::none();
@@ -118,7 +123,8 @@ py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
                                     {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
                                     {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
                                     {}}};
-  PyType_Spec spec{name, sizeof(LearnerObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  PyType_Spec spec{name, sizeof(LearnerObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   slots.data()};
   PyObject* type = PyType_FromSpecWithBases(&spec, base);
   if (type == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::object>(type);
@@ -133,7 +139,8 @@ void require_learner(py::handle object) {
 }  // namespace
 
 void add_learner_types(py::module_& module) {
-  static std::array learner_methods{method<step>("step", kStepDoc), method<update>("update", kUpdateDoc), PyMethodDef{}};
+  static std::array learner_methods{method<step>("step", kStepDoc),
+                                    method<update>("update", kUpdateDoc), PyMethodDef{}};
   const py::object learner = make_type("ftrl._core.Learner", learner_methods.data(), nullptr);
   learner_type = reinterpret_cast<PyTypeObject*>(learner.inc_ref().ptr());
   module.attr("Learner") = learner;

@@ -47,18 +47,25 @@ std::function<void(std::size_t)> poller(py::handle progress) {
 struct Outputs {
   Output losses, actions, regret, bound;
 
-  Outputs(std::size_t count, std::size_t dim, bool with_actions, bool with_regret) : losses(new_vector(count)) {
-    if (with_actions) actions = new_array(std::array{static_cast<Py_ssize_t>(count), static_cast<Py_ssize_t>(dim)});
+  Outputs(std::size_t count, std::size_t dim, bool with_actions, bool with_regret)
+      : losses(new_vector(count)) {
+    if (with_actions)
+      actions = new_array(std::array{static_cast<Py_ssize_t>(count), static_cast<Py_ssize_t>(dim)});
     if (with_regret) {
       regret = new_vector(count);
       bound = new_vector(count);
     }
   }
-  [[nodiscard]] TraceView view() const { return {losses.values, actions.values, regret.values, bound.values}; }
-  [[nodiscard]] py::tuple tuple() const { return py::make_tuple(losses.array, actions.array, regret.array, bound.array); }
+  [[nodiscard]] TraceView view() const {
+    return {losses.values, actions.values, regret.values, bound.values};
+  }
+  [[nodiscard]] py::tuple tuple() const {
+    return py::make_tuple(losses.array, actions.array, regret.array, bound.array);
+  }
 };
 
-py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret, py::handle comparator, py::handle progress) {
+py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
+              py::handle comparator, py::handle progress) {
   Learner& learner = learner_of(self);
   const Numbers rows = as_matrix(gradients, "gradients", learner.dim());
   const Optional against(comparator, "comparator");
@@ -76,14 +83,16 @@ void bind_learners(py::module_& m) {
   m.def("initialise", [](py::handle self, const std::string& kind, const py::dict& arguments) {
     adopt(self, Access::make(as_settings(kind, arguments)));
   });
-  m.def("settings", [](py::handle self) { return from_settings(Access::engine(learner_of(self)).settings); });
+  m.def("settings",
+        [](py::handle self) { return from_settings(Access::engine(learner_of(self)).settings); });
   m.def("run", run);
   m.def("reset", [](py::handle self) { learner_of(self).reset(); });
   m.def("dim", [](py::handle self) { return learner_of(self).dim(); });
   m.def("rounds", [](py::handle self) { return learner_of(self).rounds(); });
   m.def("eta", [](py::handle self) { return learner_of(self).eta(); });
   m.def("cumulative_loss", [](py::handle self) { return learner_of(self).cumulative_loss(); });
-  m.def("squared_gradient_sum", [](py::handle self) { return learner_of(self).squared_gradient_sum(); });
+  m.def("squared_gradient_sum",
+        [](py::handle self) { return learner_of(self).squared_gradient_sum(); });
   m.def("gradient_sum", [](py::handle self) { return to_array(learner_of(self).gradient_sum()); });
   m.def("best_action", [](py::handle self) { return to_array(learner_of(self).best_action()); });
   m.def("action", [](py::handle self) {
@@ -104,7 +113,8 @@ void bind_parts(py::module_& m) {
   m.def("project", [](const py::tuple& spec, py::handle x) {
     const Domain domain = as_domain(spec);
     const Numbers points = as_numbers(x, "x");
-    if (points.shape.size() > 2) detail::refuse("x must be a point, or a matrix with one in each row");
+    if (points.shape.size() > 2)
+      detail::refuse("x must be a point, or a matrix with one in each row");
     const auto dim = static_cast<std::size_t>(points.shape.empty() ? 1 : points.shape.back());
     const Output out = new_array(points.shape);
     {
@@ -120,12 +130,16 @@ void bind_parts(py::module_& m) {
 
 void bind_bounds(py::module_& m) {
   m.def("l2_bound", [](py::handle norm, py::handle eta, py::handle squares) {
-    return bounds::l2(as_real(norm, "comparator_norm"), as_real(eta, "eta"), as_real(squares, "squared_gradient_sum"));
+    return bounds::l2(as_real(norm, "comparator_norm"), as_real(eta, "eta"),
+                      as_real(squares, "squared_gradient_sum"));
   });
-  for (const auto& [name, function] : {std::pair{"tuned_eta", &bounds::tuned_eta}, {"tuned_bound", &bounds::tuned}}) {
-    m.def(name, [figure = function](py::handle radius, py::handle gradient_bound, py::handle horizon) {
-      return figure(as_real(radius, "radius"), as_real(gradient_bound, "gradient_bound"), as_integer(horizon, "horizon"));
-    });
+  for (const auto& [name, function] :
+       {std::pair{"tuned_eta", &bounds::tuned_eta}, {"tuned_bound", &bounds::tuned}}) {
+    m.def(name,
+          [figure = function](py::handle radius, py::handle gradient_bound, py::handle horizon) {
+            return figure(as_real(radius, "radius"), as_real(gradient_bound, "gradient_bound"),
+                          as_integer(horizon, "horizon"));
+          });
   }
 }
 

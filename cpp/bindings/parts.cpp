@@ -35,7 +35,8 @@ std::optional<Domain> try_domain(const py::tuple& spec) {
   const std::string name = name_of(spec);
   if (name == "Reals") return Reals();
   if (name == "Box") return Box(as_coordinates(spec[1], "lower"), as_coordinates(spec[2], "upper"));
-  if (name == "Ball") return Ball(as_real(spec[1], "radius"), unless_none(spec[2], "center", as_coordinates));
+  if (name == "Ball")
+    return Ball(as_real(spec[1], "radius"), unless_none(spec[2], "center", as_coordinates));
   return std::nullopt;
 }
 
@@ -48,7 +49,8 @@ std::optional<Regularizer> try_regularizer(const py::tuple& spec) {
 std::optional<Rate> try_rate(const py::tuple& spec) {
   const std::string name = name_of(spec);
   if (name == "float") return as_real(spec[1], "eta");
-  if (name == "Tuned") return Tuned(as_integer(spec[1], "horizon"), as_real(spec[2], "gradient_bound"));
+  if (name == "Tuned")
+    return Tuned(as_integer(spec[1], "horizon"), as_real(spec[2], "gradient_bound"));
   if (name == "Adaptive") return Adaptive(unless_none(spec[1], "scale", as_real));
   return std::nullopt;
 }
@@ -97,10 +99,12 @@ py::tuple clean_part(const py::tuple& spec) {
 }
 
 detail::Settings as_settings(const std::string& /*kind*/, const py::dict& arguments) {
-  detail::Settings s{detail::LearnerKind::kFTRL, static_cast<std::size_t>(as_integer(arguments["dim"], "dim"))};
+  detail::Settings s{detail::LearnerKind::kFTRL,
+                     static_cast<std::size_t>(as_integer(arguments["dim"], "dim"))};
   s.domain = as_part(arguments["domain"], try_domain, "domain must be a domain, such as Ball(1.0)");
   s.eta = as_part(arguments["eta"], try_rate, "eta must be a number or a rate, such as Adaptive()");
-  s.regularizer = as_part(arguments["regularizer"], try_regularizer, "regularizer must be a regulariser, such as L2()");
+  s.regularizer = as_part(arguments["regularizer"], try_regularizer,
+                          "regularizer must be a regulariser, such as L2()");
   return s;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 namespace ftrl::detail {
 namespace {
@@ -16,18 +17,58 @@ bool needs_norms_first(const Model& model) {
   return model.rule == Rule::kClipped && model.schedule.kind == RateKind::kSolo;
 }
 
-size_t rows_per_block(const Model& model, bool rereads) {
+size_t rows_per_block(const Model& model) {
   const size_t dim = model.region.dim;
-  if (dim > kBlockColumns) return needs_norms_first(model) ? 1 : 32;
-  if (needs_norms_first(model) && dim > 256) return 1;
-  const size_t entries = rereads ? 512 : 1024;
-  return std::clamp(entries / dim / kPadding * kPadding, kPadding, kMostRows);
+  if (needs_norms_first(model) && dim > 256) return 1;  // a second pass would miss the cache
+  if (dim > kBlockColumns) return 32;
+  return std::clamp(1024 / dim / kPadding * kPadding, kPadding, kMostRows);
 }
 
-void measure(const Engine& engine, DenseRows rows, Pass pass, const double* eta, Sums& sums, Sums& spare) {
+/// Shares out the prefetching between the phases of a block, by the time that each takes.
+class FetchPlan {
+ public:
+  FetchPlan(const Engine& engine, size_t row_bytes, bool norms_first)
+      : vectors_((engine.dim() - 1) / engine.kernel.fused->lanes + 1) {
+    // Rough cycles per row.
+    const size_t rates = engine.model.schedule.kind == RateKind::kSolo ? 3 : 0;
+    const size_t settle = 3;
+    const size_t norms = norms_first ? vectors_ + 1 : 0;
+    const size_t cycles = rates + settle + norms + 2 * vectors_ + 2;
+    rates_ = row_bytes * rates / cycles;
+    settle_ = row_bytes * settle / cycles;
+    norms_ = row_bytes * norms / cycles / vectors_;
+    measure_ = (row_bytes - rates_ - settle_ - norms_ * vectors_ + vectors_ - 1) / vectors_;
+    // The pass that first reads the block fetches only its own share meanwhile.
+    const size_t unfetched =
+        row_bytes - std::min(row_bytes, (norms_first ? norms_ : measure_) * vectors_);
+    ahead_ = 4096 + rows_per_block(engine.model) * unfetched;
+  }
+
+  void begin(DenseRows block) {
+    next_ = reinterpret_cast<std::uintptr_t>(block.data) + ahead_;
+    rows_ = block.count;
+  }
+  Fetch rates() { return take(rates_, 1); }
+  Fetch settle() { return take(settle_, 1); }
+  Fetch measure(Pass pass) { return take(pass == Pass::kSquares ? norms_ : measure_, vectors_); }
+
+ private:
+  Fetch take(size_t step, size_t steps_per_row) {
+    return {std::exchange(next_, next_ + step * steps_per_row * rows_), step};
+  }
+  size_t vectors_, rates_, settle_, norms_, measure_, ahead_, rows_ = 0;
+  std::uintptr_t next_ = 0;
+};
+
+void measure(const Engine& engine, DenseRows rows, Pass pass, const double* eta, Fetch fetch,
+             Sums& sums, Sums& spare) {
+  // One row is read from end to end; several are taken a block of columns at a time, for G's sake.
   for (size_t first = 0; first < rows.dim; first += kBlockColumns) {
-    const Tile tile{rows.data, rows.is_float, rows.count, first, std::min(kBlockColumns, rows.dim - first)};
-    engine.kernel.fused->measure(engine.model, tile, pass, eta, {(first == 0 ? sums : spare).data(), kPitch});
+    const Tile tile{
+        rows.data, rows.is_float, rows.count, first, std::min(kBlockColumns, rows.dim - first),
+        fetch};
+    engine.kernel.fused->measure(engine.model, tile, pass, eta,
+                                 {(first == 0 ? sums : spare).data(), kPitch});
     if (first == 0) continue;
     for (size_t k = 0; k < kSumsPerRow; ++k) {
       for (size_t r = 0; r < rows.count; ++r) sums[k * kPitch + r] += spare[k * kPitch + r];
@@ -45,7 +86,9 @@ bool suits_blocks(const Model& model) {
 Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
   Model& model = engine.model;
   const FusedKernels& kernel = *engine.kernel.fused;
-  const size_t block_rows = rows_per_block(model, needs_norms_first(model));
+  const size_t block_rows = rows_per_block(model);
+  const bool norms_first = needs_norms_first(model) && block_rows > 1;
+  FetchPlan plan(engine, rows.dim * (rows.is_float ? 4 : 8), norms_first);
   // Kernels work on whole vectors, so the entries past a block's end must hold harmless numbers.
   alignas(64) Sums sums{};
   alignas(64) Sums spare{};
@@ -54,17 +97,25 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
   for (size_t done = 0; done < rows.count; done += block_rows) {
     const DenseRows block = rows.slice(done, std::min(block_rows, rows.count - done));
     if (out.actions != nullptr) std::copy_n(model.sum, rows.dim, engine.replayed.data());
-    if (model.rule == Rule::kRadial || (needs_norms_first(model) && block_rows == 1)) {
+    plan.begin(block);
+    const auto take = [&](Pass pass) {
+      measure(engine, block, pass, eta.data(), plan.measure(pass), sums, spare);
+    };
+    const auto find_rates = [&] {
+      kernel.rates(model, sums.data(), block.count, eta.data(), plan.rates());
+    };
+    if (model.rule == Rule::kRadial || block_rows == 1) {
       eta[0] = model.totals.eta;
-      measure(engine, block, Pass::kAll, eta.data(), sums, spare);
-      kernel.rates(model, sums.data(), block.count, eta.data());
+      take(Pass::kAll);
+      find_rates();
     } else {
-      if (needs_norms_first(model)) measure(engine, block, Pass::kSquares, nullptr, sums, spare);
-      kernel.rates(model, sums.data(), block.count, eta.data());
-      measure(engine, block, needs_norms_first(model) ? Pass::kRest : Pass::kAll, eta.data(), sums, spare);
+      if (norms_first) take(Pass::kSquares);
+      find_rates();
+      take(norms_first ? Pass::kRest : Pass::kAll);
     }
     const double squares_before = model.totals.squares;
-    kernel.settle(model, {sums.data(), kPitch}, block.count, eta.data(), out.losses + done);
+    kernel.settle(model, {sums.data(), kPitch}, block.count, eta.data(), out.losses + done,
+                  plan.settle());
 
     if (!(model.totals.squares - squares_before < kMaxSquares / 2)) {
       for (size_t r = 0; r < block.count; ++r) {
@@ -75,7 +126,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
       return {done, Fault::kOverflow};
     }
     if (out.actions != nullptr) {
-      kernel.replay(model, {block.data, block.is_float, block.count, 0, rows.dim}, eta.data(),
+      kernel.replay(model, {block.data, block.is_float, block.count, 0, rows.dim, {}}, eta.data(),
                     engine.replayed.data(), out.actions + done * rows.dim);
     }
   }

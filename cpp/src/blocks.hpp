@@ -12,7 +12,8 @@ struct DenseRows {
   size_t count, dim;
 
   [[nodiscard]] DenseRows slice(size_t first, size_t length) const {
-    return {static_cast<const char*>(data) + first * dim * (is_float ? 4 : 8), is_float, length, dim};
+    return {static_cast<const char*>(data) + first * dim * (is_float ? 4 : 8), is_float, length,
+            dim};
   }
 };
 

@@ -12,15 +12,16 @@ namespace ftrl::detail {
 namespace {
 
 constexpr std::size_t kLine = 64;
-constexpr std::size_t kLeastMappedBytes = std::size_t{1} << 18U;
+constexpr std::size_t kLeastMappedBytes = std::size_t{1} << 21U;
 
 }  // namespace
 
-Buffer::Buffer(std::size_t size) : size_(size) {
+Buffer::Buffer(std::size_t size, std::size_t first_zero) : size_(size) {
   const std::size_t bytes = (size / kPadding + 3) * kPadding * sizeof(double);
   void* memory = nullptr;
   if (bytes < kLeastMappedBytes) {
-    memory = std::memset(::operator new(bytes, std::align_val_t{kLine}), 0, bytes);
+    memory = ::operator new(bytes, std::align_val_t{kLine});
+    std::memset(static_cast<double*>(memory) + first_zero, 0, bytes - first_zero * sizeof(double));
   } else {
     memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();

@@ -11,13 +11,17 @@ namespace ftrl::detail {
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size);
+  explicit Buffer(std::size_t size) : Buffer(size, 0) {}
+  /// Only the padding is sure to be zero.
+  static Buffer scratch(std::size_t size) { return {size, size}; }
 
   [[nodiscard]] double* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::span<double> span() const { return {data(), size_}; }
 
  private:
+  Buffer(std::size_t size, std::size_t first_zero);
+
   struct Release {
     std::size_t bytes;
     void operator()(double* data) const;

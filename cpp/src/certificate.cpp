@@ -17,9 +17,7 @@ Certifier::Certifier(const Engine& engine, Comparator comparator)
   if (!comparator) return;
   require_size("comparator", comparator->size(), engine.dim());
   require_finite("comparator", *comparator);
-  for (const double entry : *comparator) {
-    if (std::abs(entry) > 1e150) refuse("comparator must have no entry above 1e150 in size");
-  }
+
   if (!engine.geometry.contains(*comparator, 1e-9)) {
     refuse("comparator is outside the domain; the domain's project gives the nearest point inside");
   }
@@ -45,7 +43,8 @@ Certificate Certifier::certify() {
     psi += 0.5 * (u[i] - p) * ((u[i] - x0) + (p - x0));
   }
   // Gradients so small that S underflows still leave a regret, which the finite rate covers.
-  const double eta = comparator_loss == 0 ? visible_rate(engine_, m.totals.booked_eta) : m.totals.booked_eta;
+  const double eta =
+      comparator_loss == 0 ? visible_rate(engine_, m.totals.booked_eta) : m.totals.booked_eta;
   return {m.totals.linear - comparator_loss, std::max(psi, 0.0) / eta + m.totals.stability};
 }
 

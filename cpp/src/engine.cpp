@@ -23,10 +23,10 @@ Engine::Engine(Settings chosen)
       geometry(settings.domain, settings.dim) {
   model.region = geometry.region();
   set_up_ftrl();
-  action_ = Buffer(dim());
-  work_ = Buffer(dim());
-  replayed = Buffer(dim());
-  widened = Buffer(std::max(dim(), kWidenedEntries));
+  action_ = Buffer::scratch(dim());
+  work_ = Buffer::scratch(dim());
+  replayed = Buffer::scratch(dim());
+  widened = Buffer::scratch(std::max(dim(), kWidenedEntries));
   model.action = action_.data();
   model.work = work_.data();
   start();
@@ -44,20 +44,22 @@ double* Engine::add_state(size_t size) {
   size_t total = size + dim();  // the action too
   for (const StateArray& array : arrays_) total += array.live.size();
   require_memory(total);
-  return arrays_.emplace_back(StateArray{Buffer(size), Buffer(size)}).live.data();
+  return arrays_.emplace_back(StateArray{Buffer(size), Buffer::scratch(size)}).live.data();
 }
 
 void Engine::set_up_ftrl() {
   const Region& region = model.region;
   model.sum = add_state(dim());
-  const Coordinates start = std::get<L2>(settings.regularizer).center().value_or(center_of(settings.domain));
+  const Coordinates start =
+      std::get<L2>(settings.regularizer).center().value_or(center_of(settings.domain));
   start_ = Field(start);
   anchor_ = Field(geometry.nearest(start));
   model.start = start_.spread();
   model.anchor = anchor_.spread();
   model.schedule = make_schedule(settings, geometry, model.start, model.anchor);
 
-  const bool concentric = region.kind == DomainKind::kBall && equal(model.start, region.center, dim());
+  const bool concentric =
+      region.kind == DomainKind::kBall && equal(model.start, region.center, dim());
   if (region.kind == DomainKind::kReals || concentric) {
     model.rule = Rule::kRadial;
   } else {
@@ -98,11 +100,16 @@ void Engine::place() {
 }
 
 void Engine::snapshot() {
-  for (const StateArray& array : arrays_) std::ranges::copy(array.live.span(), array.saved.data());
   saved_totals_ = model.totals;
+  if (saved_totals_.rounds == 0) return;
+  for (const StateArray& array : arrays_) std::ranges::copy(array.live.span(), array.saved.data());
 }
 
 void Engine::roll_back() {
+  if (saved_totals_.rounds == 0) {
+    reset();
+    return;
+  }
   for (const StateArray& array : arrays_) std::ranges::copy(array.saved.span(), array.live.data());
   model.totals = saved_totals_;
   placed = false;

@@ -87,7 +87,8 @@ bool Geometry::contains(std::span<const double> point, double tolerance) const {
   const Region& r = region_;
   for (size_t i = 0; i < r.dim; ++i) {
     if (!std::isfinite(point[i])) return false;
-    if (point[i] < at(r.lower, i) - tolerance || point[i] > at(r.upper, i) + tolerance) return false;
+    if (point[i] < at(r.lower, i) - tolerance || point[i] > at(r.upper, i) + tolerance)
+      return false;
   }
   // A point that `project` returned may be off by the rounding of its entries and of a sum.
   const double rounding =
@@ -144,7 +145,8 @@ void project(const Domain& domain, std::span<const double> points, std::size_t d
   const size_t count = points.size() / dim;
   // Near the top of the range x - center could overflow, so such a ball is shrunk first, exactly.
   const NormBall* ball = as_ball(domain);
-  const bool huge = ball != nullptr && std::max(ball->radius(), largest_size(center_of(domain))) > 1e280;
+  const bool huge =
+      ball != nullptr && std::max(ball->radius(), largest_size(center_of(domain))) > 1e280;
   const double scale = huge ? 0x1p-100 : 1;
   const Geometry geometry(domain, dim, scale);
 

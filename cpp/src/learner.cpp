@@ -33,7 +33,8 @@ detail::Certificate certify(const Engine& engine, Comparator comparator) {
 
 }  // namespace
 
-Learner::Learner(detail::Settings settings) : engine_(std::make_unique<Engine>(std::move(settings))) {}
+Learner::Learner(detail::Settings settings)
+    : engine_(std::make_unique<Engine>(std::move(settings))) {}
 Learner::Learner(const Learner& other) : engine_(clone(other.engine())) {}
 Learner::Learner(Learner&& other) noexcept = default;
 Learner& Learner::operator=(Learner&& other) noexcept = default;
@@ -106,15 +107,18 @@ void Learner::run(const Rows& gradients, const TraceView& out, const RunOptions&
 }
 
 double Learner::regret(Comparator comparator) const { return certify(engine(), comparator).regret; }
-double Learner::regret_bound(Comparator comparator) const { return certify(engine(), comparator).bound; }
+double Learner::regret_bound(Comparator comparator) const {
+  return certify(engine(), comparator).bound;
+}
 
 std::vector<double> Learner::best_action() const {
   const Reader pass(engine().gate);
   Certifier certifier(engine(), std::nullopt);
   const auto best = certifier.best_action();
   if (best.empty()) {
-    detail::refuse("there is no best fixed action: the loss falls without limit in this domain. "
-                   "Give regret a comparator, or use a bounded domain");
+    detail::refuse(
+        "there is no best fixed action: the loss falls without limit in this domain. "
+        "Give regret a comparator, or use a bounded domain");
   }
   return {best.begin(), best.end()};
 }
@@ -125,7 +129,10 @@ void Learner::reset() {
 }
 
 FTRL::FTRL(std::size_t dim, Domain domain, FTRLOptions options)
-    : Learner({.kind = detail::LearnerKind::kFTRL, .dim = dim, .domain = std::move(domain),
-               .eta = std::move(options.eta), .regularizer = std::move(options.regularizer)}) {}
+    : Learner({.kind = detail::LearnerKind::kFTRL,
+               .dim = dim,
+               .domain = std::move(domain),
+               .eta = std::move(options.eta),
+               .regularizer = std::move(options.regularizer)}) {}
 
 }  // namespace ftrl

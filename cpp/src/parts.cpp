@@ -13,7 +13,8 @@ namespace ftrl {
 using detail::positive;
 using detail::refuse;
 
-Box::Box(Coordinates lower, Coordinates upper) : lower_(std::move(lower)), upper_(std::move(upper)) {
+Box::Box(Coordinates lower, Coordinates upper)
+    : lower_(std::move(lower)), upper_(std::move(upper)) {
   const std::size_t size = (lower_.is_scalar() ? upper_ : lower_).values().size();
   if (size == 0) refuse("lower and upper must not be empty");
   if (!upper_.is_scalar()) detail::require_size("upper, like lower,", upper_.values().size(), size);

@@ -17,7 +17,9 @@ constexpr size_t kUnkeptRows = 1024;
 /// Fewer entries than this are not worth setting up blocks for.
 constexpr size_t kLeastBlockRows = 4;
 
-double* from(std::span<double> all, size_t first) { return all.empty() ? nullptr : all.data() + first; }
+double* from(std::span<double> all, size_t first) {
+  return all.empty() ? nullptr : all.data() + first;
+}
 
 class Player {
  public:
@@ -50,11 +52,14 @@ class Player {
   }
 
  private:
-  [[nodiscard]] bool wants_curves() const { return !call_.out.regret.empty() || !call_.out.bound.empty(); }
+  [[nodiscard]] bool wants_curves() const {
+    return !call_.out.regret.empty() || !call_.out.bound.empty();
+  }
 
   Stop play_chunks() {
     std::array<double, kUnkeptRows> unkept;
-    const size_t poll_rows = std::max<size_t>(kChunkEntries / (rows_.dim + 32), engine_.fused() && rows_.dim <= kChunkEntries ? 32 : 1);
+    const size_t poll_rows = std::max<size_t>(
+        kChunkEntries / (rows_.dim + 32), engine_.fused() && rows_.dim <= kChunkEntries ? 32 : 1);
     size_t most_rows = wants_curves() ? 1 : poll_rows;
     if (call_.out.losses.empty()) most_rows = std::min(most_rows, kUnkeptRows);
 
@@ -91,14 +96,16 @@ class Player {
       engine_.place();
       std::copy_n(engine_.model.action, rows.dim, out.actions);
     }
-    const Fault fault = engine_.kernel.fused->round(engine_.model, as_doubles(rows.slice(0, 1)), place, out.losses);
+    const Fault fault =
+        engine_.kernel.fused->round(engine_.model, as_doubles(rows.slice(0, 1)), place, out.losses);
     engine_.placed = place;
     return {fault == Fault::kNone ? 1U : 0U, fault};
   }
 
   const double* as_doubles(DenseRows rows) {
     if (!rows.is_float) return static_cast<const double*>(rows.data);
-    engine_.kernel.rounds->widen(static_cast<const float*>(rows.data), rows.count * rows.dim, engine_.widened.data());
+    engine_.kernel.rounds->widen(static_cast<const float*>(rows.data), rows.count * rows.dim,
+                                 engine_.widened.data());
     return engine_.widened.data();
   }
 
@@ -109,13 +116,15 @@ class Player {
   }
 
   [[noreturn]] void fail(Stop stop) {
-    const std::string place = where(call_.name, call_.options != nullptr ? std::optional(stop.done) : std::nullopt);
+    const std::string place =
+        where(call_.name, call_.options != nullptr ? std::optional(stop.done) : std::nullopt);
     if (stop.fault == Fault::kBadRow) {
       if (rows_.count > 1) engine_.roll_back();
       refuse_row(place, {as_doubles(rows_.slice(stop.done, 1)), rows_.dim});
     }
-    throw std::overflow_error(text(place, " makes the learner diverge; it stopped before that row, after ",
-                                   engine_.model.totals.rounds, " rounds. Use a smaller rate, or scale the data down"));
+    throw std::overflow_error(
+        text(place, " makes the learner diverge; it stopped before that row, after ",
+             engine_.model.totals.rounds, " rounds. Use a smaller rate, or scale the data down"));
   }
 
   Engine& engine_;
@@ -145,7 +154,8 @@ void play_one(Engine& engine, std::string_view name, std::span<const double> gra
     gradient = {engine.widened.data(), gradient.size()};
   }
   double loss = 0;
-  if (engine.fused() && engine.kernel.fused->round(engine.model, gradient.data(), place, &loss) == Fault::kNone) {
+  if (engine.fused() &&
+      engine.kernel.fused->round(engine.model, gradient.data(), place, &loss) == Fault::kNone) {
     engine.placed = place;
     return;
   }

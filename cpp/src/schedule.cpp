@@ -48,8 +48,9 @@ Schedule make_schedule(const Settings& settings, const Geometry& geometry, Sprea
                         bounds::tuned_eta(radius, rate.gradient_bound(), rate.horizon()));
             },
             [&](const Adaptive& rate) {
-              return of(RateKind::kSolo,
-                        rate.scale().value_or(geometry.bounded() ? radius / std::numbers::sqrt2 : 1));
+              return of(
+                  RateKind::kSolo,
+                  rate.scale().value_or(geometry.bounded() ? radius / std::numbers::sqrt2 : 1));
             }},
       settings.eta);
 }

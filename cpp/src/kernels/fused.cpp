@@ -1,6 +1,6 @@
 // L2 FTRL on the reals, a box or a ball, in one pass over the gradients.
-#include "ledger.hpp"
 #include "geometry.hpp"
+#include "ledger.hpp"
 #include "table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -8,7 +8,13 @@ namespace {
 
 /// Rows of up to this many vectors keep G in registers.
 constexpr size_t kHeldVectors = kLanes == 8 ? 2 : 4;
-constexpr size_t kPrefetchBytes = 4096;
+
+/// Prefetches the share of one vector of rows.
+FTRL_INLINE void fetch_for_rows(Fetch& fetch) {
+  const std::uintptr_t end = fetch.at + fetch.step * kLanes;
+  for (std::uintptr_t line = fetch.at; line < end; line += 64) prefetch(line);
+  fetch.at = end;
+}
 
 Spread from_column(Spread s, size_t first) { return {s.data + (first & s.mask), s.mask}; }
 
@@ -46,21 +52,21 @@ struct ClippedSums {
   static constexpr size_t kFirst = First, kEnd = Plain ? 2 : 3;
   static constexpr bool kAdvances = true, kUsesRate = true;
   Spread start, anchor, lower, upper;
-  Vec low, high;
+  Vec low, high;  // the bounds of -x
   ClippedSums(const Model& model, size_t first)
       : start(from_column(model.start, first)),
         anchor(from_column(model.anchor, first)),
         lower(from_column(model.region.lower, first)),
         upper(from_column(model.region.upper, first)),
-        low(load(lower.data)),
-        high(load(upper.data)) {}
+        low(-load(upper.data)),
+        high(-load(lower.data)) {}
   template <class At>
   FTRL_INLINE void add(At at, Vec g, Vec sum, Vec eta, Sums<kEnd>& out) const {
     if constexpr (First == 0) out.add(0, g, g);
     if constexpr (Plain) {
-      out.add(1, g, clip(fma(-eta, sum, Vec{}), low, high));
+      out.subtract(1, g, clip(eta * sum, low, high));
     } else {
-      const Vec x = clip(fma(-eta, sum, at.get(start)), at.get(lower), at.get(upper));
+      const Vec x = clip(fnma(eta, sum, at.get(start)), at.get(lower), at.get(upper));
       out.add(1, g, x);
       out.add(2, g, x - at.get(anchor));
     }
@@ -124,14 +130,22 @@ __attribute__((noinline)) void measure_tile(const Model& model, const Tile& tile
   const Kind kind(model, tile.first);
   const size_t dim = model.region.dim;
   const size_t count = tile.count;
-  const size_t ahead = tile.width == dim || count == 1 ? kPrefetchBytes : dim * sizeof(T);
+  const bool partial = S::kVectors == 0 && tile.width < dim;
+  Fetch fetch = tile.fetch;
   const T* row = static_cast<const T*>(tile.rows) + tile.first;
   Held<S::kVectors> held{model.sum + tile.first};
+  const std::uintptr_t last_row = address_of(row + (count - 1) * dim);
+  const std::uintptr_t next_tile = address_of(row + tile.width);
 
   const auto next_row = [&]() FTRL_LAMBDA {
+    if (partial) {
+      fetch = {address_of(row) == last_row ? next_tile : address_of(row) + dim * sizeof(T),
+               kLanes * sizeof(T)};
+    }
     const Vec rate = Kind::kUsesRate ? splat(*eta++) : Vec{};
     const auto sums = shape.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
-      if constexpr (Kind::kAdvances) prefetch(row + at.i, ahead);
+      prefetch(fetch.at);
+      fetch.at += fetch.step;
       const Vec g = at.read(row);
       const Vec sum = held.get(at.i);
       kind.add(at, g, sum, rate, into);
@@ -185,17 +199,26 @@ void measure(const Model& model, const Tile& tile, Pass pass, const double* eta,
   }
 }
 
-void rates(const Model& model, const double* squares, size_t count, double* eta) {
+void rates(const Model& model, const double* squares, size_t count, double* eta, Fetch fetch) {
   const Schedule schedule = model.schedule;
   const std::uint64_t next_round = model.totals.rounds + 1;
   if (schedule.kind == RateKind::kSolo) {
     double sum = model.totals.rate_sum;
     eta[0] = sum;
-#pragma GCC unroll 8
-    for (size_t r = 0; r < count; ++r) eta[r + 1] = sum += squares[r];
-    for (size_t r = 0; r < count; r += kLanes) {
+    // The roots trail the running sum, whose additions would otherwise leave the divider idle.
+    constexpr size_t kLag = 32;
+    const auto to_rates = [&](size_t r) FTRL_LAMBDA {
       store(eta + r, solo_rate(splat(schedule.scale), load(eta + r)));
+    };
+    size_t r = 0;
+    for (; r + kLanes <= count; r += kLanes) {
+      fetch_for_rows(fetch);
+      unrolled<kLanes>([&](size_t k) FTRL_LAMBDA { eta[r + k + 1] = sum += squares[r + k]; });
+      if (r >= kLag) to_rates(r - kLag);
     }
+    const size_t converted = r < kLag ? 0 : r - kLag;
+    for (; r < count; ++r) eta[r + 1] = sum += squares[r];
+    for (r = converted; r < count; r += kLanes) to_rates(r);
     eta[count] = solo_rate(schedule.scale, sum);
   } else if (schedule.kind == RateKind::kConstant) {
     for (size_t r = 0; r <= count; r += kLanes) store(eta + r, splat(schedule.scale));
@@ -211,54 +234,59 @@ void rates(const Model& model, const double* squares, size_t count, double* eta)
   eta[0] = model.totals.eta;
 }
 
-void settle(Model& model, RowSums sums, size_t count, double* eta, double* losses) {
-  Totals totals = model.totals;
+using Pair = double __attribute__((vector_size(16)));
+
+/// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
+FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second) {
+  alignas(Vec) double terms[2 * kLanes];
+  store(terms, evens<1>(first, second));
+  store(terms + kLanes, odds<1>(first, second));
+  // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
+  asm("" : "+m"(terms));
+  unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+    Pair term;
+    __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
+    totals += term;
+  });
+}
+
+void settle(Model& model, RowSums sums, size_t count, double* eta, double* losses, Fetch fetch) {
+  Totals& totals = model.totals;
   const Region region = model.region;
   const bool radial = model.rule == Rule::kRadial;
   const bool plain = model.plain;
-  const double* squares = sums.data;
-  double* inner = sums.data + sums.pitch;
-  double* third = sums.data + 2 * sums.pitch;
-  double* terms = sums.data + 3 * sums.pitch;
   totals.booked_eta = eta[count - 1];
   totals.eta = eta[count];
   Vec norms = splat(totals.norm);
-  if (radial) totals.norm = third[count - 1];
+  Pair loss_totals{totals.loss, totals.linear};
+  Pair certificate{totals.squares, totals.stability};
 
-  // Afterwards `inner` holds the losses, `third` their part relative to p, and `terms` those of Q.
-  for (size_t r = 0; r < count; r += kLanes) {
-    Vec step = load(eta + r);
-    const Vec term = stability_term(step, load(squares + r), region.diameter);
-    Vec loss = load(inner + r);
+  AnyShape(count).each([&](auto at) FTRL_LAMBDA {
+    const auto sum = [&](size_t k)
+                         FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
+    fetch_for_rows(fetch);
+    Vec step = at.pad(at.get(eta), 1);
+    add_in_order(certificate, sum(0), stability_term(step, sum(0), region.diameter));
+    Vec loss = sum(1);
+    Vec linear = plain ? loss : sum(2);
     if (radial) {
       if (region.kind == DomainKind::kBall) {
-        const Vec after = load(third + r);
-        step = ball_step(step, shift_in(norms, after), region.radius);
-        norms = after;
-        store(eta + r, step);
+        step = ball_step(step, shift_in(norms, sum(2)), region.radius);
+        norms = sum(2);
+        at.set(eta, step);
       }
-      loss = 0.0 - step * loss;
-      if (!plain) {
-        store(third + r, loss);
-        loss += load(terms + r);
-      }
-      store(inner + r, loss);
+      linear = 0.0 - step * loss;
+      loss = plain ? linear : linear + sum(3);
     }
-    store(terms + r, term);
-    if (r + kLanes <= count) {
-      store(losses + r, loss);
-    } else {
-      store(losses + r, loss, first_lanes(count - r));
-    }
-  }
-  const double* linear = plain ? inner : third;
-#pragma GCC unroll 8
-  for (size_t r = 0; r < count; ++r) {
-    count_round(totals, {inner[r], linear[r], squares[r]});
-    totals.stability += terms[r];
-  }
-  totals.rate_sum = totals.squares;
-  model.totals = totals;
+    at.write(losses, loss);
+    add_in_order(loss_totals, loss, linear);
+  });
+  totals.rounds += count;
+  totals.loss = loss_totals[0];
+  totals.linear = loss_totals[1];
+  totals.rate_sum = totals.squares = certificate[0];
+  totals.stability = certificate[1];
+  if (radial) totals.norm = sums.data[2 * sums.pitch + count - 1];
 }
 
 template <class T>
@@ -296,7 +324,8 @@ __attribute__((noinline)) Fault play_round(Model& model, S shape, const double* 
     const auto sums = block.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
       kind.add(at, at.read(gradient + first), at.get(sum + first), eta, into);
     });
-    unrolled<kEnd>([&](size_t k) FTRL_LAMBDA { found[k] = first == 0 ? sums[k] : found[k] + sums[k]; });
+    unrolled<kEnd>([&](size_t k)
+                       FTRL_LAMBDA { found[k] = first == 0 ? sums[k] : found[k] + sums[k]; });
   };
   if constexpr (S::kVectors > 0) {
     add_block(0, shape);
@@ -343,6 +372,6 @@ Fault round(Model& model, const double* gradient, bool place, double* loss) {
 
 }  // namespace
 
-const FusedKernels kFused{measure, rates, settle, replay, round};
+const FusedKernels kFused{kLanes, measure, rates, settle, replay, round};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -9,7 +9,7 @@ namespace ftrl::detail::FTRL_ISA {
 /// clip(x0 - step * G): the action under Rule::kRadial and Rule::kClipped.
 template <class At>
 FTRL_INLINE Vec stepped(At at, const Region& region, Spread start, double step, Vec sum) {
-  return clip(fma(splat(-step), sum, at.get(start)), at.get(region.lower), at.get(region.upper));
+  return clip(fnma(splat(step), sum, at.get(start)), at.get(region.lower), at.get(region.upper));
 }
 
 /// Whether a sum of squares has all its digits, and so has its product with a radius.
@@ -25,7 +25,8 @@ __attribute__((noinline, cold)) static bool to_sphere(size_t dim, Spread center,
   const auto scaled = [&](auto at) FTRL_LAMBDA { return offset(at) / largest; };
   const double length = sqrt(shape.sum_of_squares(scaled));
   if (length <= reach / largest) return false;
-  shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.get(center) + scaled(at) / length * radius); });
+  shape.each([&](auto at)
+                 FTRL_LAMBDA { at.set(x, at.get(center) + scaled(at) / length * radius); });
   return true;
 }
 
@@ -69,7 +70,8 @@ FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, doubl
   });
   if (in_range(squares)) {
     const Vec stretch = splat(region.radius / sqrt(squares));
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, fma(at.get(x), stretch, at.get(region.center))); });
+    shape.each([&](auto at)
+                   FTRL_LAMBDA { at.set(x, fma(at.get(x), stretch, at.get(region.center))); });
     return;
   }
   static constexpr double kOrigin[kPadding] = {};
@@ -80,7 +82,8 @@ FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, doubl
 
 /// x = the minimiser of <sum(position), u> over the region that is nearest to `start`.
 template <class S, class Sum>
-FTRL_INLINE void lead(S shape, const Region& region, Spread start, double* x, double* work, Sum&& sum) {
+FTRL_INLINE void lead(S shape, const Region& region, Spread start, double* x, double* work,
+                      Sum&& sum) {
   if (region.kind == DomainKind::kBall) {
     lead_on_ball(shape, region, start, x, sum);
     return;

@@ -10,7 +10,9 @@ namespace ftrl::detail::FTRL_ISA {
 struct Whole {
   size_t i;
   template <class T>
-  FTRL_INLINE Vec read(const T* row) const { return load(row + i); }
+  FTRL_INLINE Vec read(const T* row) const {
+    return load(row + i);
+  }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v); }
   FTRL_INLINE Vec get(const double* array) const { return load(array + i); }
   FTRL_INLINE Vec get(Spread s) const { return load(s.data + (i & s.mask)); }
@@ -22,7 +24,9 @@ struct Last : Whole {
   Mask live;
   using Whole::get;
   template <class T>
-  FTRL_INLINE Vec read(const T* row) const { return load(row + i, live); }
+  FTRL_INLINE Vec read(const T* row) const {
+    return load(row + i, live);
+  }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v, live); }
   FTRL_INLINE Vec get(Spread s) const { return pad(Whole::get(s), 0); }
   /// `v`, with `fill` in the lanes past the end of the row.
@@ -33,6 +37,7 @@ template <size_t N>
 struct Sums {
   Vec part[N];
   FTRL_INLINE void add(size_t k, Vec a, Vec b) { part[k] = fma(a, b, part[k]); }
+  FTRL_INLINE void subtract(size_t k, Vec a, Vec b) { part[k] = fnma(a, b, part[k]); }
   FTRL_INLINE double operator[](size_t k) const { return total(part[k]); }
 };
 
@@ -134,10 +139,10 @@ FTRL_INLINE auto with_shape(size_t length, Body&& body) {
   }
 }
 
-/// Asks for the line `bytes` past `p`. The address may lie outside the array: it is never read.
-FTRL_INLINE void prefetch(const void* p, size_t bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(p) + bytes));
+/// Asks for a line. The address may lie outside every array: it is never read.
+FTRL_INLINE void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
+FTRL_INLINE std::uintptr_t address_of(const void* p) { return reinterpret_cast<std::uintptr_t>(p); }
 
 }  // namespace ftrl::detail::FTRL_ISA

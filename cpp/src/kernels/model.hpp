@@ -67,10 +67,10 @@ struct Model {
   Rule rule;
   Region region;
   Schedule schedule;
-  Spread start;        // x0
-  Spread anchor;       // p, the first action
-  bool plain;          // x0 = p = 0 and any bounds are scalars
-  bool may_diverge;    // a huge eta * G would spoil the action
+  Spread start;      // x0
+  Spread anchor;     // p, the first action
+  bool plain;        // x0 = p = 0 and any bounds are scalars
+  bool may_diverge;  // a huge eta * G would spoil the action
   Totals totals;
   double* sum;     // G
   double* action;  // x

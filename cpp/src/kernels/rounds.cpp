@@ -23,7 +23,7 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
     const size_t r = stop.done;
     const double* row = batch.rows + r * dim;
     const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
-      prefetch(row + at.i, kPrefetchBytes);
+      prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec v = at.read(row);
       const Vec x = at.get(m.action);
       into.add(0, v, x);
@@ -77,17 +77,20 @@ void leader(const Region& region, Spread start, const double* sum, double* point
 
 void widen(const float* from, size_t count, double* to) {
   AnyShape(count).each([&](auto at) FTRL_LAMBDA {
-    prefetch(from + at.i, kPrefetchBytes);
+    prefetch(address_of(from + at.i) + kPrefetchBytes);
     at.set(to, at.read(from));
   });
 }
 
 bool all_finite(const double* values, size_t count) {
   // Zero times anything else is NaN.
-  return AnyShape(count).sum_of_squares([&](auto at) FTRL_LAMBDA { return 0.0 * at.read(values); }) == 0;
+  return AnyShape(count).sum_of_squares([&](auto at)
+                                            FTRL_LAMBDA { return 0.0 * at.read(values); }) == 0;
 }
 
-double rate(const Schedule& schedule, std::uint64_t round, double rate_sum) { return rate_at(schedule, round, rate_sum); }
+double rate(const Schedule& schedule, std::uint64_t round, double rate_sum) {
+  return rate_at(schedule, round, rate_sum);
+}
 
 }  // namespace
 

@@ -14,7 +14,9 @@ struct Gradient {
   const double* row;
   double factor, squares;
   template <class At>
-  FTRL_INLINE Vec operator()(At at) const { return factor * at.read(row); }
+  FTRL_INLINE Vec operator()(At at) const {
+    return factor * at.read(row);
+  }
 };
 
 /// A function of the position that adds g to G there and returns the new G.
@@ -33,9 +35,11 @@ FTRL_INLINE auto reading(const double* array) {
 /// Rule::kRadial and Rule::kClipped.
 struct SteppedRule {
   template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x, Sum&& sum) {
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
+                               Sum&& sum) {
     const double step = step_size(m.region, totals);
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, stepped(at, m.region, m.start, step, sum(at))); });
+    shape.each([&](auto at)
+                   FTRL_LAMBDA { at.set(x, stepped(at, m.region, m.start, step, sum(at))); });
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
@@ -46,7 +50,8 @@ struct SteppedRule {
 /// x = Proj(x0 - eta G).
 struct LazyRule {
   template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x, Sum&& sum) {
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
+                               Sum&& sum) {
     const Vec step = splat(-totals.eta);
     project(shape, m.region, x, m.work,
             [&](auto at) FTRL_LAMBDA { return fma(step, sum(at), at.get(m.start)); });

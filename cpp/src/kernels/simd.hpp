@@ -53,6 +53,7 @@ FTRL_INLINE double fma(double a, double b, double c) { return __builtin_fma(a, b
 FTRL_INLINE double fma(double a, double b, double c) { return a * b + c; }
 #endif
 
+// fma is a * b + c and fnma is c - a * b, rounded once where the hardware can.
 // A Mask selects the first lanes. Masked reads and writes touch no memory past them.
 #if FTRL_LANES == 8
 
@@ -61,11 +62,14 @@ FTRL_INLINE Mask first_lanes(size_t count) { return static_cast<Mask>((1U << cou
 FTRL_INLINE Vec load(const double* p) { return _mm512_loadu_pd(p); }
 FTRL_INLINE Vec load(const float* p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
 FTRL_INLINE Vec load(const double* p, Mask m) { return _mm512_maskz_loadu_pd(m, p); }
-FTRL_INLINE Vec load(const float* p, Mask m) { return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(m, p)); }
+FTRL_INLINE Vec load(const float* p, Mask m) {
+  return _mm512_cvtps_pd(_mm256_maskz_loadu_ps(m, p));
+}
 FTRL_INLINE void store(double* p, Vec v) { _mm512_storeu_pd(p, v); }
 FTRL_INLINE void store(double* p, Vec v, Mask m) { _mm512_mask_storeu_pd(p, m, v); }
 FTRL_INLINE Vec blend(Mask m, Vec in, Vec out) { return _mm512_mask_blend_pd(m, out, in); }
 FTRL_INLINE Vec fma(Vec a, Vec b, Vec c) { return _mm512_fmadd_pd(a, b, c); }
+FTRL_INLINE Vec fnma(Vec a, Vec b, Vec c) { return _mm512_fnmadd_pd(a, b, c); }
 FTRL_INLINE Vec min(Vec a, Vec b) { return _mm512_min_pd(a, b); }
 FTRL_INLINE Vec max(Vec a, Vec b) { return _mm512_max_pd(a, b); }
 FTRL_INLINE Vec sqrt(Vec a) { return _mm512_sqrt_pd(a); }
@@ -90,6 +94,7 @@ FTRL_INLINE Vec blend(Mask m, Vec in, Vec out) {
   return _mm256_blendv_pd(out, in, _mm256_castsi256_pd(m));
 }
 FTRL_INLINE Vec fma(Vec a, Vec b, Vec c) { return _mm256_fmadd_pd(a, b, c); }
+FTRL_INLINE Vec fnma(Vec a, Vec b, Vec c) { return _mm256_fnmadd_pd(a, b, c); }
 FTRL_INLINE Vec min(Vec a, Vec b) { return _mm256_min_pd(a, b); }
 FTRL_INLINE Vec max(Vec a, Vec b) { return _mm256_max_pd(a, b); }
 FTRL_INLINE Vec sqrt(Vec a) { return _mm256_sqrt_pd(a); }
@@ -125,16 +130,22 @@ FTRL_INLINE void store(double* p, Vec v, Mask m) {
 FTRL_INLINE Vec blend(Mask m, Vec in, Vec out) { return m.both ? in : Vec{in[0], out[1]}; }
 #if defined(__x86_64__)
 FTRL_INLINE Vec fma(Vec a, Vec b, Vec c) { return a * b + c; }
+FTRL_INLINE Vec fnma(Vec a, Vec b, Vec c) { return c - a * b; }
 FTRL_INLINE Vec min(Vec a, Vec b) { return _mm_min_pd(a, b); }
 FTRL_INLINE Vec max(Vec a, Vec b) { return _mm_max_pd(a, b); }
 FTRL_INLINE Vec sqrt(Vec a) { return _mm_sqrt_pd(a); }
 #else
-FTRL_INLINE Vec fma(Vec a, Vec b, Vec c) { return Vec{fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])}; }
+FTRL_INLINE Vec fma(Vec a, Vec b, Vec c) {
+  return Vec{fma(a[0], b[0], c[0]), fma(a[1], b[1], c[1])};
+}
+FTRL_INLINE Vec fnma(Vec a, Vec b, Vec c) { return fma(-a, b, c); }
 FTRL_INLINE Vec min(Vec a, Vec b) { return a < b ? a : b; }
 FTRL_INLINE Vec max(Vec a, Vec b) { return a > b ? a : b; }
 FTRL_INLINE Vec sqrt(Vec a) { return Vec{sqrt(a[0]), sqrt(a[1])}; }
 #endif
-FTRL_INLINE unsigned above(Vec a, Vec b) { return (a[0] > b[0] ? 1U : 0U) | (a[1] > b[1] ? 2U : 0U); }
+FTRL_INLINE unsigned above(Vec a, Vec b) {
+  return (a[0] > b[0] ? 1U : 0U) | (a[1] > b[1] ? 2U : 0U);
+}
 
 #endif
 

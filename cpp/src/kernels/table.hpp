@@ -19,16 +19,24 @@ struct Sinks {
   double* actions;
 };
 
+/// Addresses to prefetch during a kernel call: `at`, then `step` further each time. The phases of
+/// a block share out the bytes that come later, so that memory is busy during all of them.
+struct Fetch {
+  std::uintptr_t at;
+  size_t step;
+};
+
 /// Columns [first, first + width) of `count` rows. `rows` points at column 0 of the first.
 struct Tile {
   const void* rows;
   bool is_float;
   size_t count, first, width;
+  Fetch fetch;  // once per vector; a tile of partial rows fetches the next row instead
 };
 
 /// A row's sums are taken over blocks of this many columns, and the blocks are added from left to
 /// right. Threads share out whole blocks, so their number cannot change a bit.
-constexpr size_t kBlockColumns = 2048;
+constexpr size_t kBlockColumns = 1024;
 
 /// Sum k of row r is data[k * pitch + r], for k < kSumsPerRow. Sum 0 is |g|^2.
 struct RowSums {
@@ -46,12 +54,13 @@ enum class Pass : std::uint8_t {
 /// Gradient rounds under Rule::kRadial and Rule::kClipped, which never store the action.
 /// A block of rows goes through `measure`, `rates` and `settle`; `round` gives the same bits.
 struct FusedKernels {
+  size_t lanes;
   /// Rule::kClipped reads eta[r], the rate of row r.
   void (*measure)(const Model&, const Tile&, Pass, const double* eta, RowSums);
   /// Fills eta[0..count]. Only RateKind::kSolo reads `squares`.
-  void (*rates)(const Model&, const double* squares, size_t count, double* eta);
+  void (*rates)(const Model&, const double* squares, size_t count, double* eta, Fetch per_row);
   /// Writes the losses and advances the totals. Replaces eta[r] by the step size of row r.
-  void (*settle)(Model&, RowSums, size_t count, double* eta, double* losses);
+  void (*settle)(Model&, RowSums, size_t count, double* eta, double* losses, Fetch per_row);
   /// Writes the actions that a tile's rounds played, advancing `sum`, a copy of G from before.
   void (*replay)(const Model&, const Tile&, const double* steps, double* sum, double* actions);
   /// One round, checked before anything changes. Writes model.action if `place` is set.
