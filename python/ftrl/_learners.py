@@ -34,4 +34,6 @@ class FTRL(Learner):
         eta: float | Rate = _ADAPTIVE,
         regularizer: Regularizer = _L2,
     ) -> None:
-        _core.initialise(self, "FTRL", dict(dim=dim, domain=domain, eta=eta, regularizer=regularizer))
+        _core.initialise(
+            self, "FTRL", dict(dim=dim, domain=domain, eta=eta, regularizer=regularizer)
+        )

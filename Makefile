@@ -1,0 +1,60 @@
+# Every target sets up what it needs in .venv, and builds in build/.
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet
+CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
+
+.PHONY: demo test bench lint format cpp clean
+
+demo: .venv/ftrl .venv/group-demo
+	$(BIN)/python examples/demo.py
+
+test: .venv/ftrl .venv/group-test cpp
+	$(BIN)/ctest --test-dir build/cpp --output-on-failure
+	$(BIN)/python -m pytest
+
+bench: .venv/ftrl .venv/bench cpp
+	mkdir -p build/bench
+	$(BIN)/python -m pytest bench --benchmark-json=build/bench/latest.json $(BENCH)
+
+lint: .venv/ftrl .venv/group-test .venv/group-lint .venv/bench cpp
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy python/ftrl bench examples
+	$(BIN)/python -m mypy.stubtest ftrl._core
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/python .ci/tidy.py
+
+format: .venv/group-lint
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format --quiet
+	$(BIN)/clang-format -i $(CPP)
+
+cpp: .venv/group-build
+	$(BIN)/cmake -S . -B build/cpp -G Ninja -DFTRL_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+	$(BIN)/cmake --build build/cpp -j $(JOBS)
+
+clean:
+	rm -rf .venv build dist
+
+.venv/pip:
+	$(PYTHON) -m venv .venv
+	$(PIP) --upgrade 'pip>=25.1'
+	touch $@
+
+.venv/group-%: pyproject.toml .venv/pip
+	$(PIP) --group $*
+	touch $@
+.PRECIOUS: .venv/group-%
+
+INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/python -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+
+.venv/ftrl: .venv/group-build CMakeLists.txt $(filter cpp/%,$(CPP)) python/ftrl
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/bench: .venv/group-build | .venv/ftrl
+	$(INSTALL) --editable '.[bench]'
+	touch $@

@@ -1,0 +1,29 @@
+"""The main job: L2 FTRL on five years of daily S&P 500 returns, then on a long generated stream."""
+
+import time
+
+import numpy as np
+from river.datasets import SP500Stocks
+
+import ftrl
+
+# Ten stocks, in per cent. Holding x for a day loses <-returns, x>.
+returns = np.array([[v for k, v in day.items() if k != "date"] for day, _ in SP500Stocks()])
+days, stocks = returns.shape
+domains = {"box [0, 1]": ftrl.Box(0, 1), "unit ball": ftrl.Ball(1.0)}
+
+print(f"SP500Stocks: {days} days of {stocks} stocks, adaptive rate")
+for name, domain in domains.items():
+    learner = ftrl.FTRL(stocks, domain)
+    learner.run(-returns)
+    print(f"  {name:<11} regret {learner.regret():8.2f} <= bound {learner.regret_bound():8.2f}")
+
+gradients = np.random.default_rng(0).standard_normal((4_000_000, 8))
+print(f"{len(gradients):,} generated rounds at d = 8, instruction set {ftrl.isa()}")
+for name, domain in domains.items():
+    seconds = []
+    for _ in range(5):
+        start = time.perf_counter()
+        ftrl.FTRL(8, domain).run(gradients)
+        seconds.append(time.perf_counter() - start)
+    print(f"  {name:<11} {len(gradients) / min(seconds) / 1e6:.0f} million rounds per second")

@@ -1,0 +1,60 @@
+// The C++ interface. The arithmetic is compared with a reference in the Python tests.
+#include <algorithm>
+#include <ftrl/ftrl.hpp>
+#include <limits>
+#include <stdexcept>
+
+#include "check.hpp"
+
+using check::near;
+using Vector = std::vector<double>;
+
+TEST(unit_disc_by_hand) {
+  ftrl::FTRL learner(2, ftrl::Ball(1.0), {.eta = 0.25});
+  const ftrl::Trace trace =
+      learner.run(Vector{3, 4, -3, 0, 3, 0}, {.actions = true, .regret = true});
+  CHECK(near(trace.actions[2], -0.6) && near(trace.actions[5], -1));
+  CHECK(near(learner.cumulative_loss(), 9.0 / 5));
+  CHECK(near(learner.regret(), 34.0 / 5) && trace.regret.back() == learner.regret());
+  CHECK(near(learner.regret_bound(), 59.0 / 8) && trace.bound.back() == learner.regret_bound());
+}
+
+TEST(float_rows_are_widened) {
+  ftrl::FTRL narrow(2, ftrl::Box(-1, 1));
+  ftrl::FTRL wide = narrow;
+  CHECK(narrow.run(std::vector<float>{1, 2, -3, 4}).losses == wide.run(Vector{1, 2, -3, 4}).losses);
+}
+
+TEST(bad_input_changes_nothing) {
+  ftrl::FTRL learner(3, ftrl::Ball(2.0, {1, 2, 3}));
+  Vector rows = check::noise(3000);
+  learner.run(rows);
+  const Vector before = learner.action();
+  rows.back() = std::numeric_limits<double>::quiet_NaN();
+  CHECK(check::throws<std::invalid_argument>([&] { learner.run(rows); }, "row 999"));
+  CHECK(check::throws<std::invalid_argument>([&] { learner.run(Vector(4)); }, "whole rows"));
+  CHECK(check::throws<std::invalid_argument>([&] { learner.step(Vector(2)); }, "3 entries"));
+  Vector short_output(1);
+  CHECK(check::throws<std::invalid_argument>(
+      [&] { learner.run(Vector(6), ftrl::TraceView{.losses = short_output}); }));
+  CHECK(learner.rounds() == 1000 && learner.action() == before);
+}
+
+TEST(the_action_may_be_fed_back_as_the_gradient) {
+  ftrl::FTRL aliased(20, ftrl::Ball(1.0), {.regularizer = ftrl::L2(0.5)});
+  ftrl::FTRL copied = aliased;
+  auto x = aliased.step(check::noise(20));
+  copied.step(check::noise(20));
+  for (int round = 0; round < 5; ++round) {
+    x = aliased.step(x);
+    copied.step(copied.action());
+  }
+  CHECK(std::ranges::equal(x, copied.action()));
+}
+
+TEST(domains_project) {
+  const Vector far{1e200, 1e200};
+  CHECK(near(ftrl::project(ftrl::Ball(), far)[0], std::sqrt(0.5)));
+  CHECK(ftrl::project(ftrl::Box({0, 1}, 2), Vector{-1, 5}) == Vector{0, 2});
+  CHECK(!ftrl::contains(ftrl::Ball(), far) && ftrl::contains(ftrl::Reals(), far));
+}

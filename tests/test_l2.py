@@ -1,0 +1,182 @@
+"""L2 FTRL on the reals, a box and a ball: the tuned path."""
+
+import numpy as np
+import pytest
+import reference
+from helpers import assert_bounded, close, state
+
+import ftrl
+
+pytestmark = pytest.mark.every_isa
+RATES = [0.3, ftrl.Adaptive()]
+
+
+def settings(dim, rng):
+    """Pairs of a domain and the regulariser's centre."""
+    lower, shift = rng.uniform(-2, 1, dim), rng.normal(size=dim)
+    return [
+        (ftrl.Reals(), None),
+        (ftrl.Reals(), shift),
+        (ftrl.Box(-1, 0.5), None),
+        (ftrl.Box(1, 2), None),
+        (ftrl.Box(lower, lower + rng.uniform(0, 2, dim)), shift),
+        (ftrl.Box(0, np.where(shift > 0, np.inf, 1)), None),
+        (ftrl.Ball(1.5), None),
+        (ftrl.Ball(0.5, shift), None),
+        (ftrl.Ball(0.5, 2.0), shift),
+    ]
+
+
+def test_alternating_stream_by_hand():
+    learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
+    trace = learner.run([0.5, -1, 1, -1, 1, -1], actions=True)
+    assert trace.actions[:, 0].tolist() == [0, -0.25, 0.25, -0.25, 0.25, -0.25]
+    assert learner.action == 0.25
+    assert (learner.cumulative_loss, learner.regret()) == (5 / 4, 7 / 4)
+    assert learner.regret_bound() == 37 / 16
+
+
+def test_unit_disc_by_hand():
+    learner = ftrl.FTRL(2, ftrl.Ball(), eta=0.25)
+    close(
+        [learner.step(g) for g in [(3, 4), (-3, 0), (3, 0)]], [(-0.6, -0.8), (0, -1), (-0.6, -0.8)]
+    )
+    close(
+        [learner.cumulative_loss, learner.regret(), learner.regret_bound()], [9 / 5, 34 / 5, 59 / 8]
+    )
+
+
+def test_solo_by_hand():
+    learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=ftrl.Adaptive(1))
+    assert learner.eta == np.inf
+    close([learner.step(g)[0] for g in [0, 3, -4, 12]], [0, -1, 1 / 5, -11 / 13])
+    close(
+        [learner.cumulative_loss, learner.regret(), learner.regret_bound()],
+        [32 / 5, 87 / 5, 316 / 15],
+    )
+
+
+def test_centre_outside_the_domain_by_hand():
+    learner = ftrl.FTRL(1, ftrl.Box(0, 1), eta=0.75, regularizer=ftrl.L2(2))
+    assert learner.run([1, 1, 1], actions=True).actions[:, 0].tolist() == [1, 1, 0.5]
+    assert (learner.action, learner.regret(), learner.regret_bound()) == (0, 5 / 2, 25 / 8)
+
+
+def test_bound_books_each_round_at_the_rate_that_played_it():
+    learner = ftrl.FTRL(1, eta=ftrl.Adaptive(1))
+    learner.run([1, -10])
+    assert (learner.regret(0), learner.regret_bound(0)) == (10, 50.5)
+
+
+@pytest.mark.parametrize("dim", [*range(1, 71), 255, 257, 1024, 1025, 2051, 5000])
+def test_matches_the_reference_however_it_is_cut(dim, rng):
+    gradients = rng.normal(size=(21, dim)).astype(np.float32)
+    for domain, start in settings(dim, rng):
+        for eta in RATES:
+            slow = reference.Lazy(dim, domain, eta, start)
+            batch, narrow, single = (
+                ftrl.FTRL(dim, domain, eta=eta, regularizer=ftrl.L2(start)) for _ in range(3)
+            )
+            trace = batch.run(gradients.astype(float), actions=True)
+            for g in gradients:
+                slow.step(g)
+            close(trace.actions, slow.actions)
+            close(trace.losses, slow.losses)
+            u = reference.project(domain, rng.normal(size=dim))
+            close([batch.regret(u), batch.regret_bound(u)], [slow.regret(u), slow.regret_bound(u)])
+
+            assert np.array_equal(narrow.run(gradients).losses, trace.losses)
+            assert np.array_equal([single.step(g) for g in gradients][:-1], trace.actions[1:])
+            assert state(batch) == state(narrow) == state(single)
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3, 4, 8, 10, 33, 300, 2100])
+def test_cuts_do_not_matter_over_many_blocks(dim, rng):
+    gradients = rng.normal(size=(700 if dim < 100 else 80, dim)) * rng.lognormal(0, 2, (1, dim))
+    gradients[:5] = 0
+    for domain, start in settings(dim, rng):
+        for eta in RATES:
+            whole, cut, single = (
+                ftrl.FTRL(dim, domain, eta=eta, regularizer=ftrl.L2(start)) for _ in range(3)
+            )
+            losses = whole.run(gradients).losses
+            pieces = np.split(gradients, np.sort(rng.integers(0, len(gradients), 9)))
+            assert np.concatenate([cut.run(p).losses for p in pieces]).tobytes() == losses.tobytes()
+            for g in gradients:
+                single.update(g)
+            assert state(whole) == state(cut) == state(single)
+
+
+@pytest.mark.parametrize("domain", [ftrl.Box(-1, 2), ftrl.Ball(2.0)], ids=repr)
+def test_classical_bounds_hold(domain, rng):
+    rounds, dim = 400, 5
+    size = reference.radius(domain, np.zeros(dim))
+    for drift in [0, 0.1, 3]:
+        gradients = rng.normal(drift, size=(rounds, dim))
+        gradients *= 3 / np.linalg.norm(gradients, axis=1, keepdims=True)
+        learner = ftrl.FTRL(dim, domain, eta=ftrl.Tuned(rounds, 3.0))
+        learner.run(gradients)
+        close(learner.eta, ftrl.bounds.tuned_eta(size, 3.0, rounds))
+        textbook = ftrl.bounds.l2(
+            np.linalg.norm(learner.best_action()), learner.eta, learner.squared_gradient_sum
+        )
+        assert_bounded(learner.regret(), learner.regret_bound())
+        assert_bounded(learner.regret_bound(), textbook)
+        assert_bounded(textbook, ftrl.bounds.tuned(size, 3.0, rounds))
+
+
+def test_no_best_action_on_an_unbounded_domain():
+    learner = ftrl.FTRL(2, ftrl.Box(0, np.inf), eta=1.0)
+    assert learner.run([[1, 0], [0, -1]], regret=True).regret.tolist() == [0, np.inf]
+    assert learner.regret() == learner.regret_bound() == np.inf
+    with pytest.raises(ValueError, match="no best fixed action"):
+        learner.best_action()
+    with pytest.raises(ValueError, match="comparator is outside"):
+        learner.regret([-1, 0])
+
+
+def test_cancelling_gradients_leave_the_point_nearest_the_start():
+    learner = ftrl.FTRL(2, ftrl.Ball(), regularizer=ftrl.L2([0, 5]))
+    learner.run([[1, 2], [-1, -2]])
+    close(learner.best_action(), [0, 1])
+
+
+@pytest.mark.parametrize("make", [lambda c: ftrl.Box(c - 1, c + 1), lambda c: ftrl.Ball(1, c)])
+def test_regret_keeps_its_digits_far_from_the_origin(make, rng):
+    gradients = rng.integers(-8, 9, (5000, 3)) / 7
+    near, far = (ftrl.FTRL(3, make(c), eta=0.01, regularizer=ftrl.L2(c)) for c in (0.0, 2.0**30))
+    near.run(gradients)
+    far.run(gradients)
+    assert far.regret() == pytest.approx(near.regret(), rel=1e-6)
+
+
+@pytest.mark.parametrize("eta", [1e140, 1e250])
+def test_divergence_stops_at_the_same_round_however_it_is_cut(eta):
+    gradients = np.r_[np.ones(40), np.full(3000, 1e83 if eta < 1e200 else 1e40)]
+    batch, single = ftrl.FTRL(1, eta=eta), ftrl.FTRL(1, eta=eta)
+    with pytest.raises(OverflowError, match="diverge") as error:
+        batch.run(gradients)
+    assert batch.rounds >= 40
+    assert f"row {batch.rounds} " in str(error.value)
+    for g in gradients[: batch.rounds]:
+        single.step(g)
+    with pytest.raises(OverflowError):
+        single.step(gradients[-1])
+    assert state(batch) == state(single)
+    assert np.isfinite([*batch.action, batch.cumulative_loss]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "box", "ball"),
+    [
+        ("nyse_o", 45.212244576, 5.144630621),
+        ("msci", 4.463302641, 3.034762469),
+        ("djia", 2.056089816, 3.342728156),
+    ],
+)
+def test_regret_on_market_data(data_folder, name, box, ball):
+    gradients = 1 - np.loadtxt(data_folder / f"{name}.csv.gz", delimiter=",")
+    for domain, expected in [(ftrl.Box(0, 1), box), (ftrl.Ball(1), ball)]:
+        learner = ftrl.FTRL(gradients.shape[1], domain, eta=0.5)
+        learner.run(gradients)
+        assert learner.regret() == pytest.approx(expected, abs=1e-9)
