@@ -26,7 +26,8 @@ endfunction()
 add_library(ftrl STATIC
   cpp/src/blocks.cpp cpp/src/bounds.cpp cpp/src/buffer.cpp cpp/src/certificate.cpp
   cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
-  cpp/src/learner.cpp cpp/src/parts.cpp cpp/src/play.cpp cpp/src/schedule.cpp)
+  cpp/src/learner.cpp cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
+  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/trace.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
 target_include_directories(ftrl PUBLIC

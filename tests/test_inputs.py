@@ -201,7 +201,8 @@ def test_results_are_the_callers_own():
 
 
 @pytest.mark.parametrize(
-    "call", [lambda f: f(), lambda f: f(CLEAN[0], 2), lambda f: f(CLEAN[0], g=1), lambda f: f(x=1)]
+    "call",
+    [lambda f: f(), lambda f: f(CLEAN[0], None, 2), lambda f: f(CLEAN[0], g=1), lambda f: f(x=1)],
 )
 def test_bad_calls(call):
     with pytest.raises(TypeError, match=r"step\(\)"):

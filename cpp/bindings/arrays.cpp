@@ -161,6 +161,12 @@ std::int64_t as_integer(py::handle object, const char* name) {
   return value;
 }
 
+bool as_flag(py::handle object, const char* name) {
+  const double value = as_real(object, name);
+  if (value != 0 && value != 1) refuse(name, " must be True or False, but is ", value);
+  return value == 1;
+}
+
 Output new_array(std::span<const Py_ssize_t> shape) {
   py::object array =
       own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_DOUBLE));

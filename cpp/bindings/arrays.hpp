@@ -42,6 +42,8 @@ Numbers as_matrix(py::handle object, const char* name, std::size_t dim);
 double as_real(py::handle object, const char* name);
 std::int64_t as_integer(py::handle object, const char* name);
 
+bool as_flag(py::handle object, const char* name);
+
 /// A new float64 array that is not yet filled.
 struct Output {
   py::object array = py::none();

@@ -80,8 +80,10 @@ PyMethodDef method(const char* name, const char* doc) {
 
 py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
                 PyObject* keywords) {
-  const auto [g] = parse<1>("step", {"g"}, 1, arguments, count, keywords);
-  return to_array(learner.step(as_vector(g, "the gradient g").doubles()));
+  const auto [g, hint] = parse<2>("step", {"g", "next_hint"}, 2, arguments, count, keywords);
+  const Numbers gradient = as_vector(g, "the gradient g");
+  if (!hint) return to_array(learner.step(gradient.doubles()));
+  return to_array(learner.step(gradient.doubles(), as_vector(hint, "next_hint").doubles()));
 }
 
 py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
@@ -91,10 +93,13 @@ py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count
   return py::none();
 }
 
-constexpr const char* kStepDoc = R"(step($self, /, g)
+constexpr const char* kStepDoc = R"(step($self, /, g, next_hint=None)
 --
 
 Play one round: suffer <g, action>, and return the next action as a new array.
+
+FTRL alone takes `next_hint`, a guess h at the next gradient, and then plays as if it had seen
+G + h. Its bound pays for the errors g - h in place of the gradients.
 
 >>> ftrl.FTRL(2, ftrl.Ball(1.0), eta=0.25).step([3, 4])
 array([-0.6, -0.8])

@@ -10,7 +10,7 @@
 #include "ftrl/ftrl.hpp"
 #include "learner_type.hpp"
 #include "parts.hpp"
-#include "play.hpp"
+#include "trace.hpp"
 
 namespace ftrl::python {
 namespace {
@@ -65,12 +65,17 @@ struct Outputs {
 };
 
 py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
-              py::handle comparator, py::handle progress) {
+              py::handle comparator, py::handle next_hints, py::handle progress) {
   Learner& learner = learner_of(self);
   const Numbers rows = as_matrix(gradients, "gradients", learner.dim());
   const Optional against(comparator, "comparator");
   const Outputs out(rows.size / learner.dim(), learner.dim(), actions, regret);
-  const RunOptions options{.comparator = against.get(), .progress = poller(progress)};
+  RunOptions options{.comparator = against.get(), .progress = poller(progress)};
+  Numbers hints;
+  if (!next_hints.is_none()) {
+    hints = as_matrix(next_hints, "next_hints", learner.dim());
+    options.next_hints = hints.rows();
+  }
   {
     const py::gil_scoped_release released;
     learner.run(rows.rows(), out.view(), options);
@@ -89,7 +94,18 @@ void bind_learners(py::module_& m) {
   m.def("reset", [](py::handle self) { learner_of(self).reset(); });
   m.def("dim", [](py::handle self) { return learner_of(self).dim(); });
   m.def("rounds", [](py::handle self) { return learner_of(self).rounds(); });
-  m.def("eta", [](py::handle self) { return learner_of(self).eta(); });
+  m.def("eta", [](py::handle self) -> py::object {
+    const Learner& learner = learner_of(self);
+    if (std::holds_alternative<AdaGrad>(Access::engine(learner).settings.eta))
+      return to_array(learner.coordinate_eta());
+    return py::float_(learner.eta());
+  });
+  m.def("average_action",
+        [](py::handle self) { return to_array(learner_of(self).average_action()); });
+  m.def("average_of", [](py::handle actions, std::size_t rounds, py::handle weights) {
+    return to_array(detail::average_action(as_numbers(actions, "actions").doubles(), rounds,
+                                           Optional(weights, "weights").get()));
+  });
   m.def("cumulative_loss", [](py::handle self) { return learner_of(self).cumulative_loss(); });
   m.def("squared_gradient_sum",
         [](py::handle self) { return learner_of(self).squared_gradient_sum(); });
@@ -110,6 +126,12 @@ void bind_learners(py::module_& m) {
 
 void bind_parts(py::module_& m) {
   m.def("clean_part", clean_part);
+  m.def("finite_vector", [](py::handle values, std::size_t size, const char* name) {
+    const Numbers numbers = as_vector(values, name);
+    detail::require_size(name, numbers.size, size);
+    detail::require_finite(name, numbers.doubles());
+    return to_array(numbers.doubles());
+  });
   m.def("project", [](const py::tuple& spec, py::handle x) {
     const Domain domain = as_domain(spec);
     const Numbers points = as_numbers(x, "x");

@@ -1,11 +1,15 @@
 #include "parts.hpp"
 
+#include <algorithm>
+#include <memory>
+
 #include "arrays.hpp"
 #include "checks.hpp"
 
 namespace ftrl::python {
 namespace {
 
+using detail::LearnerKind;
 using detail::Match;
 using detail::text;
 
@@ -22,6 +26,45 @@ auto unless_none(py::handle object, const char* name, Convert convert) {
   return object.is_none() ? std::nullopt : std::optional(convert(object, name));
 }
 
+/// A Python function as a C++ one. It is called, copied and dropped with or without the GIL.
+class Callback {
+ public:
+  Callback(py::handle function, const char* name) : result_(text("the result of ", name)) {
+    if (PyCallable_Check(function.ptr()) == 0)
+      throw py::type_error(text(name, " must be callable"));
+    function_.reset(function.inc_ref().ptr(), [](PyObject* held) {
+      const py::gil_scoped_acquire gil;
+      Py_DECREF(held);
+    });
+  }
+  [[nodiscard]] py::object function() const {
+    return py::reinterpret_borrow<py::object>(function_.get());
+  }
+
+  double operator()(std::uint64_t t) const {
+    const py::gil_scoped_acquire gil;
+    return as_real(function()(t), result_.c_str());
+  }
+  double operator()(std::span<const double> x) const {
+    const py::gil_scoped_acquire gil;
+    return as_real(function()(to_array(x)), result_.c_str());
+  }
+  void operator()(std::span<const double> theta, std::span<double> x) const {
+    const py::gil_scoped_acquire gil;
+    const Numbers result = as_vector(function()(to_array(theta)), result_.c_str());
+    detail::require_size(result_, result.size, x.size());
+    std::ranges::copy(result.doubles(), x.begin());
+  }
+
+ private:
+  std::string result_;
+  std::shared_ptr<PyObject> function_;
+};
+
+template <class Signature>
+py::object from(const std::function<Signature>& function) {
+  return function ? function.template target<Callback>()->function() : py::none();
+}
 py::object from(const Coordinates& coordinates) {
   return coordinates.is_scalar() ? py::float_(coordinates[0]) : to_array(coordinates.values());
 }
@@ -37,12 +80,23 @@ std::optional<Domain> try_domain(const py::tuple& spec) {
   if (name == "Box") return Box(as_coordinates(spec[1], "lower"), as_coordinates(spec[2], "upper"));
   if (name == "Ball")
     return Ball(as_real(spec[1], "radius"), unless_none(spec[2], "center", as_coordinates));
+  if (name == "L1Ball")
+    return L1Ball(as_real(spec[1], "radius"), unless_none(spec[2], "center", as_coordinates));
+  if (name == "Simplex") return Simplex();
   return std::nullopt;
 }
 
 std::optional<Regularizer> try_regularizer(const py::tuple& spec) {
   const std::string name = name_of(spec);
   if (name == "L2") return L2(unless_none(spec[1], "center", as_coordinates));
+  if (name == "ElasticNet")
+    return ElasticNet(as_real(spec[1], "l1_per_round"), as_real(spec[2], "l2_per_round"));
+  if (name == "Entropy") return Entropy(unless_none(spec[1], "prior", as_coordinates));
+  if (name == "MirrorMap") {
+    return MirrorMap(Callback(spec[1], "argmin"), Callback(spec[2], "value"),
+                     as_real(spec[3], "strong_convexity"),
+                     spec[4].is_none() ? MirrorMap::Function() : Callback(spec[4], "dual_norm"));
+  }
   return std::nullopt;
 }
 
@@ -52,6 +106,15 @@ std::optional<Rate> try_rate(const py::tuple& spec) {
   if (name == "Tuned")
     return Tuned(as_integer(spec[1], "horizon"), as_real(spec[2], "gradient_bound"));
   if (name == "Adaptive") return Adaptive(unless_none(spec[1], "scale", as_real));
+  if (name == "AdaGrad") return AdaGrad(unless_none(spec[1], "scale", as_real));
+  if (name == "InverseSqrt") return InverseSqrt(as_real(spec[1], "scale"));
+  if (name == "Doubling") return Doubling(as_real(spec[1], "gradient_bound"));
+  if (name == "Rates") {
+    if (PyCallable_Check(spec[1].ptr()) != 0)
+      return Rates(Rates::Function(Callback(spec[1], "Rates")));
+    const Numbers values = as_vector(spec[1], "values");
+    return Rates(std::vector<double>(values.doubles().begin(), values.doubles().end()));
+  }
   return std::nullopt;
 }
 
@@ -67,10 +130,26 @@ py::tuple to_spec(const Variant& part) {
           [](const Reals&) { return spec("Reals"); },
           [](const Box& p) { return spec("Box", from(p.lower()), from(p.upper())); },
           [](const Ball& p) { return spec("Ball", p.radius(), from(p.center())); },
+          [](const L1Ball& p) { return spec("L1Ball", p.radius(), from(p.center())); },
+          [](const Simplex&) { return spec("Simplex"); },
           [](const L2& p) { return spec("L2", from(p.center())); },
+          [](const ElasticNet& p) {
+            return spec("ElasticNet", p.l1_per_round(), p.l2_per_round());
+          },
+          [](const Entropy& p) { return spec("Entropy", from(p.prior())); },
+          [](const MirrorMap& p) {
+            return spec("MirrorMap", from(p.argmin()), from(p.value()), p.strong_convexity(),
+                        from(p.dual_norm()));
+          },
           [](double eta) { return spec("float", eta); },
           [](const Tuned& p) { return spec("Tuned", p.horizon(), p.gradient_bound()); },
           [](const Adaptive& p) { return spec("Adaptive", from(p.scale())); },
+          [](const AdaGrad& p) { return spec("AdaGrad", from(p.scale())); },
+          [](const InverseSqrt& p) { return spec("InverseSqrt", p.scale()); },
+          [](const Doubling& p) { return spec("Doubling", p.gradient_bound()); },
+          [](const Rates& p) {
+            return spec("Rates", p.function() ? from(p.function()) : to_array(p.values()));
+          },
       },
       part);
 }
@@ -98,23 +177,38 @@ py::tuple clean_part(const py::tuple& spec) {
   return to_spec(try_rate(spec).value());
 }
 
-detail::Settings as_settings(const std::string& /*kind*/, const py::dict& arguments) {
-  detail::Settings s{detail::LearnerKind::kFTRL,
-                     static_cast<std::size_t>(as_integer(arguments["dim"], "dim"))};
-  s.domain = as_part(arguments["domain"], try_domain, "domain must be a domain, such as Ball(1.0)");
-  s.eta = as_part(arguments["eta"], try_rate, "eta must be a number or a rate, such as Adaptive()");
-  s.regularizer = as_part(arguments["regularizer"], try_regularizer,
-                          "regularizer must be a regulariser, such as L2()");
+detail::Settings as_settings(const std::string& kind, const py::dict& arguments) {
+  detail::Settings s{{}, static_cast<std::size_t>(as_integer(arguments["dim"], "dim"))};
+  while (kind != detail::name_of(s.kind))
+    s.kind = static_cast<LearnerKind>(static_cast<int>(s.kind) + 1);
+  for (const auto& [key, value] : arguments) {
+    const auto name = key.cast<std::string>();
+    if (name == "domain")
+      s.domain = as_part(value, try_domain, "domain must be a domain, such as Ball(1.0)");
+    if (name == "eta")
+      s.eta = as_part(value, try_rate, "eta must be a number or a rate, such as Adaptive()");
+    if (name == "regularizer")
+      s.regularizer =
+          as_part(value, try_regularizer, "regularizer must be a regulariser, such as L2()");
+    if (name == "average") s.average = as_flag(value, "average");
+    if (name == "mu") s.mu = as_real(value, "mu");
+  }
   return s;
 }
 
 py::tuple from_settings(const detail::Settings& s) {
+  using enum LearnerKind;
   py::dict arguments;
   arguments["dim"] = s.dim;
   arguments["domain"] = to_spec(s.domain);
-  arguments["eta"] = to_spec(s.eta);
-  arguments["regularizer"] = to_spec(s.regularizer);
-  return spec("FTRL", arguments);
+  if (s.kind == kFTRL || s.kind == kOGD || s.kind == kQuadraticFTL)
+    arguments["eta"] = to_spec(s.eta);
+  if (s.kind == kFTRL) {
+    arguments["regularizer"] = to_spec(s.regularizer);
+    arguments["average"] = s.average;
+  }
+  if (s.kind == kStronglyConvexFTL) arguments["mu"] = s.mu;
+  return spec(detail::name_of(s.kind), arguments);
 }
 
 }  // namespace ftrl::python

@@ -96,7 +96,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
 
   for (size_t done = 0; done < rows.count; done += block_rows) {
     const DenseRows block = rows.slice(done, std::min(block_rows, rows.count - done));
-    if (out.actions != nullptr) std::copy_n(model.sum, rows.dim, engine.replayed.data());
+    if (out.actions != nullptr) std::copy_n(model.sum, rows.dim, engine.spare.data());
     plan.begin(block);
     const auto take = [&](Pass pass) {
       measure(engine, block, pass, eta.data(), plan.measure(pass), sums, spare);
@@ -127,7 +127,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
     }
     if (out.actions != nullptr) {
       kernel.replay(model, {block.data, block.is_float, block.count, 0, rows.dim, {}}, eta.data(),
-                    engine.replayed.data(), out.actions + done * rows.dim);
+                    engine.spare.data(), out.actions + done * rows.dim);
     }
   }
   return {rows.count, Fault::kNone};

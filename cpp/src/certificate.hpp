@@ -15,6 +15,8 @@ class Certifier {
   /// Refuses a comparator outside the domain.
   Certifier(const Engine& engine, Comparator comparator);
 
+  /// G over all rounds, as a padded array.
+  const double* gradient_sum();
   /// The best fixed action in hindsight, or an empty span if there is none.
   std::span<const double> best_action();
   Certificate certify();
@@ -22,7 +24,7 @@ class Certifier {
  private:
   const Engine& engine_;
   Comparator comparator_;
-  Buffer point_, work_;
+  Buffer point_, work_, sum_;
 };
 
 /// eta as users see it: `rate` is finite even while an adaptive rate has seen only zeros.

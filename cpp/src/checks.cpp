@@ -26,6 +26,17 @@ double within_limit(std::string_view name, double value) {
   return value;
 }
 
+double next_rate(std::uint64_t t, double eta, double previous) {
+  if (!std::isfinite(eta) || eta <= 0) {
+    refuse("the values of Rates must be positive and finite, but at t = ", t, " it is ", eta);
+  }
+  if (eta > previous) {
+    refuse("the values of Rates must be non-increasing, but at t = ", t, " they rise from ",
+           previous, " to ", eta);
+  }
+  return eta;
+}
+
 std::size_t valid_dim(std::size_t dim) {
   if (dim < 1 || dim >= std::size_t{1} << 31U) {
     refuse("dim must be at least 1 and below 2^31, but is ", static_cast<std::ptrdiff_t>(dim));

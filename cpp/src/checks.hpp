@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <sstream>
@@ -33,6 +34,11 @@ template <class... Pieces>
 double positive(std::string_view name, double value);
 double non_negative(std::string_view name, double value);
 double within_limit(std::string_view name, double value);
+inline double penalty(std::string_view name, double value) {
+  return within_limit(name, non_negative(name, value));
+}
+/// eta_t of the user's Rates, which follows `previous`.
+double next_rate(std::uint64_t t, double eta, double previous);
 std::size_t valid_dim(std::size_t dim);
 
 void require_finite(std::string_view name, std::span<const double> values);

@@ -1,83 +1,55 @@
 #include "engine.hpp"
 
 #include <algorithm>
-
-#include "checks.hpp"
-#include "schedule.hpp"
+#include <bit>
+#include <cmath>
+#include <utility>
 
 namespace ftrl::detail {
-namespace {
-
-bool equal(Spread a, Spread b, size_t dim) {
-  if (is_scalar(a) != is_scalar(b)) return false;
-  return std::equal(a.data, a.data + (is_scalar(a) ? 1 : dim), b.data);
-}
-
-bool is_zero(Spread spread) { return is_scalar(spread) && at(spread, 0) == 0; }
-
-}  // namespace
 
 Engine::Engine(Settings chosen)
     : settings(validated(std::move(chosen))),
       kernel(kernels()),
       geometry(settings.domain, settings.dim) {
-  model.region = geometry.region();
-  set_up_ftrl();
-  action_ = Buffer::scratch(dim());
-  work_ = Buffer::scratch(dim());
-  replayed = Buffer::scratch(dim());
-  widened = Buffer::scratch(std::max(dim(), kWidenedEntries));
-  model.action = action_.data();
-  model.work = work_.data();
+  set_up();
   start();
 }
 
 Engine::Engine(const Engine& other) : Engine(other.settings) {
-  for (size_t k = 0; k < arrays_.size(); ++k) {
+  model.totals = other.model.totals;
+  for (size_t k = 0; k < arrays_in_use(model.totals).size(); ++k) {
     std::ranges::copy(other.arrays_[k].live.span(), arrays_[k].live.data());
   }
-  model.totals = other.model.totals;
-  placed = false;
+  resume();
 }
 
-double* Engine::add_state(size_t size) {
-  size_t total = size + dim();  // the action too
-  for (const StateArray& array : arrays_) total += array.live.size();
-  require_memory(total);
-  return arrays_.emplace_back(StateArray{Buffer(size), Buffer::scratch(size)}).live.data();
+std::span<const Engine::StateArray> Engine::arrays_in_use(const Totals& totals) const {
+  return std::span(arrays_).first(arrays_.size() -
+                                  (model.hint != nullptr && !totals.optimistic ? 1 : 0));
 }
 
-void Engine::set_up_ftrl() {
-  const Region& region = model.region;
-  model.sum = add_state(dim());
-  const Coordinates start =
-      std::get<L2>(settings.regularizer).center().value_or(center_of(settings.domain));
-  start_ = Field(start);
-  anchor_ = Field(geometry.nearest(start));
-  model.start = start_.spread();
-  model.anchor = anchor_.spread();
-  model.schedule = make_schedule(settings, geometry, model.start, model.anchor);
-
-  const bool concentric =
-      region.kind == DomainKind::kBall && equal(model.start, region.center, dim());
-  if (region.kind == DomainKind::kReals || concentric) {
-    model.rule = Rule::kRadial;
-  } else {
-    model.rule = region.kind == DomainKind::kBox ? Rule::kClipped : Rule::kLazy;
-  }
-  model.plain = is_zero(model.start) && is_zero(model.anchor) && is_scalar(region.lower) &&
-                is_scalar(region.upper);
-  model.may_diverge = model.rule == Rule::kLazy || !geometry.bounded();
+std::vector<std::span<double>> Engine::state() const {
+  std::vector<std::span<double>> spans;
+  for (const StateArray& array : arrays_in_use(model.totals)) spans.push_back(array.live.span());
+  return spans;
 }
 
 void Engine::start() {
   model.totals = {};
+  model.schedule = first_schedule_;
   model.totals.eta = model.totals.booked_eta = kernel.rounds->rate(model.schedule, 1, 0);
-  placed = false;
+  for (size_t i = 0; action_is_state() && i < dim(); ++i) model.action[i] = at(model.anchor, i);
+  resume();
+}
+
+void Engine::resume() {
+  placed = action_is_state();
+  if (closed_sum != nullptr) model.schedule.scale = epoch_rate(model.totals.rounds + 1);
 }
 
 void Engine::reset() {
-  for (const StateArray& array : arrays_) std::ranges::fill(array.live.span(), 0.0);
+  for (const StateArray& array : arrays_in_use(model.totals))
+    std::ranges::fill(array.live.span(), 0.0);
   start();
 }
 
@@ -86,8 +58,8 @@ void Engine::copy_action(double* out) const {
     std::copy_n(model.action, dim(), out);
     return;
   }
-  const Buffer action(dim());
-  const Buffer work(dim());
+  const Buffer action = Buffer::scratch(dim());
+  const Buffer work = Buffer::scratch(dim());
   Model own = model;
   own.work = work.data();
   kernel.rounds->place(own, action.data());
@@ -99,20 +71,38 @@ void Engine::place() {
   placed = true;
 }
 
+double Engine::epoch_rate(std::uint64_t t) const {
+  return first_schedule_.scale / std::sqrt(static_cast<double>(std::bit_floor(t)));
+}
+
+size_t Engine::rounds_left_in_epoch() const {
+  const std::uint64_t next = model.totals.rounds + 1;
+  return 2 * std::bit_floor(next) - next;
+}
+
+void Engine::begin_epoch() {
+  for (size_t i = 0; i < dim(); ++i) {
+    if (model.sum[i] != 0) closed_sum[i] += std::exchange(model.sum[i], 0);
+  }
+  model.totals.norm = 0;
+  model.totals.eta = epoch_rate(model.totals.rounds + 1);
+  resume();
+}
+
 void Engine::snapshot() {
   saved_totals_ = model.totals;
   if (saved_totals_.rounds == 0) return;
-  for (const StateArray& array : arrays_) std::ranges::copy(array.live.span(), array.saved.data());
+  for (const StateArray& array : arrays_in_use(model.totals))
+    std::ranges::copy(array.live.span(), array.saved.data());
 }
 
 void Engine::roll_back() {
-  if (saved_totals_.rounds == 0) {
-    reset();
-    return;
-  }
-  for (const StateArray& array : arrays_) std::ranges::copy(array.saved.span(), array.live.data());
+  reset();
+  if (saved_totals_.rounds == 0) return;
   model.totals = saved_totals_;
-  placed = false;
+  for (const StateArray& array : arrays_in_use(model.totals))
+    std::ranges::copy(array.saved.span(), array.live.data());
+  resume();
 }
 
 }  // namespace ftrl::detail

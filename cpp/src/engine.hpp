@@ -1,8 +1,7 @@
-// The state of any learner. Setting up is in engine.cpp, playing rounds in play.cpp and the
-// certificate in certificate.cpp.
+// The state of any learner. engine.cpp keeps it, and setup.cpp lays it out from the settings.
 #pragma once
 
-#include <string_view>
+#include <span>
 #include <vector>
 
 #include "buffer.hpp"
@@ -13,8 +12,8 @@
 
 namespace ftrl::detail {
 
-/// The kernels that take only doubles are fed float rows in blocks of about this many entries.
-constexpr size_t kWidenedEntries = 2048;
+/// Scratch for rows holds one row, or this many entries if that is more.
+constexpr size_t kBlockEntries = 2048;
 
 class Engine {
  public:
@@ -23,8 +22,14 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   [[nodiscard]] size_t dim() const { return settings.dim; }
-  /// Whether gradient rounds go through FusedKernels.
-  [[nodiscard]] bool fused() const { return model.rule <= Rule::kClipped; }
+  /// Whether gradient rounds without hints go through FusedKernels.
+  [[nodiscard]] bool fused() const {
+    return model.rule <= Rule::kClipped && !model.totals.optimistic;
+  }
+  [[nodiscard]] bool action_is_state() const { return model.rule >= Rule::kMirror; }
+  [[nodiscard]] const MirrorMap* mirror_map() const {
+    return std::get_if<MirrorMap>(&settings.regularizer);
+  }
 
   /// Writes the action to play now. Safe beside other readers.
   void copy_action(double* out) const;
@@ -32,6 +37,15 @@ class Engine {
   void place();
   void reset();
 
+  /// Under Doubling, the rate of the epoch that holds round t, and the rounds left in the current.
+  [[nodiscard]] double epoch_rate(std::uint64_t t) const;
+  [[nodiscard]] size_t rounds_left_in_epoch() const;
+  void begin_epoch();
+
+  /// The arrays that, with model.totals, are the whole state. Which they are depends on the totals.
+  [[nodiscard]] std::vector<std::span<double>> state() const;
+  /// Brings all that is derived into line, after the state was overwritten.
+  void resume();
   /// Sets the state aside in O(dim), without allocating, for `roll_back`.
   void snapshot();
   void roll_back();
@@ -42,22 +56,34 @@ class Engine {
   Model model{};
   /// Whether model.action is current. Rounds that do not need the action leave it stale.
   bool placed = false;
-  /// Scratch: rows widened to double, and a copy of G to replay actions from.
-  Buffer widened, replayed;
+  /// Whether the host has work between rounds: a callback, an epoch or an average.
+  bool supervised = false;
+  double* closed_sum = nullptr;  // under Doubling, G of the finished epochs; model.sum is the rest
+  double* action_sum = nullptr;  // with `average`
+  double first_value = 0;        // R(x_1) of a MirrorMap
+  double log_prior_mass = 0;     // ln of the sum of exp(model.log_prior)
+  /// Scratch. The first three hold a block of rows, the others one.
+  Buffer widened, widened_hints, played, spare, candidate;
   mutable Gate gate;
 
  private:
   struct StateArray {
     Buffer live, saved;
   };
+  [[nodiscard]] std::span<const StateArray> arrays_in_use(const Totals& totals) const;
   double* add_state(size_t size);
+  void set_up();
   void set_up_ftrl();
+  void set_up_l2();
+  void set_up_entropy(const Entropy& entropy);
+  void set_start(const Coordinates& start);
   void start();
 
-  Field start_, anchor_;
+  Field start_, anchor_, coordinate_constants_;
   Buffer action_, work_;
-  std::vector<StateArray> arrays_;
+  std::vector<StateArray> arrays_;  // the hint, if there is one, is last
   Totals saved_totals_{};
+  Schedule first_schedule_{};
 };
 
 /// The library's way into its own public classes.

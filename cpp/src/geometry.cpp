@@ -77,6 +77,8 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
     center_ = Field(scaled);
     region_.radius = ball->radius() * scale;
     region_.diameter = 2 * region_.radius;
+  } else if (region_.kind == DomainKind::kSimplex) {
+    region_.diameter = std::sqrt(2.0);
   }
   region_.lower = lower_.spread();
   region_.upper = upper_.spread();
@@ -98,6 +100,14 @@ bool Geometry::contains(std::span<const double> point, double tolerance) const {
   const double reach = r.radius + (tolerance + rounding * r.radius);
   if (r.kind == DomainKind::kBall) {
     return length(r.dim, false, offset) - length(r.dim, is_scalar(r.center), blur) <= reach;
+  }
+  if (r.kind == DomainKind::kL1Ball) {
+    return sum_over(r.dim, false,
+                    [&](size_t i) { return std::abs(offset(i)) - std::abs(blur(i)); }) <= reach;
+  }
+  if (r.kind == DomainKind::kSimplex) {
+    return std::ranges::min(point) >= -tolerance &&
+           std::abs(sum_over(r.dim, false, offset) - 1) <= tolerance + rounding;
   }
   return true;
 }
@@ -128,6 +138,20 @@ double Geometry::radius_about(Spread start, Spread anchor) const {
     const bool equal = is_scalar(start) && is_scalar(r.lower) && is_scalar(r.upper);
     return std::sqrt(
         sum_over(r.dim, equal, [&](size_t i) { return squared_radius_about(start, anchor, i); }));
+  }
+  if (r.kind != DomainKind::kBall) {
+    // The farthest point is a vertex, center + v. With a = start - center and b = anchor - center,
+    // its gain is |v|^2 - 2 <v, a> + <b, 2 a - b>.
+    const bool simplex = r.kind == DomainKind::kSimplex;
+    const double size = simplex ? 1 : r.radius;
+    double reach = -kInfinity;
+    const double common = sum_over(r.dim, false, [&](size_t i) {
+      const double a = at(start, i) - at(r.center, i);
+      const double b = at(anchor, i) - at(r.center, i);
+      reach = std::max(reach, simplex ? -a : std::abs(a));
+      return b * (2 * a - b);
+    });
+    return std::sqrt(std::max(size * (size + 2 * reach) + common, 0.0));
   }
   const double distance = length(r.dim, is_scalar(start) && is_scalar(r.center),
                                  [&](size_t i) { return at(start, i) - at(r.center, i); });

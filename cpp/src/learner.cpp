@@ -26,6 +26,11 @@ detail::Totals totals(const Engine& engine) {
   return engine.model.totals;
 }
 
+void require_gradients(const Engine& engine) {
+  if (engine.model.sum == nullptr)
+    detail::refuse(name_of(engine.settings.kind), " keeps no sums of gradients");
+}
+
 detail::Certificate certify(const Engine& engine, Comparator comparator) {
   const Reader pass(engine.gate);
   return Certifier(engine, comparator).certify();
@@ -53,10 +58,38 @@ Engine& Learner::engine() const {
 std::size_t Learner::dim() const { return engine().dim(); }
 const Domain& Learner::domain() const { return engine().settings.domain; }
 std::uint64_t Learner::rounds() const { return totals(engine()).rounds; }
-double Learner::squared_gradient_sum() const { return totals(engine()).squares; }
+
 double Learner::cumulative_loss() const { return totals(engine()).loss; }
 
+double Learner::squared_gradient_sum() const {
+  require_gradients(engine());
+  return totals(engine()).squares;
+}
+
+std::vector<double> Learner::coordinate_eta() const {
+  const double* rates = engine().model.adagrad.rate;
+  std::vector<double> out(dim(), rates == nullptr ? eta() : detail::kInfinity);
+  const Reader pass(engine().gate);
+  for (std::size_t i = 0; rates != nullptr && i < out.size(); ++i) {
+    if (rates[i] > 0) out[i] = rates[i];
+  }
+  return out;
+}
+
+std::vector<double> Learner::average_action() const {
+  const Reader pass(engine().gate);
+  const double* sum = engine().action_sum;
+  const auto rounds = static_cast<double>(engine().model.totals.rounds);
+  if (sum == nullptr) detail::refuse("average_action needs an FTRL constructed with average=True");
+  if (rounds == 0) detail::refuse("average_action needs at least one round");
+  std::vector<double> mean(sum, sum + dim());
+  for (double& entry : mean) entry /= rounds;
+  return mean;
+}
+
 double Learner::eta() const {
+  if (engine().model.adagrad.rate != nullptr)
+    detail::refuse("AdaGrad has no single rate; use coordinate_eta");
   const Reader pass(engine().gate);
   return detail::visible_rate(engine(), engine().model.totals.eta);
 }
@@ -75,13 +108,27 @@ void Learner::action(std::span<double> out) const {
 
 std::vector<double> Learner::gradient_sum() const {
   const Reader pass(engine().gate);
-  return {engine().model.sum, engine().model.sum + dim()};
+  require_gradients(engine());
+  Certifier certifier(engine(), std::nullopt);
+  const double* sum = certifier.gradient_sum();
+  return {sum, sum + dim()};
 }
 
 std::span<const double> Learner::step(std::span<const double> g) {
   Engine& e = engine();
   const Writer pass(e.gate);
   play_one(e, "the gradient g", g, true);
+  return {e.model.action, e.dim()};
+}
+
+std::span<const double> Learner::step(std::span<const double> g,
+                                      std::span<const double> next_hint) {
+  Engine& e = engine();
+  const Writer pass(e.gate);
+  detail::require_size("the gradient g", g.size(), e.dim());
+  play(e, {.name = "the gradient g",
+           .rows = apart_from_action(e, g, e.widened),
+           .hints = apart_from_action(e, next_hint, e.widened_hints)});
   return {e.model.action, e.dim()};
 }
 
@@ -103,7 +150,7 @@ Trace Learner::run(const Rows& gradients, const RunOptions& options) {
 
 void Learner::run(const Rows& gradients, const TraceView& out, const RunOptions& options) {
   const Writer pass(engine().gate);
-  play(engine(), {"gradients", gradients, out, &options});
+  play(engine(), {"gradients", gradients, out, &options, options.next_hints});
 }
 
 double Learner::regret(Comparator comparator) const { return certify(engine(), comparator).regret; }
@@ -127,12 +174,5 @@ void Learner::reset() {
   const Writer pass(engine().gate);
   engine().reset();
 }
-
-FTRL::FTRL(std::size_t dim, Domain domain, FTRLOptions options)
-    : Learner({.kind = detail::LearnerKind::kFTRL,
-               .dim = dim,
-               .domain = std::move(domain),
-               .eta = std::move(options.eta),
-               .regularizer = std::move(options.regularizer)}) {}
 
 }  // namespace ftrl

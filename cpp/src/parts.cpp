@@ -36,13 +36,46 @@ L2::L2(std::optional<Coordinates> center) : center_(std::move(center)) {
   detail::require_finite("center", center_);
 }
 
+ElasticNet::ElasticNet(double l1_per_round, double l2_per_round)
+    : l1_(detail::penalty("l1_per_round", l1_per_round)),
+      l2_(detail::penalty("l2_per_round", l2_per_round)) {}
+
+Entropy::Entropy(std::optional<Coordinates> prior) : prior_(std::move(prior)) {
+  detail::require_finite("prior", prior_);
+  if (prior_) positive("every entry of prior", std::ranges::min(prior_->values()));
+}
+
+MirrorMap::MirrorMap(Argmin argmin, Function value, double strong_convexity, Function dual_norm)
+    : argmin_(std::move(argmin)),
+      value_(std::move(value)),
+      strong_convexity_(positive("strong_convexity", strong_convexity)),
+      dual_norm_(std::move(dual_norm)) {
+  if (!argmin_ || !value_) refuse("a MirrorMap needs both argmin and value");
+}
+
 Tuned::Tuned(std::int64_t horizon, double gradient_bound)
     : horizon_(horizon), gradient_bound_(positive("gradient_bound", gradient_bound)) {
   if (horizon < 1) refuse("horizon must be at least 1, but is ", horizon);
 }
 
-Adaptive::Adaptive(std::optional<double> scale) : scale_(scale) {
-  if (scale) detail::within_limit("scale", positive("scale", *scale));
+InverseSqrt::InverseSqrt(double scale) : scale_(positive("scale", scale)) {}
+
+Doubling::Doubling(double gradient_bound)
+    : gradient_bound_(positive("gradient_bound", gradient_bound)) {}
+
+detail::ScaleFreeRate::ScaleFreeRate(std::optional<double> scale) : scale_(scale) {
+  if (scale) within_limit("scale", positive("scale", *scale));
+}
+
+Rates::Rates(std::vector<double> values) : values_(std::move(values)) {
+  if (values_.empty()) refuse("values must not be empty");
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    detail::next_rate(i + 1, values_[i], values_[i == 0 ? 0 : i - 1]);
+  }
+}
+
+Rates::Rates(Function function) : function_(std::move(function)) {
+  if (!function_) refuse("the function of Rates must not be empty");
 }
 
 }  // namespace ftrl

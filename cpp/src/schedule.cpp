@@ -1,5 +1,6 @@
 #include "schedule.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -9,50 +10,63 @@
 namespace ftrl::detail {
 namespace {
 
-void require_within_limit(std::string_view name, const Coordinates& coordinates) {
-  for (const double value : coordinates.values()) within_limit(name, value);
+/// On a single point every rate plays the same, so any positive size will do.
+double or_one(double size) { return size > 0 ? size : 1; }
+
+double solo_scale(double radius) {
+  return radius < kInfinity ? or_one(radius) / std::numbers::sqrt2 : 1;
+}
+
+Schedule of(RateKind kind, double scale) {
+  return {kind, positive("the rate that these settings give", scale), nullptr, 0};
 }
 
 }  // namespace
 
-Settings validated(Settings settings) {
-  valid_dim(settings.dim);
-  std::visit(Match{[](const Box& box) {
-                     require_within_limit("a bound of the Box (inf means none)", box.lower());
-                     require_within_limit("a bound of the Box (inf means none)", box.upper());
-                   },
-                   [](const NormBall& ball) { within_limit("radius", ball.radius()); },
-                   [](const Reals&) {}},
-             settings.domain);
-  require_within_limit("center", center_of(settings.domain));
-  if (const auto& center = std::get<L2>(settings.regularizer).center()) {
-    require_fit("the center of L2", *center, settings.dim);
-    require_within_limit("center", *center);
-  }
-  if (const double* eta = std::get_if<double>(&settings.eta)) positive("eta", *eta);
-  return settings;
-}
-
 Schedule make_schedule(const Settings& settings, const Geometry& geometry, Spread start,
                        Spread anchor) {
-  double radius = geometry.radius_about(start, anchor);
-  if (radius == 0) radius = 1;  // a single point, on which every rate plays the same
-  const auto of = [](RateKind kind, double scale) { return Schedule{kind, scale, nullptr, 0}; };
+  const bool entropic = std::holds_alternative<Entropy>(settings.regularizer);
+  const double log_dim = std::log(static_cast<double>(std::max<size_t>(settings.dim, 2)));
+  const double radius =
+      entropic ? std::sqrt(8 * log_dim) : or_one(geometry.radius_about(start, anchor));
   return std::visit(
       Match{[&](double eta) { return of(RateKind::kConstant, eta); },
             [&](const Tuned& rate) {
-              if (!geometry.bounded()) {
-                refuse("Tuned needs a bounded domain; use a float or Adaptive instead");
-              }
+              const double size = entropic ? radius * std::numbers::sqrt2 : radius;
               return of(RateKind::kConstant,
-                        bounds::tuned_eta(radius, rate.gradient_bound(), rate.horizon()));
+                        bounds::tuned_eta(size, rate.gradient_bound(), rate.horizon()));
+            },
+            [&](const InverseSqrt& rate) { return of(RateKind::kInverseSqrt, rate.scale()); },
+            [&](const Doubling& rate) {
+              return of(RateKind::kConstant, radius / rate.gradient_bound());
             },
             [&](const Adaptive& rate) {
-              return of(
-                  RateKind::kSolo,
-                  rate.scale().value_or(geometry.bounded() ? radius / std::numbers::sqrt2 : 1));
+              if (entropic) return of(RateKind::kAdaHedge, rate.scale().value_or(1) * log_dim);
+              const double size =
+                  settings.kind == LearnerKind::kOGD ? geometry.region().diameter : radius;
+              return of(RateKind::kSolo, rate.scale().value_or(solo_scale(size)));
+            },
+            [&](const AdaGrad&) { return of(RateKind::kConstant, 1); },
+            [&](const Rates& rates) {
+              if (rates.function())
+                return of(RateKind::kConstant, next_rate(1, rates.function()(1), kInfinity));
+              return Schedule{RateKind::kTable, 0, rates.values().data(), rates.values().size()};
             }},
       settings.eta);
+}
+
+Coordinates adagrad_scale(const AdaGrad& rate, const Geometry& geometry, Spread start,
+                          Spread anchor) {
+  const Region& region = geometry.region();
+  if (const auto scale = rate.scale()) return *scale;
+  if (region.kind == DomainKind::kBall) return solo_scale(region.radius);
+  const auto scale_at = [&](size_t i) {
+    return solo_scale(std::sqrt(geometry.squared_radius_about(start, anchor, i)));
+  };
+  if (is_scalar(start) && is_scalar(region.lower) && is_scalar(region.upper)) return scale_at(0);
+  std::vector<double> scales(region.dim);
+  for (size_t i = 0; i < region.dim; ++i) scales[i] = scale_at(i);
+  return scales;
 }
 
 }  // namespace ftrl::detail

@@ -1,4 +1,4 @@
-// From a learner's settings to what the kernels need. Combinations that do not exist stop here.
+// From a rate, as the user names it, to numbers.
 #pragma once
 
 #include "geometry.hpp"
@@ -6,11 +6,13 @@
 
 namespace ftrl::detail {
 
-/// Returns its argument, or says what to use instead.
-Settings validated(Settings settings);
-
 /// `start` and `anchor` are x0 and its projection. The result may point into `settings`.
+/// Doubling and a function of t give a constant, eta_1, which the engine changes between rounds.
 Schedule make_schedule(const Settings& settings, const Geometry& geometry, Spread start,
                        Spread anchor);
+
+/// AdaGrad's scale for each coordinate.
+Coordinates adagrad_scale(const AdaGrad& rate, const Geometry& geometry, Spread start,
+                          Spread anchor);
 
 }  // namespace ftrl::detail

@@ -8,7 +8,7 @@
 
 namespace ftrl::detail {
 
-enum class LearnerKind : std::uint8_t { kFTRL };
+enum class LearnerKind : std::uint8_t { kFTRL, kFTL, kOGD, kStronglyConvexFTL, kQuadraticFTL };
 
 struct Settings {
   LearnerKind kind;
@@ -16,6 +16,17 @@ struct Settings {
   Domain domain = Reals();
   Rate eta = Adaptive();
   Regularizer regularizer = L2();
+  bool average = false;
+  double mu = 1;
 };
+
+/// Returns its argument, or names the parts that do not go together and what to use instead.
+Settings validated(Settings settings);
+/// Likewise, for optimistic hints.
+void require_hints(const Settings& settings);
+
+const char* name_of(LearnerKind kind);
+/// The user's function of t, if that is the rate.
+const Rates::Function* rate_function(const Settings& settings);
 
 }  // namespace ftrl::detail

@@ -6,16 +6,44 @@
 (6.8, 7.375)
 """
 
-from ftrl import _core, bounds
-from ftrl._domains import Ball, Box, Reals
-from ftrl._learners import FTRL
-from ftrl._rates import Adaptive, Tuned
-from ftrl._regularizers import L2
+from ftrl import _core, adversaries, bounds, plot
+from ftrl._domains import Ball, Box, L1Ball, Reals, Simplex
+from ftrl._exact import ExactFTRL
+from ftrl._learners import FTL, FTRL, OGD, QuadraticFTL, StronglyConvexFTL
+from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
+from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
 from ftrl._trace import Trace
 
 __version__: str = _core.version
 
-__all__ = ["FTRL", "L2", "Adaptive", "Ball", "Box", "Reals", "Trace", "Tuned", "bounds", "isa"]
+__all__ = [
+    "FTL",
+    "FTRL",
+    "L2",
+    "OGD",
+    "AdaGrad",
+    "Adaptive",
+    "Ball",
+    "Box",
+    "Doubling",
+    "ElasticNet",
+    "Entropy",
+    "ExactFTRL",
+    "InverseSqrt",
+    "L1Ball",
+    "MirrorMap",
+    "QuadraticFTL",
+    "Rates",
+    "Reals",
+    "Simplex",
+    "StronglyConvexFTL",
+    "Trace",
+    "Tuned",
+    "adversaries",
+    "bounds",
+    "isa",
+    "plot",
+]
 
 
 def isa() -> str:

@@ -71,3 +71,22 @@ class Ball(_NormBall, fields=("radius", "center")):
     >>> ftrl.Ball(5.0, center=[10, 0]).project([16, 8])
     array([13.,  4.])
     """
+
+
+class L1Ball(_NormBall, fields=("radius", "center")):
+    """sum |x_i - center_i| <= radius. The centre is the origin unless given.
+
+    >>> ftrl.L1Ball(1.0).project([2, -1.5, 0.1])
+    array([ 0.75, -0.25,  0.  ])
+    """
+
+
+class Simplex(Domain, fields=()):
+    """Probability vectors: x_i >= 0 and sum x_i = 1.
+
+    >>> ftrl.Simplex().project([0, 0.5, 1])
+    array([0.  , 0.25, 0.75])
+    """
+
+    def __init__(self) -> None:
+        super().__init__()

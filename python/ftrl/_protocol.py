@@ -44,21 +44,6 @@ class Learner(_core.Learner):
         return _core.action(self)
 
     @property
-    def eta(self) -> float:
-        """The rate that produced `action`; inf while an adaptive rate has seen only zeros."""
-        return _core.eta(self)
-
-    @property
-    def gradient_sum(self) -> Array:
-        """G, the sum of the gradients so far."""
-        return _core.gradient_sum(self)
-
-    @property
-    def squared_gradient_sum(self) -> float:
-        """S, the sum of their squared norms."""
-        return _core.squared_gradient_sum(self)
-
-    @property
     def cumulative_loss(self) -> float:
         """The sum of every loss suffered so far."""
         return _core.cumulative_loss(self)
@@ -70,6 +55,7 @@ class Learner(_core.Learner):
         actions: bool = False,
         regret: bool = False,
         comparator: ArrayLike | None = None,
+        next_hints: ArrayLike | None = None,
     ) -> Trace:
         """Play a round for each row, with the same bits as `step` row by row.
 
@@ -80,12 +66,15 @@ class Learner(_core.Learner):
             actions: keep the action of each round.
             regret: keep the regret and its bound after each round.
             comparator: what those curves are measured against; by default the best fixed action.
+            next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
 
         >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
         >>> learner.run([0.5, -1, 1]).losses
         array([0.  , 0.25, 0.25])
         """
-        return Trace(*_core.run(self, gradients, bool(actions), bool(regret), comparator, None))
+        return Trace(
+            *_core.run(self, gradients, bool(actions), bool(regret), comparator, next_hints, None)
+        )
 
     def regret(self, comparator: ArrayLike | None = None) -> float:
         """The exact regret, sum_t <g_t, x_t - u>, unless the learner's class names another.
@@ -125,3 +114,25 @@ class Learner(_core.Learner):
     def reset(self) -> None:
         """Go back to round 0, with the same settings."""
         _core.reset(self)
+
+
+class GradientLearner(Learner):
+    @property
+    def gradient_sum(self) -> Array:
+        """G, the sum of the gradients so far."""
+        return _core.gradient_sum(self)
+
+    @property
+    def squared_gradient_sum(self) -> float:
+        """S, the sum of their squared norms."""
+        return _core.squared_gradient_sum(self)
+
+
+class RatedLearner(Learner):
+    @property
+    def eta(self) -> Any:
+        """The rate that produced `action`: a float, or a vector under `AdaGrad`.
+
+        It is inf while an adaptive rate has seen only zeros.
+        """
+        return _core.eta(self)

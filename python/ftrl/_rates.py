@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from numpy.typing import ArrayLike
+
 from ftrl._parts import Part
+from ftrl._types import Array
 
 
 class Rate(Part):
@@ -44,3 +49,66 @@ class Adaptive(Rate, fields=("scale",)):
 
     def __init__(self, scale: float | None = None) -> None:
         super().__init__(scale)
+
+
+class AdaGrad(Rate, fields=("scale",)):
+    """One adaptive rate for each coordinate, scale_i / sqrt(S_i). The learner's `eta` is a vector.
+
+    On `Reals` and `Box` it is one `Adaptive` learner for each coordinate, with that coordinate's
+    default scale. On a `Ball` the projection is weighted by the rates, as the bound requires.
+
+    >>> ftrl.FTRL(2, eta=ftrl.AdaGrad(1.0)).step([0.001, -1000])
+    array([-1.,  1.])
+    """
+
+    scale: float | None
+
+    def __init__(self, scale: float | None = None) -> None:
+        super().__init__(scale)
+
+
+class InverseSqrt(Rate, fields=("scale",)):
+    """eta_t = scale / sqrt(t). With scale = B / (V sqrt(2)), L2 regret is at most B V sqrt(2 T).
+
+    >>> ftrl.FTRL(1, eta=ftrl.InverseSqrt(2.0)).run([1, 1, 1, 1], actions=True).actions[-1]
+    array([-3.])
+    """
+
+    scale: float
+
+    def __init__(self, scale: float) -> None:
+        super().__init__(scale)
+
+
+class Doubling(Rate, fields=("gradient_bound",)):
+    """The doubling trick, for an unknown horizon and gradients bounded by V = `gradient_bound`.
+
+    Epoch k lasts 2^k rounds and starts afresh. Under `L2` it uses B / (V sqrt(2^k)), and regret is at
+    most (2 + sqrt(2)) B V sqrt(T). Under `Entropy` it uses the rate of `Tuned` for 2^k rounds.
+
+    >>> learner = ftrl.FTRL(1, ftrl.Ball(1.0), eta=ftrl.Doubling(1.0))
+    >>> learner.run([1] * 6, actions=True).actions[3:, 0]
+    array([ 0. , -0.5, -1. ])
+    """
+
+    gradient_bound: float
+
+    def __init__(self, gradient_bound: float) -> None:
+        super().__init__(gradient_bound)
+
+
+class Rates(Rate, fields=("values",)):
+    """Your own eta_1, eta_2, ...: a sequence, whose last value repeats, or a function of t >= 1.
+
+    They must never rise, or the bound would be false. A round of `FTRL` forms the next action, so
+    round t calls the function with t + 1; if that fails, the round is not played.
+
+    >>> learner = ftrl.FTRL(1, eta=ftrl.Rates(lambda t: 1 / t))
+    >>> learner.step(1), learner.eta
+    (array([-0.5]), 0.5)
+    """
+
+    values: Array | Callable[[int], float]
+
+    def __init__(self, values: ArrayLike | Callable[[int], float]) -> None:
+        super().__init__(values)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from numpy.typing import ArrayLike
+
+from ftrl import _core
 from ftrl._types import Array
 
 
@@ -25,3 +28,15 @@ class Trace:
     actions: Array | None = None
     regret: Array | None = None
     bound: Array | None = None
+
+    def average_action(self, weights: ArrayLike | None = None) -> Array:
+        """Online-to-batch conversion: sum_t w_t x_t / sum_t w_t. Needs `actions=True`.
+
+        If round t was fed w_t times a subgradient of a convex f, then
+        f(average) - f(u) <= regret(u) / sum_t w_t.
+
+        >>> ftrl.FTRL(1, eta=1.0).run([1, 1, 1], actions=True).average_action([1, 1, 2])
+        array([-1.25])
+        """
+        actions = () if self.actions is None else self.actions
+        return _core.average_of(actions, len(self.losses), weights)

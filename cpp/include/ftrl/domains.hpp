@@ -50,7 +50,18 @@ struct Ball : detail::NormBall {
   bool operator==(const Ball&) const = default;
 };
 
-using Domain = std::variant<Reals, Box, Ball>;
+/// L1Ball(radius = 1, center = origin): sum |x_i - center_i| <= radius.
+struct L1Ball : detail::NormBall {
+  using NormBall::NormBall;
+  bool operator==(const L1Ball&) const = default;
+};
+
+/// Probability vectors.
+struct Simplex {
+  bool operator==(const Simplex&) const = default;
+};
+
+using Domain = std::variant<Reals, Box, Ball, L1Ball, Simplex>;
 
 /// The point of the domain nearest to `point`. Right for every finite input.
 [[nodiscard]] std::vector<double> project(const Domain& domain, std::span<const double> point);

@@ -19,6 +19,7 @@ struct Settings;
 
 /// The protocol that every learner shares: play `action()`, see a gradient, move.
 ///
+/// A member that a learner does not have throws std::invalid_argument.
 /// Copies are deep, and a copy into a plain Learner loses nothing. Any number of threads may call
 /// const members at once. A call that would overlap a change throws std::runtime_error instead.
 class Learner {
@@ -38,14 +39,20 @@ class Learner {
   void action(std::span<double> out) const;
   /// The rate that produced `action()`; infinite while an adaptive rate has seen only zeros.
   [[nodiscard]] double eta() const;
+  /// The same for each coordinate, and the only form that AdaGrad has.
+  [[nodiscard]] std::vector<double> coordinate_eta() const;
   /// G, the sum of the gradients.
   [[nodiscard]] std::vector<double> gradient_sum() const;
   /// S, the sum of their squared norms.
   [[nodiscard]] double squared_gradient_sum() const;
   [[nodiscard]] double cumulative_loss() const;
+  /// The mean of the actions played, for an FTRL constructed with `average`.
+  [[nodiscard]] std::vector<double> average_action() const;
 
   /// One round. Returns the next action, valid until the learner next changes. Allocates nothing.
   std::span<const double> step(std::span<const double> g);
+  /// For FTRL: the next action is played optimistically, as if `next_hint` were the next gradient.
+  std::span<const double> step(std::span<const double> g, std::span<const double> next_hint);
   /// One round, without the work of forming the next action.
   void update(std::span<const double> values);
   /// A round for each row, with the same bits as `step` row by row.

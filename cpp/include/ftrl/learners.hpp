@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 
 #include "ftrl/learner.hpp"
 #include "ftrl/rates.hpp"
@@ -12,6 +13,7 @@ namespace ftrl {
 struct FTRLOptions {
   Rate eta = Adaptive();
   Regularizer regularizer = L2();
+  bool average = false;  ///< keep the mean action, for `average_action`
 };
 
 /// Follow the regularised leader: plays the minimiser over the domain of <G, x> + R(x) / eta.
@@ -20,6 +22,34 @@ struct FTRLOptions {
 class FTRL : public Learner {
  public:
   explicit FTRL(std::size_t dim, Domain domain = Reals(), FTRLOptions options = {});
+};
+
+/// Follow the leader on a bounded domain: plays the minimiser of <G, x>; of several, the one
+/// nearest to a ball's centre, or to the origin. Its regret can grow linearly.
+class FTL : public Learner {
+ public:
+  FTL(std::size_t dim, Domain domain);
+};
+
+/// Online gradient descent with greedy projection: x <- Proj(x - eta_t g).
+class OGD : public Learner {
+ public:
+  OGD(std::size_t dim, Domain domain, Rate eta = Adaptive());
+};
+
+/// For mu-strongly convex losses: follows the leader of their quadratic lower bounds. `regret` is
+/// that of the bounds, which is never below the true one, and grows logarithmically.
+class StronglyConvexFTL : public Learner {
+ public:
+  StronglyConvexFTL(std::size_t dim, Domain domain, double mu);
+};
+
+/// A round receives an observation z, and costs |x - z|^2 / 2. Plays the projected running mean;
+/// a finite eta adds the regulariser |x|^2 / (2 eta). `regret` is the true, quadratic one.
+class QuadraticFTL : public Learner {
+ public:
+  explicit QuadraticFTL(std::size_t dim, Domain domain = Reals(),
+                        double eta = std::numeric_limits<double>::infinity());
 };
 
 }  // namespace ftrl

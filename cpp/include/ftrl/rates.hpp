@@ -3,12 +3,16 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <initializer_list>
 #include <optional>
 #include <variant>
+#include <vector>
 
 namespace ftrl {
 
 /// The constant B / (V sqrt(2 T)), for T rounds of gradients whose norm is at most V.
+/// Under Entropy it is sqrt(8 ln(dim) / T) / V, and V bounds each gradient's range.
 class Tuned {
  public:
   Tuned(std::int64_t horizon, double gradient_bound);
@@ -21,20 +25,74 @@ class Tuned {
   double gradient_bound_;
 };
 
-/// scale / sqrt(S), S the sum of squared gradient norms so far. Needs no tuning: the default scale
-/// is B / sqrt(2), or 1 on an unbounded domain.
-class Adaptive {
+/// scale / sqrt(t).
+class InverseSqrt {
  public:
-  Adaptive() = default;
-  explicit Adaptive(std::optional<double> scale);
+  explicit InverseSqrt(double scale);
+  [[nodiscard]] double scale() const { return scale_; }
+  bool operator==(const InverseSqrt&) const = default;
+
+ private:
+  double scale_;
+};
+
+/// For an unknown horizon: epoch k lasts 2^k rounds, restarts from the centre, and uses
+/// B / (V sqrt(2^k)), or under Entropy the rate that Tuned has for 2^k rounds.
+class Doubling {
+ public:
+  explicit Doubling(double gradient_bound);
+  [[nodiscard]] double gradient_bound() const { return gradient_bound_; }
+  bool operator==(const Doubling&) const = default;
+
+ private:
+  double gradient_bound_;
+};
+
+namespace detail {
+class ScaleFreeRate {
+ public:
+  explicit ScaleFreeRate(std::optional<double> scale = std::nullopt);
   [[nodiscard]] std::optional<double> scale() const { return scale_; }
-  bool operator==(const Adaptive&) const = default;
+  bool operator==(const ScaleFreeRate&) const = default;
 
  private:
   std::optional<double> scale_;
 };
+}  // namespace detail
+
+/// Adaptive(scale = default): scale / sqrt(S), S the sum of squared gradient norms so far. The
+/// default scale is B / sqrt(2), or 1 on an unbounded domain. Under Entropy it is AdaHedge's rate
+/// times `scale`. For OGD, S includes the current gradient and the default is diameter / sqrt(2).
+struct Adaptive : detail::ScaleFreeRate {
+  using ScaleFreeRate::ScaleFreeRate;
+  bool operator==(const Adaptive&) const = default;
+};
+
+/// AdaGrad(scale = default): the adaptive rate for each coordinate apart.
+struct AdaGrad : detail::ScaleFreeRate {
+  using ScaleFreeRate::ScaleFreeRate;
+  bool operator==(const AdaGrad&) const = default;
+};
+
+/// Your own eta_1, eta_2, ..., which must never rise.
+class Rates {
+ public:
+  using Function = std::function<double(std::uint64_t)>;
+
+  /// The last value repeats.
+  explicit Rates(std::vector<double> values);
+  explicit Rates(std::initializer_list<double> values) : Rates(std::vector<double>(values)) {}
+  /// A function of t = 1, 2, ... If it rises or throws, the learner stays between two rounds.
+  explicit Rates(Function function);
+  [[nodiscard]] const std::vector<double>& values() const { return values_; }
+  [[nodiscard]] const Function& function() const { return function_; }
+
+ private:
+  std::vector<double> values_;
+  Function function_;
+};
 
 /// A double is a constant rate, positive and finite.
-using Rate = std::variant<double, Tuned, Adaptive>;
+using Rate = std::variant<double, Tuned, InverseSqrt, Doubling, Adaptive, AdaGrad, Rates>;
 
 }  // namespace ftrl

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "ftrl/rows.hpp"
+
 namespace ftrl {
 
 /// The point that regret is measured against; by default the best fixed action in hindsight.
@@ -18,6 +20,10 @@ struct Trace {
   std::vector<double> actions;  ///< row t was played before row t of the input was seen
   std::vector<double> regret;   ///< the learner's total after each round
   std::vector<double> bound;
+
+  /// Online-to-batch conversion: the mean of `actions`, with a weight for each round if given.
+  [[nodiscard]] std::vector<double> average_action(
+      std::optional<std::span<const double>> weights = std::nullopt) const;
 };
 
 /// The caller's own storage for a Trace. An empty span is not filled.
@@ -32,6 +38,8 @@ struct RunOptions {
   bool actions = false;  ///< fill Trace::actions; a TraceView speaks for itself
   bool regret = false;   ///< fill Trace::regret and Trace::bound, likewise
   Comparator comparator{};
+  /// For `run` on FTRL: row t guesses gradient t + 1, and is played optimistically. Dense only.
+  std::optional<Rows> next_hints{};
   /// Called every few milliseconds with the number of rows done. If it throws, the call stops
   /// there and those rows stay learned.
   std::function<void(std::size_t)> progress{};

@@ -2,7 +2,7 @@
 // per vector, so that a rule can update its state in the same pass.
 #pragma once
 
-#include "loops.hpp"
+#include "polytopes.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
@@ -54,11 +54,14 @@ template <class S, class Point>
 FTRL_INLINE void project(S shape, const Region& region, double* x, double* work, Point&& point) {
   if (region.kind == DomainKind::kBall) {
     project_on_ball(shape, region, x, point);
-    return;
+  } else if (region.kind <= DomainKind::kBox) {
+    shape.each([&](auto at) FTRL_LAMBDA {
+      at.set(x, clip(point(at), at.get(region.lower), at.get(region.upper)));
+    });
+  } else {
+    shape.each(storing(x, point));
+    project_on_polytope(shape, region.kind, region.center, region.radius, x, work);
   }
-  shape.each([&](auto at) FTRL_LAMBDA {
-    at.set(x, clip(point(at), at.get(region.lower), at.get(region.upper)));
-  });
 }
 
 template <class S, class Sum>
@@ -86,14 +89,24 @@ FTRL_INLINE void lead(S shape, const Region& region, Spread start, double* x, do
                       Sum&& sum) {
   if (region.kind == DomainKind::kBall) {
     lead_on_ball(shape, region, start, x, sum);
-    return;
+  } else if (region.kind <= DomainKind::kBox) {
+    shape.each([&](auto at) FTRL_LAMBDA {
+      const Vec g = sum(at);
+      const Vec lower = at.get(region.lower);
+      const Vec upper = at.get(region.upper);
+      at.set(x, g > 0 ? lower : (g < 0 ? upper : clip(at.get(start), lower, upper)));
+    });
+  } else if (region.kind == DomainKind::kSimplex) {
+    lead_on_face<true>(shape, region.center, 1, start, -shape.minimum(storing(x, sum)), x, work);
+  } else {
+    const double best =
+        shape.maximum([&](auto at) FTRL_LAMBDA { return abs(storing(x, sum)(at)); });
+    if (best > 0) {
+      lead_on_face<false>(shape, region.center, region.radius, start, best, x, work);
+    } else {
+      project(shape, region, x, work, [&](auto at) FTRL_LAMBDA { return at.get(start); });
+    }
   }
-  shape.each([&](auto at) FTRL_LAMBDA {
-    const Vec g = sum(at);
-    const Vec lower = at.get(region.lower);
-    const Vec upper = at.get(region.upper);
-    at.set(x, g > 0 ? lower : (g < 0 ? upper : clip(at.get(start), lower, upper)));
-  });
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -75,11 +75,15 @@ FTRL_INLINE void book_lazy_round(const Model& model, Totals& totals, double squa
   totals.stability += stability_term(totals.booked_eta, squares, model.region.diameter);
 }
 
-/// Whether a round that leads to these totals must be refused. |G| is at most sqrt(t S).
+/// Whether eta * G may overflow. |G| is at most sqrt(t S).
+FTRL_INLINE bool too_far(double eta, std::uint64_t rounds, double squares) {
+  return eta > kSafeRate && eta * sqrt(static_cast<double>(rounds) * squares) > 1e305;
+}
+
+/// Whether a round that leads to these totals must be refused.
 FTRL_INLINE bool overflows(const Model& model, const Totals& totals) {
-  if (!is_finite(abs(totals.loss) + abs(totals.linear))) return true;
-  return model.may_diverge && totals.eta > kSafeRate &&
-         totals.eta * sqrt(static_cast<double>(totals.rounds) * totals.squares) > 1e305;
+  return !is_finite(abs(totals.loss) + abs(totals.linear)) ||
+         (model.may_diverge && too_far(totals.eta, totals.rounds, totals.squares));
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

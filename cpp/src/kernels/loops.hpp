@@ -96,6 +96,11 @@ class Shape {
   }
 
   template <class Value>
+  FTRL_INLINE double sum(Value&& value) const {
+    return sums<1>([&](auto at, Sums<1>& sum) FTRL_LAMBDA { sum.part[0] += value(at); })[0];
+  }
+
+  template <class Value>
   FTRL_INLINE double sum_of_squares(Value&& value) const {
     return sums<1>([&](auto at, Sums<1>& sum) FTRL_LAMBDA {
       const Vec v = value(at);
@@ -127,6 +132,20 @@ class Shape {
 };
 
 using AnyShape = Shape<0>;
+
+FTRL_INLINE auto reading(const double* array) {
+  return [array](auto at) FTRL_LAMBDA { return at.get(array); };
+}
+
+/// `value`, which also leaves each of its results in `array`.
+template <class Value>
+FTRL_INLINE auto storing(double* array, Value& value) {
+  return [array, &value](auto at) FTRL_LAMBDA {
+    const Vec v = value(at);
+    at.set(array, v);
+    return v;
+  };
+}
 
 /// Calls body with an unrolled shape for rows of up to `Most` vectors, else with AnyShape.
 template <size_t Most, size_t Vectors = 1, class Body>

@@ -48,6 +48,16 @@ enum class Rule : std::uint8_t {
   kRadial,   // L2 on the reals, or on a ball about the same centre: x = x0 - step * G
   kClipped,  // L2 on a box: x = clip(x0 - eta * G)
   kLazy,     // L2 on any domain
+  kAdaGradBox,
+  kAdaGradBall,
+  kElasticNet,
+  kEntropy,
+  kLeader,
+  // From here on the action is part of the state.
+  kMirror,
+  kGreedy,
+  kQuadratic,
+  kStronglyConvex,
 };
 
 /// The scalars that change from round to round.
@@ -61,6 +71,20 @@ struct Totals {
   double eta;         // the rate of the next action
   double booked_eta;  // eta_T, the rate at which the certificate booked the last round
   double norm;        // |G|^2 under Rule::kRadial
+  double penalty;     // what ElasticNet has charged for the actions played
+  bool optimistic;    // a hint has been given
+};
+
+struct AdaGradState {
+  Spread scale;
+  double *squares, *rate, *booked_rate;
+};
+
+struct MeanState {
+  double mu;
+  double prior_weight;  // 1 / eta
+  double *origin, *mean;
+  double* previous;  // scratch
 };
 
 struct Model {
@@ -75,6 +99,11 @@ struct Model {
   double* sum;     // G
   double* action;  // x
   double* work;    // scratch for projections
+  double* hint;    // the guess that the action was made with
+  Spread log_prior;
+  double l1, l2;
+  AdaGradState adagrad;
+  MeanState mean;
 };
 
 }  // namespace ftrl::detail

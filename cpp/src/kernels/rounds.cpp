@@ -1,5 +1,7 @@
 // The row-by-row loop that every rule shares.
-#include "rules_l2.hpp"
+#include "rules_coordinatewise.hpp"
+#include "rules_leader.hpp"
+#include "rules_mirror.hpp"
 #include "table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -9,9 +11,41 @@ constexpr size_t kUnrolledVectors = 2;
 constexpr size_t kPrefetchBytes = 4096;
 
 template <class Body>
-FTRL_INLINE auto with_rule(const Model& model, Body&& body) {
-  return body(LazyRule{});
+FTRL_INLINE auto with_rule(const Model& model, bool hinted, Body&& body) {
+  if (hinted || model.totals.optimistic) return body(HintedRule{});
+  switch (model.rule) {
+    case Rule::kRadial:
+    case Rule::kClipped:
+      return body(SteppedRule{});
+    case Rule::kLazy:
+      return body(LazyRule{});
+    case Rule::kAdaGradBox:
+      return body(AdaGradBoxRule{});
+    case Rule::kAdaGradBall:
+      return body(AdaGradBallRule{});
+    case Rule::kElasticNet:
+      return body(ElasticNetRule{});
+    case Rule::kEntropy:
+      return body(EntropyRule{});
+    case Rule::kLeader:
+      return body(LeaderRule{});
+    case Rule::kMirror:
+      return body(MirrorRule{});
+    case Rule::kGreedy:
+      return body(GreedyRule{});
+    case Rule::kQuadratic:
+      return body(MeanRule<true>{});
+    case Rule::kStronglyConvex:
+      return body(MeanRule<false>{});
+  }
+  __builtin_unreachable();
 }
+
+template <class R>
+constexpr bool kObserves = __is_same(R, MeanRule<true>);
+/// The mean rules keep their own regret in totals.linear.
+template <class R>
+constexpr bool kLinearRegret = !kObserves<R> && !__is_same(R, MeanRule<false>);
 
 template <class R, class S>
 __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
@@ -26,21 +60,41 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
       prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec v = at.read(row);
       const Vec x = at.get(m.action);
-      into.add(0, v, x);
-      into.add(1, v, x - at.get(m.anchor));
+      if constexpr (kObserves<R>) {
+        into.add(0, x - v, x - v);
+      } else {
+        into.add(0, v, x);
+      }
+      if constexpr (kLinearRegret<R>) into.add(1, v, x - at.get(m.anchor));
       into.add(2, v, v);
     });
-    const Round round{sums[0], sums[1], sums[2]};
+    Round round{sums[0], kLinearRegret<R> ? sums[1] : 0, sums[2]};
     if (!(round.squares <= kMaxSquares)) {
       stop.fault = Fault::kBadRow;
       break;
+    }
+    Gradient g{row, 1, round.squares, nullptr, 0};
+    if constexpr (kObserves<R>) {
+      g.squares = round.loss;  // the gradient is x - z
+      round.loss *= 0.5;
+    }
+    if (__is_same(R, HintedRule) && batch.hints != nullptr) {
+      g.next_hint = batch.hints + r * dim;
+      g.hint_squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
+        prefetch(address_of(g.next_hint + at.i) + kPrefetchBytes);
+        return at.read(g.next_hint);
+      });
+      if (!(g.hint_squares <= kMaxSquares)) {
+        stop.fault = Fault::kBadHint;
+        break;
+      }
     }
     if (out.actions != nullptr) {
       shape.each([&](auto at) FTRL_LAMBDA { at.write(out.actions + r * dim, at.get(m.action)); });
     }
     Totals next = totals;
     count_round(next, round);
-    if (!R::advance(shape, m, next, {row, 1, round.squares})) {
+    if (!R::advance(shape, m, next, g)) {
       stop.fault = Fault::kOverflow;
       break;
     }
@@ -52,7 +106,7 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
 }
 
 Stop play(Model& model, const DenseBatch& batch, const Sinks& out) {
-  return with_rule(model, [&]<class R>(R) {
+  return with_rule(model, batch.hints != nullptr, [&]<class R>(R) {
     return with_shape<kUnrolledVectors>(
         model.region.dim, [&](auto shape) { return play_rows<R>(model, shape, batch, out); });
   });
@@ -60,8 +114,9 @@ Stop play(Model& model, const DenseBatch& batch, const Sinks& out) {
 
 void place(const Model& model, double* action) {
   with_shape<kUnrolledVectors>(model.region.dim, [&](auto shape) {
-    if (model.rule != Rule::kLazy) return SteppedRule::place(shape, model, action);
-    with_rule(model, [&]<class R>(R) { R::place(shape, model, action); });
+    with_rule(model, false, [&]<class R>(R) {
+      if constexpr (requires { R::place(shape, model, action); }) R::place(shape, model, action);
+    });
   });
 }
 

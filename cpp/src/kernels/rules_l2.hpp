@@ -1,7 +1,7 @@
 // Rules with the L2 regulariser.
 //
-// A rule has `place`, which writes the action that the state implies, and `advance`, which plays a
-// round that `totals` already counts. `advance` returns false, with no array changed, on overflow.
+// A rule's `advance` plays a round that `totals` already counts, and returns false, with no array
+// changed, on overflow. Its `place` writes the action that the state implies, unless that is state.
 #pragma once
 
 #include "geometry.hpp"
@@ -13,6 +13,8 @@ namespace ftrl::detail::FTRL_ISA {
 struct Gradient {
   const double* row;
   double factor, squares;
+  const double* next_hint;
+  double hint_squares;
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
     return factor * at.read(row);
@@ -28,10 +30,6 @@ FTRL_INLINE auto adding(double* sum, const Gradient& g) {
   };
 }
 
-FTRL_INLINE auto reading(const double* array) {
-  return [array](auto at) FTRL_LAMBDA { return at.get(array); };
-}
-
 /// Rule::kRadial and Rule::kClipped.
 struct SteppedRule {
   template <class S, class Sum>
@@ -44,6 +42,18 @@ struct SteppedRule {
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
     move(shape, m, m.totals, x, reading(m.sum));
+  }
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+    book_lazy_round(m, totals, g.squares);
+    if (overflows(m, totals)) return false;
+    if (m.region.kind == DomainKind::kBall) {
+      totals.norm = shape.sum_of_squares(adding(m.sum, g));
+      move(shape, m, totals, m.action, reading(m.sum));
+    } else {
+      move(shape, m, totals, m.action, adding(m.sum, g));
+    }
+    return true;
   }
 };
 
@@ -65,6 +75,49 @@ struct LazyRule {
     book_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
     move(shape, m, totals, m.action, adding(m.sum, g));
+    return true;
+  }
+};
+
+/// Optimistic FTRL: x = Proj(x0 - eta (G + h)), and the certificate pays for g - h alone.
+struct HintedRule {
+  /// While every hint has been right, an adaptive rate is infinite.
+  static FTRL_INLINE bool leads(const Model& m, const Totals& totals) {
+    return m.schedule.kind == RateKind::kSolo && totals.rate_sum == 0 && totals.optimistic;
+  }
+  template <class S>
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x) {
+    const auto guess = [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); };
+    if (leads(m, totals)) {
+      lead(shape, m.region, m.start, x, m.work, guess);
+    } else {
+      LazyRule::move(shape, m, totals, x, guess);
+    }
+  }
+  template <class S>
+  static FTRL_INLINE void place(S shape, const Model& m, double* x) {
+    move(shape, m, m.totals, x);
+  }
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+    const double miss =
+        shape.sum_of_squares([&](auto at) FTRL_LAMBDA { return g(at) - at.get(m.hint); });
+    if (leads(m, totals)) {
+      totals.rate_sum = miss;
+      totals.eta = solo_rate(m.schedule.scale, miss);
+      totals.booked_eta = kInfinity;
+      totals.stability += m.region.diameter * sqrt(miss);
+    } else {
+      book_lazy_round(m, totals, miss);
+    }
+    totals.optimistic = true;
+    if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
+      return false;
+    shape.each([&](auto at) FTRL_LAMBDA {
+      adding(m.sum, g)(at);
+      at.set(m.hint, g.next_hint == nullptr ? Vec{} : at.read(g.next_hint));
+    });
+    move(shape, m, totals, m.action);
     return true;
   }
 };

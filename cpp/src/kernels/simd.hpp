@@ -149,6 +149,20 @@ FTRL_INLINE unsigned above(Vec a, Vec b) {
 
 #endif
 
+/// Writes the lanes of `v` that are above `level` side by side. May write a whole vector.
+FTRL_INLINE void store_above(double* p, Vec v, Vec level) {
+#if FTRL_LANES == 8
+  store(p, _mm512_maskz_compress_pd(static_cast<Mask>(above(v, level)), v));
+#else
+  const unsigned lanes = above(v, level);
+#pragma GCC unroll 4
+  for (size_t k = 0; k < kLanes; ++k) {
+    *p = v[k];
+    p += (lanes >> k) & 1U;
+  }
+#endif
+}
+
 /// Nonzero where a > b: one bit per lane.
 FTRL_INLINE unsigned above(double a, double b) { return a > b ? 1U : 0U; }
 FTRL_INLINE Vec abs(Vec a) { return from_bits(bits_of(a) & ~bits_of(splat(-0.0))); }

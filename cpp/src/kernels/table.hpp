@@ -5,7 +5,7 @@
 
 namespace ftrl::detail {
 
-enum class Fault : std::uint8_t { kNone, kBadRow, kOverflow };
+enum class Fault : std::uint8_t { kNone, kBadRow, kBadHint, kOverflow };
 
 /// `done` rounds were played. With a fault, the next row was refused and left no trace.
 struct Stop {
@@ -70,6 +70,7 @@ struct FusedKernels {
 struct DenseBatch {
   const double* rows;
   size_t count;
+  const double* hints = nullptr;  // row r guesses row r + 1
 };
 
 /// Rounds of every rule, one row at a time. They need model.action current, and keep it so.

@@ -1,0 +1,97 @@
+// Projections and leaders on the simplex and the L1 ball.
+#pragma once
+
+#include "loops.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+/// v -> max(v - tau, 0). tau is in three parts, largest first, so that no digits are lost to it.
+struct Threshold {
+  double top, level, correction;
+  FTRL_INLINE Vec operator()(Vec v) const { return max(v - top - level - correction, Vec{}); }
+};
+
+FTRL_INLINE size_t count_lanes(unsigned lanes) {
+  // A nibble for each four bits holds their count; baseline x86 has no instruction for it.
+  constexpr std::uint64_t kCounts = 0x4332322132212110;
+  return kLanes > 2 ? static_cast<size_t>(__builtin_popcount(lanes))
+                    : (kCounts >> (4 * lanes)) & 15U;
+}
+
+/// The threshold under which the entries of value(position) add up to `mass`.
+///
+/// Newton's method from below (Michelot's algorithm): a pass drops the entries under the level, and
+/// raises it until the others fit. Long rows keep only the survivors, so the passes shrink.
+template <class S, class Value>
+FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&& value) {
+  Threshold t{shape.maximum(value), -mass, 0};
+  size_t kept = 0;
+  Vec excess{};
+  const auto sift = [&](Vec v) FTRL_LAMBDA {
+    if constexpr (S::kVectors == 0) store_above(work + kept, v, splat(t.level));
+    kept += count_lanes(above(v, splat(t.level)));
+    excess += max(v - t.level, Vec{});
+  };
+  for (size_t before = 0;; before = kept, t.level += t.correction) {
+    kept = 0;
+    excess = Vec{};
+    if (S::kVectors > 0 || before == 0) {
+      shape.each([&](auto at) FTRL_LAMBDA { sift(at.pad(value(at) - t.top, -kInfinity)); });
+    } else {
+      AnyShape(before).each([&](auto at) FTRL_LAMBDA { sift(at.pad(at.get(work), -kInfinity)); });
+    }
+    t.correction = kept == 0 ? 0 : (total(excess) - mass) / static_cast<double>(kept);
+    if (kept <= 1 || t.correction <= 0 || (before != 0 && kept >= before)) return t;
+  }
+}
+
+/// These work in place on x, and are too long to inline into every rule.
+template <class S>
+__attribute__((noinline)) void project_on_polytope(S shape, DomainKind kind, Spread center,
+                                                   double radius, double* x, double* work) {
+  if (kind == DomainKind::kSimplex) {
+    const Threshold cut = find_threshold(shape, 1, work, reading(x));
+    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.pad(cut(at.get(x)), 0)); });
+    return;
+  }
+  const auto offset = [&](auto at) FTRL_LAMBDA { return at.get(x) - at.get(center); };
+  const auto size = [&](auto at) FTRL_LAMBDA { return abs(offset(at)); };
+  if (shape.sum(size) <= radius) return;
+  const Threshold cut = find_threshold(shape, radius, work, size);
+  shape.each([&](auto at) FTRL_LAMBDA {
+    at.set(x, at.pad(at.get(center) + with_sign(cut(size(at)), offset(at)), 0));
+  });
+}
+
+/// x holds G, and `best` is the largest of -G on the simplex, or of |G| on the L1 ball. The leader
+/// is the projection of `start` on the face of the coordinates that reach it.
+template <bool Simplex, class S>
+__attribute__((noinline)) void lead_on_face(S shape, Spread center, double radius, Spread start,
+                                            double best, double* x, double* work) {
+  const auto score = [&](auto at) FTRL_LAMBDA {
+    return at.pad(Simplex ? -at.get(x) : abs(at.get(x)), -kInfinity);
+  };
+  const auto sign = [&](auto at) FTRL_LAMBDA {
+    return Simplex ? splat(1) : with_sign(splat(1), -at.get(x));
+  };
+  const auto place = [&](auto&& weight) FTRL_LAMBDA {
+    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.get(center) + sign(at) * weight(at)); });
+  };
+  size_t behind = 0;
+  size_t lanes = 0;
+  shape.each([&](auto at) FTRL_LAMBDA {
+    behind += count_lanes(above(splat(best), score(at)));
+    lanes += kLanes;
+  });
+  if (lanes - behind == 1) {
+    place([&](auto at) FTRL_LAMBDA { return score(at) == best ? splat(radius) : Vec{}; });
+    return;
+  }
+  const auto value = [&](auto at) FTRL_LAMBDA {
+    return score(at) == best ? sign(at) * (at.get(start) - at.get(center)) : splat(-kInfinity);
+  };
+  const Threshold cut = find_threshold(shape, radius, work, value);
+  place([&](auto at) FTRL_LAMBDA { return cut(value(at)); });
+}
+
+}  // namespace ftrl::detail::FTRL_ISA

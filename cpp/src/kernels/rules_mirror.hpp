@@ -1,0 +1,119 @@
+// Rules with other regularisers than L2: the entropy, and the user's own.
+#pragma once
+
+#include "elementary.hpp"
+#include "rules_l2.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+/// Hedge: x is proportional to prior * exp(-eta G). Weights are always rebuilt from G, so one that
+/// has underflowed can recover.
+struct EntropyRule {
+  /// ln(weight), up to a constant. eta may be infinite.
+  template <class At>
+  static FTRL_INLINE Vec logit(At at, const Model& m, double eta, Vec behind) {
+    const Vec prior = at.get(m.log_prior);
+    return at.pad(behind > 0 ? fnma(splat(eta), behind, prior) : prior, -kInfinity);
+  }
+
+  template <class S, class Logit>
+  static FTRL_INLINE double log_sum_exp(S shape, Logit&& logit) {
+    const double top = shape.maximum(logit);
+    return top + log(shape.sum([&](auto at)
+                                   FTRL_LAMBDA { return exponential(logit(at) - top).value(); }));
+  }
+
+  template <class S, class Sum>
+  static FTRL_INLINE void move(S shape, const Model& m, double eta, double least, double* x,
+                               Sum&& sum) {
+    const auto logits = [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, sum(at) - least); };
+    const auto weigh = [&](auto&& shifted) FTRL_LAMBDA {
+      return shape.sum([&](auto at) FTRL_LAMBDA {
+        const Vec weight = exponential(shifted(at)).value();
+        at.set(x, weight);
+        return weight;
+      });
+    };
+    double mass = 0;
+    if (m.log_prior.mask == 0) {  // a uniform prior is held as 0, so the largest logit is 0
+      mass = weigh(logits);
+    } else {
+      const double top = shape.maximum(storing(x, logits));
+      mass = weigh([&](auto at) FTRL_LAMBDA { return at.get(x) - top; });
+    }
+    const double scale = 1 / mass;
+    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, scale * at.get(x)); });
+  }
+
+  template <class S>
+  static FTRL_INLINE void place(S shape, const Model& m, double* x) {
+    move(shape, m, m.totals.eta, shape.minimum(reading(m.sum)), x, reading(m.sum));
+  }
+
+  /// The mixability gap <g, x> + ln(sum x exp(-eta g)) / eta, from g less its minimum `low`.
+  template <class S>
+  static FTRL_INLINE double gap(S shape, const Model& m, double eta, const Gradient& g, double low,
+                                double high) {
+    const auto excess = [&](auto at) FTRL_LAMBDA { return at.pad(g(at) - low, 0); };
+    const double spread = eta * (high - low);
+    if (spread <= 500) {  // weights that underflowed cannot matter
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+        const Vec x = at.get(m.action);
+        const auto factor = exponential(-eta * excess(at));
+        into.add(0, x, excess(at));
+        into.add(1, x, spread <= 1 ? factor.minus_one() : factor.value());
+      });
+      return sums[0] + (spread <= 1 ? log1p(sums[1]) : log(sums[1])) * (1 / eta);
+    }
+    const double loss =
+        shape.sum([&](auto at) FTRL_LAMBDA { return at.get(m.action) * excess(at); });
+    const double least = shape.minimum(reading(m.sum));
+    const auto behind = [&](auto at) FTRL_LAMBDA { return at.get(m.sum) - least; };
+    const auto after = [&](auto at) FTRL_LAMBDA { return behind(at) + excess(at); };
+    const double rise = shape.minimum(after);
+    const double now = log_sum_exp(
+        shape, [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, after(at) - rise); });
+    const double before =
+        log_sum_exp(shape, [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, behind(at)); });
+    return loss - rise + (now - before) / eta;
+  }
+
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+    if (overflows(m, totals)) return false;
+    struct Extremes {
+      Vec low, high, least;
+    };
+    const auto merge = [](Extremes& into, const Extremes& from) FTRL_LAMBDA {
+      into = {min(into.low, from.low), max(into.high, from.high), min(into.least, from.least)};
+    };
+    const Extremes found = shape.fold(
+        Extremes{splat(kInfinity), splat(-kInfinity), splat(kInfinity)},
+        [&](auto at, Extremes& into) FTRL_LAMBDA {
+          const Vec v = g(at);
+          merge(into, {at.pad(v, kInfinity), at.pad(v, -kInfinity),
+                       at.pad(at.get(m.sum) + v, kInfinity)});
+        },
+        merge);
+    totals.booked_eta = totals.eta;
+    totals.stability +=
+        max(gap(shape, m, totals.eta, g, lowest(found.low), highest(found.high)), 0.0);
+    totals.rate_sum = totals.stability;
+    totals.eta = rate_at(m.schedule, totals.rounds + 1, totals.rate_sum);
+    move(shape, m, totals.eta, lowest(found.least), m.action, adding(m.sum, g));
+    return true;
+  }
+};
+
+/// Leaves the gradient in `work`: the host calls the user's functions, and ends the round.
+struct MirrorRule {
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+    totals.booked_eta = totals.eta;
+    totals.eta = rate_at(m.schedule, totals.rounds + 1, 0);
+    shape.each(storing(m.work, g));
+    return !overflows(m, totals);
+  }
+};
+
+}  // namespace ftrl::detail::FTRL_ISA

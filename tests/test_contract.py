@@ -1,0 +1,199 @@
+"""What every learner promises, for every valid combination of parts."""
+
+import numpy as np
+import pytest
+import reference
+from catalogue import CASES, EVERY_CASE, EXPORTS, samples
+from helpers import assert_bounded, close, state
+
+import ftrl
+
+every_case = pytest.mark.parametrize("case", CASES, ids=str)
+HINTED = [
+    case
+    for case in CASES
+    if case.choices.get("regularizer") in ("l2", "centred")
+    and case.choices["eta"] not in ("doubling", "adagrad")
+    and not (
+        case.choices["eta"] in ("adaptive", "scaled")
+        and case.choices["domain"] in ("reals", "orthant")
+    )
+]
+
+
+def exists(case):
+    """The table of combinations, written out independently of the library."""
+    domain, eta, regularizer = (case.choices.get(k) for k in ("domain", "eta", "regularizer"))
+    bounded = domain not in ("reals", "orthant")
+    separable = domain in ("reals", "box", "vector_box", "orthant")
+    preset = eta in ("constant", "sqrt", "table", "function")
+    adaptive = eta in ("adaptive", "scaled")
+    if regularizer in ("l2", "centred"):
+        if eta == "adagrad":
+            return separable or ("ball" in domain and regularizer == "l2")
+        return preset or adaptive or bounded
+    return {
+        "elastic": separable and (preset or adaptive),
+        "entropy": domain == "simplex" and eta != "adagrad",
+        "prior": domain == "simplex" and eta != "adagrad",
+        "mirror": preset,
+        "FTL": bounded,
+        "OGD": eta == "constant" or (bounded and eta not in ("doubling", "adagrad")),
+        "QuadraticFTL": eta in ("constant", None),
+    }.get(regularizer or case.kind.__name__, True)
+
+
+def test_the_catalogue_has_every_part():
+    sampled = {type(value) for values in samples(3, None).values() for value in values.values()}
+    assert {kind for kind in EXPORTS if hasattr(kind, "_fields")} <= sampled
+
+
+def test_exactly_the_documented_combinations_exist():
+    for case in EVERY_CASE:
+        assert (case.refusal is None) == exists(case), str(case)
+        if case.refusal:
+            names = {case.kind.__name__, *(type(v).__name__ for v in case.arguments(3).values())}
+            clash, advice = case.refusal.split("; use ")
+            assert sum(name in clash for name in names) >= 2, case.refusal
+            assert advice.endswith("instead")
+
+
+@pytest.mark.every_isa
+@every_case
+def test_matches_the_reference(case, rng):
+    for dim in [1, 3, 8, 13, 37]:
+        gradients = rng.normal(0.3, 1, (12, dim))
+        gradients[[0, 5]] = 0
+        gradients[:4, 0] = 0
+        learner, slow = case.make(dim), case.reference(dim)
+        trace = learner.run(gradients, actions=True, regret=True)
+        for g in gradients:
+            slow.step(g)
+        close(trace.actions, slow.actions)
+        close(trace.losses, slow.losses)
+        close(learner.action, slow.action)
+        close(learner.cumulative_loss, slow.losses.sum())
+        u, best = reference.project(learner.domain, rng.normal(size=dim)), slow.best_action()
+        close([learner.regret(u), learner.regret_bound(u)], [slow.regret(u), slow.regret_bound(u)])
+        assert (trace.regret[-1], trace.bound[-1]) == (learner.regret(), learner.regret_bound())
+        if np.isfinite(best).all():
+            close(learner.best_action(), best)
+            close([trace.regret[-1], trace.bound[-1]], [slow.regret(best), slow.regret_bound(best)])
+        else:
+            assert learner.regret() == learner.regret_bound() == np.inf
+
+
+@every_case
+def test_regret_stays_under_its_bound(case, rng):
+    dim = 4
+    streams = [
+        rng.normal(size=(150, dim)),
+        rng.normal(0.5, size=(150, dim)) * rng.lognormal(0, 2.5, (150, 1)),
+        rng.integers(-1, 2, (150, dim)),
+    ]
+    for gradients in streams:
+        learner = case.make(dim)
+        domain = learner.domain
+        trace = learner.run(gradients, actions=True, regret=True)
+        assert_bounded(trace.regret, trace.bound)
+        close(domain.project(trace.actions), trace.actions)
+        for u in [learner.action, domain.project(rng.normal(0, 3, dim))]:
+            curves = case.make(dim).run(gradients, regret=True, comparator=u)
+            assert_bounded(curves.regret, curves.bound)
+            assert np.isfinite(curves.bound).all()
+
+    learner = case.make(dim)
+    start = learner.action
+    trace = ftrl.adversaries.play(learner, lambda t, x: np.where(x >= start, 1.0, -1.0), 60)
+    assert_bounded(trace.regret, trace.bound)
+    assert_bounded(learner.regret(start), learner.regret_bound(start))
+
+
+@pytest.mark.every_isa
+@every_case
+def test_cuts_and_queries_do_not_matter(case, rng):
+    for dim in [3, 11, 70]:
+        gradients = rng.normal(size=(45, dim)).astype(np.float32)
+        whole, cut, single = (case.make(dim) for _ in range(3))
+        trace = whole.run(gradients.astype(float), actions=True)
+        pieces = np.split(gradients, [1, 8, 8, 30])
+        losses = [cut.run(piece, regret=len(piece) == 7).losses for piece in pieces]
+        assert np.concatenate(losses).tobytes() == trace.losses.tobytes()
+        for t, g in enumerate(gradients):  # which also shows that no action looks ahead
+            assert single.action.tobytes() == trace.actions[t].tobytes()
+            (single.step if t % 3 else single.update)(g)
+        assert state(whole) == state(cut) == state(single)
+
+
+@every_case
+def test_bad_input_and_reset(case, rng):
+    gradients = rng.normal(size=(20, 5))
+    learner, untouched = case.make(5), case.make(5)
+    for piece in np.split(gradients, [6]):
+        with pytest.raises(ValueError, match="row 20 has a NaN"):
+            learner.run(np.vstack([gradients, np.full(5, np.nan)]))
+        with pytest.raises(ValueError, match="1e100"):
+            learner.step(np.full(5, 1e200))
+        assert np.array_equal(learner.run(piece).losses, untouched.run(piece).losses)
+        assert state(learner) == state(untouched)
+    learner.reset()
+    assert state(learner) == state(case.make(5))
+    learner.run(gradients)
+    assert state(learner) == state(untouched)
+
+
+@every_case
+def test_extreme_scales(case, rng):
+    gradients = rng.normal(size=(30, 4)) / 8
+    plain = case.make(4).run(gradients, actions=True).actions
+    scale_free = (
+        case.choices.get("eta") in ("adaptive", "scaled", "adagrad") or case.kind is ftrl.FTL
+    )
+    for scale in [1e-320, 1e-170, 2.0**-330, 2.0**330]:
+        learner = case.make(4)
+        trace = learner.run(gradients * scale, actions=True, regret=True, comparator=plain[3])
+        assert np.isfinite([trace.losses, trace.regret, trace.bound]).all()
+        assert all(map(learner.domain.contains, trace.actions))
+        if scale_free and scale > 1e-100 and case.choices.get("regularizer") != "elastic":
+            close(trace.actions, plain)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("case", HINTED, ids=str)
+def test_hints(case, rng):
+    gradients = rng.integers(-3, 4, (24, 9)) / 2
+    gradients[0] = 0
+    hints = np.roll(gradients, -1, axis=0)
+    hints[4:] += rng.integers(-1, 2, (20, 9)) / 4
+    batch, single, slow = case.make(9), case.make(9), case.reference(9)
+    trace = batch.run(gradients[:20], next_hints=hints[:20].astype("f4"), regret=True)
+    with pytest.raises(ValueError, match="next_hints: row 1 has an infinite"):
+        batch.run(gradients[:2], next_hints=[[1] * 9, [np.inf] * 9])
+    batch.run(gradients[20:])
+    for t, g in enumerate(gradients):
+        hint = hints[t] if t < 20 else None
+        close(single.step(g, next_hint=hint), slow.step(g, next_hint=hint))
+        close(single.regret_bound(slow.action), slow.regret_bound(slow.action))
+    assert state(batch) == state(single)
+    assert_bounded(trace.regret, trace.bound)
+
+
+def test_hints_are_refused_elsewhere():
+    for case in CASES:
+        if case not in HINTED:
+            with pytest.raises(ValueError, match=r"a hint .*does not go with .*; use"):
+                case.make(2).step([1, 1], next_hint=[0, 0])
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.kind is ftrl.FTRL][::3], ids=str)
+def test_average(case, rng):
+    gradients = rng.normal(size=(40, 70))
+    plain, batch, single = case.make(70), case.make(70, average=True), case.make(70, average=True)
+    trace = plain.run(gradients, actions=True)
+    batch.run(gradients)
+    for g in gradients:
+        single.update(g)
+    assert state(plain) == state(batch)
+    assert np.array_equal(batch.average_action(), single.average_action())
+    close(batch.average_action(), trace.actions.mean(axis=0))
+    close(trace.average_action(range(40)), np.average(trace.actions, 0, range(40)))
