@@ -11,7 +11,12 @@
 namespace ftrl::detail {
 namespace {
 
-constexpr std::size_t kLine = 64;
+/// Long arrays start at the same place in a page. A load is otherwise held up by a recent store to
+/// another array whose address has the same low bits.
+std::align_val_t alignment(std::size_t bytes) {
+  return std::align_val_t{bytes < 2048 ? 64U : 4096U};
+}
+
 constexpr std::size_t kLeastMappedBytes = std::size_t{1} << 21U;
 
 }  // namespace
@@ -20,7 +25,7 @@ Buffer::Buffer(std::size_t size, std::size_t first_zero) : size_(size) {
   const std::size_t bytes = (size / kPadding + 3) * kPadding * sizeof(double);
   void* memory = nullptr;
   if (bytes < kLeastMappedBytes) {
-    memory = ::operator new(bytes, std::align_val_t{kLine});
+    memory = ::operator new(bytes, alignment(bytes));
     std::memset(static_cast<double*>(memory) + first_zero, 0, bytes - first_zero * sizeof(double));
   } else {
     memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -34,7 +39,7 @@ Buffer::Buffer(std::size_t size, std::size_t first_zero) : size_(size) {
 
 void Buffer::Release::operator()(double* data) const {
   if (bytes < kLeastMappedBytes) {
-    ::operator delete(data, std::align_val_t{kLine});
+    ::operator delete(data, alignment(bytes));
   } else {
     munmap(data, bytes);
   }

@@ -16,7 +16,7 @@ inline bool is_scalar(Spread spread) { return spread.mask == 0; }
 class Field {
  public:
   explicit Field(const Coordinates& coordinates = 0.0);
-  [[nodiscard]] Spread spread() const { return {values_.data(), mask_}; }
+  [[nodiscard]] Spread spread() const { return {values_.data(), mask_, *values_.data()}; }
 
  private:
   Buffer values_;

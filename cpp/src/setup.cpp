@@ -1,5 +1,6 @@
 // Chooses a learner's rule and lays out its arrays. Their order is part of the saved format.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "checks.hpp"
@@ -73,6 +74,12 @@ void Engine::set_up() {
       follow_mean(Rule::kQuadratic, 1 / first_schedule_.scale);
       break;
   }
+  const Region& region = model.region;
+  model.uniform =
+      std::ranges::all_of(std::array{model.start, model.anchor, region.lower, region.upper,
+                                     region.center, coordinate_constants_.spread()},
+                          is_scalar);
+  model.plain = model.uniform && is_zero(model.start) && is_zero(model.anchor);
   supervised = closed_sum != nullptr || action_sum != nullptr || mirror_map() != nullptr ||
                rate_function(settings) != nullptr;
 }
@@ -122,8 +129,7 @@ void Engine::set_up_l2() {
   } else {
     model.rule = region.kind == DomainKind::kBox ? Rule::kClipped : Rule::kLazy;
   }
-  model.plain = is_zero(model.start) && is_zero(model.anchor) && is_scalar(region.lower) &&
-                is_scalar(region.upper);
+
   model.may_diverge = model.rule == Rule::kLazy || !geometry.bounded();
   model.hint = add_state(dim());
 }

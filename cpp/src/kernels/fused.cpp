@@ -16,7 +16,7 @@ FTRL_INLINE void fetch_for_rows(Fetch& fetch) {
   fetch.at = end;
 }
 
-Spread from_column(Spread s, size_t first) { return {s.data + (first & s.mask), s.mask}; }
+Spread from_column(Spread s, size_t first) { return {s.data + (first & s.mask), s.mask, s.first}; }
 
 // Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
 

@@ -78,7 +78,7 @@ FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, doubl
     return;
   }
   static constexpr double kOrigin[kPadding] = {};
-  if (!to_sphere(region.dim, region.center, region.radius, {kOrigin, 0}, 0, x)) {
+  if (!to_sphere(region.dim, region.center, region.radius, {kOrigin, 0, 0}, 0, x)) {
     project_on_ball(shape, region, x, [&](auto at) FTRL_LAMBDA { return at.get(start); });
   }
 }

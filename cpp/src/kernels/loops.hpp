@@ -7,6 +7,7 @@ namespace ftrl::detail::FTRL_ISA {
 
 // A loop body is called with a Whole or a Last position. `read` and `write` are for the caller's
 // memory, which ends with the row; `get` and `set` are for padded arrays.
+template <bool Uniform>
 struct Whole {
   size_t i;
   template <class T>
@@ -15,20 +16,24 @@ struct Whole {
   }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v); }
   FTRL_INLINE Vec get(const double* array) const { return load(array + i); }
-  FTRL_INLINE Vec get(Spread s) const { return load(s.data + (i & s.mask)); }
+  FTRL_INLINE Vec get(Spread s) const {
+    return Uniform ? splat(s.first) : load(s.data + (i & s.mask));
+  }
   FTRL_INLINE void set(double* array, Vec v) const { store(array + i, v); }
   static FTRL_INLINE Vec pad(Vec v, double /*fill*/) { return v; }
 };
 
-struct Last : Whole {
+template <bool Uniform>
+struct Last : Whole<Uniform> {
   Mask live;
-  using Whole::get;
+  using Whole<Uniform>::get;
+  using Whole<Uniform>::i;
   template <class T>
   FTRL_INLINE Vec read(const T* row) const {
     return load(row + i, live);
   }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v, live); }
-  FTRL_INLINE Vec get(Spread s) const { return pad(Whole::get(s), 0); }
+  FTRL_INLINE Vec get(Spread s) const { return pad(Whole<Uniform>::get(s), 0); }
   /// `v`, with `fill` in the lanes past the end of the row.
   FTRL_INLINE Vec pad(Vec v, double fill) const { return blend(live, v, splat(fill)); }
 };
@@ -51,8 +56,12 @@ FTRL_INLINE void unrolled(Body&& body) {
 }
 
 /// A row of exactly `Vectors` vectors, the last perhaps partial; 0 stands for any number.
-template <size_t Vectors>
+/// `Uniform` promises that every Spread is a scalar, which can then stay in a register.
+template <size_t Vectors, bool Uniform = false>
 class Shape {
+  using Whole = FTRL_ISA::Whole<Uniform>;
+  using Last = FTRL_ISA::Last<Uniform>;
+
  public:
   static constexpr size_t kVectors = Vectors;
 
@@ -64,7 +73,12 @@ class Shape {
     if constexpr (Vectors > 0) {
       unrolled<Vectors - 1>([&](size_t k) FTRL_LAMBDA { body(Whole{k * kLanes}); });
     } else {
-      for (size_t i = 0; i < last_; i += kLanes) body(Whole{i});
+      size_t i = 0;
+      for (; Uniform && i + kLanes < last_; i += 2 * kLanes) {
+        body(Whole{i});
+        body(Whole{i + kLanes});
+      }
+      for (; i < last_; i += kLanes) body(Whole{i});
     }
     body(last());
   }
@@ -148,13 +162,13 @@ FTRL_INLINE auto storing(double* array, Value& value) {
 }
 
 /// Calls body with an unrolled shape for rows of up to `Most` vectors, else with AnyShape.
-template <size_t Most, size_t Vectors = 1, class Body>
+template <size_t Most, bool Uniform = false, size_t Vectors = 1, class Body>
 FTRL_INLINE auto with_shape(size_t length, Body&& body) {
   if constexpr (Vectors > Most) {
-    return body(AnyShape(length));
+    return body(Shape<0, Uniform>(length));
   } else {
-    if (length <= Vectors * kLanes) return body(Shape<Vectors>(length));
-    return with_shape<Most, Vectors + 1>(length, body);
+    if (length <= Vectors * kLanes) return body(Shape<Vectors, Uniform>(length));
+    return with_shape<Most, Uniform, Vectors + 1>(length, body);
   }
 }
 

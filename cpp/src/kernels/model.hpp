@@ -22,6 +22,7 @@ constexpr double kSafeRate = 1e150;
 struct Spread {
   const double* data;
   size_t mask;
+  double first;  // data[0]
 };
 
 enum class DomainKind : std::uint8_t { kReals, kBox, kBall, kL1Ball, kSimplex };
@@ -93,7 +94,8 @@ struct Model {
   Schedule schedule;
   Spread start;      // x0
   Spread anchor;     // p, the first action
-  bool plain;        // x0 = p = 0 and any bounds are scalars
+  bool plain;        // uniform, and x0 = p = 0
+  bool uniform;      // every Spread is a scalar
   bool may_diverge;  // a huge eta * G would spoil the action
   Totals totals;
   double* sum;     // G

@@ -41,11 +41,36 @@ FTRL_INLINE auto with_rule(const Model& model, bool hinted, Body&& body) {
   __builtin_unreachable();
 }
 
+template <class Body>
+FTRL_INLINE auto with_model_shape(const Model& model, Body&& body) {
+  if (!model.uniform) return body(AnyShape(model.region.dim));
+  return with_shape<kUnrolledVectors, true>(model.region.dim, body);
+}
+
 template <class R>
 constexpr bool kObserves = __is_same(R, MeanRule<true>);
 /// The mean rules keep their own regret in totals.linear.
 template <class R>
 constexpr bool kLinearRegret = !kObserves<R> && !__is_same(R, MeanRule<false>);
+
+template <class R, bool Plain, class S>
+FTRL_INLINE Round measure(S shape, const Model& m, const double* row, std::uintptr_t fetch) {
+  constexpr bool kRelative = kLinearRegret<R> && !Plain;
+  const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
+    if (S::kVectors != 1) prefetch(fetch + 3 * at.i);
+    const Vec v = at.read(row);
+    const Vec x = at.get(m.action);
+    if constexpr (kObserves<R>) {
+      into.add(0, x - v, x - v);
+    } else {
+      into.add(0, v, x);
+    }
+    if constexpr (kRelative) into.add(1, v, x - at.get(m.anchor));
+    into.add(2, v, v);
+  });
+  const double loss = sums[0];
+  return {loss, kRelative ? sums[1] : (kLinearRegret<R> ? loss : 0), sums[2]};
+}
 
 template <class R, class S>
 __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
@@ -53,27 +78,19 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   Stop stop{0, Fault::kNone};
+  const size_t ahead =
+      dim * sizeof(double) < kPrefetchBytes ? kPrefetchBytes : dim * sizeof(double) + 512;
   for (; stop.done < batch.count; ++stop.done) {
     const size_t r = stop.done;
     const double* row = batch.rows + r * dim;
-    const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
-      prefetch(address_of(row + at.i) + kPrefetchBytes);
-      const Vec v = at.read(row);
-      const Vec x = at.get(m.action);
-      if constexpr (kObserves<R>) {
-        into.add(0, x - v, x - v);
-      } else {
-        into.add(0, v, x);
-      }
-      if constexpr (kLinearRegret<R>) into.add(1, v, x - at.get(m.anchor));
-      into.add(2, v, v);
-    });
-    Round round{sums[0], kLinearRegret<R> ? sums[1] : 0, sums[2]};
+    const std::uintptr_t later = address_of(row) + ahead;
+    Round round =
+        m.plain ? measure<R, true>(shape, m, row, later) : measure<R, false>(shape, m, row, later);
     if (!(round.squares <= kMaxSquares)) {
       stop.fault = Fault::kBadRow;
       break;
     }
-    Gradient g{row, 1, round.squares, nullptr, 0};
+    Gradient g{row, 1, round.squares, nullptr, 0, later + 3 * dim};
     if constexpr (kObserves<R>) {
       g.squares = round.loss;  // the gradient is x - z
       round.loss *= 0.5;
@@ -107,13 +124,13 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
 
 Stop play(Model& model, const DenseBatch& batch, const Sinks& out) {
   return with_rule(model, batch.hints != nullptr, [&]<class R>(R) {
-    return with_shape<kUnrolledVectors>(
-        model.region.dim, [&](auto shape) { return play_rows<R>(model, shape, batch, out); });
+    return with_model_shape(model,
+                            [&](auto shape) { return play_rows<R>(model, shape, batch, out); });
   });
 }
 
 void place(const Model& model, double* action) {
-  with_shape<kUnrolledVectors>(model.region.dim, [&](auto shape) {
+  with_model_shape(model, [&](auto shape) {
     with_rule(model, false, [&]<class R>(R) {
       if constexpr (requires { R::place(shape, model, action); }) R::place(shape, model, action);
     });

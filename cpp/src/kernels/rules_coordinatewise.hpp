@@ -8,6 +8,10 @@ namespace ftrl::detail::FTRL_ISA {
 /// A coordinate's rate; 0 stands for one that has seen only zeros, and so plays p.
 template <class V>
 FTRL_INLINE V coordinate_rate(V scale, V squares) {
+#if FTRL_LANES == 8
+  if constexpr (__is_same(V, Vec))
+    return squares > 0 ? scale * inverse_sqrt(max(squares, splat(kLeastRateSum))) : V{};
+#endif
   return squares > 0 ? solo_rate(scale, squares) : V{};
 }
 
@@ -39,10 +43,12 @@ struct AdaGradBoxRule {
       const Vec squares = fma(v, v, before);
       const Vec rate = coordinate_rate(at.get(own.scale), squares);
       const Vec booked = before > 0 ? at.get(own.rate) : rate;
+      const Vec sum = at.get(m.sum) + v;
+      at.set(m.sum, sum);
       at.set(own.squares, squares);
       at.set(own.rate, rate);
       at.set(own.booked_rate, booked);
-      at.set(m.action, action(at, m, rate, adding(m.sum, g)(at)));
+      at.set(m.action, action(at, m, rate, sum));
       return coordinate_stability(booked, v, at.get(m.region.upper) - at.get(m.region.lower));
     });
     return true;

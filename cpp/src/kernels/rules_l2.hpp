@@ -15,8 +15,11 @@ struct Gradient {
   double factor, squares;
   const double* next_hint;
   double hint_squares;
+  std::uintptr_t fetch;
+  /// Also fetches 5/8 of a later row. The pass that takes the loss fetches the rest.
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
+    prefetch(fetch + 5 * at.i);
     return factor * at.read(row);
   }
 };
@@ -86,8 +89,8 @@ struct HintedRule {
     return m.schedule.kind == RateKind::kSolo && totals.rate_sum == 0 && totals.optimistic;
   }
   template <class S>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x) {
-    const auto guess = [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); };
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
+                               auto&& guess) {
     if (leads(m, totals)) {
       lead(shape, m.region, m.start, x, m.work, guess);
     } else {
@@ -96,12 +99,13 @@ struct HintedRule {
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    move(shape, m, m.totals, x);
+    move(shape, m, m.totals, x,
+         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
-    const double miss =
-        shape.sum_of_squares([&](auto at) FTRL_LAMBDA { return g(at) - at.get(m.hint); });
+    const double miss = shape.sum_of_squares(
+        [&](auto at) FTRL_LAMBDA { return g.factor * at.read(g.row) - at.get(m.hint); });
     if (leads(m, totals)) {
       totals.rate_sum = miss;
       totals.eta = solo_rate(m.schedule.scale, miss);
@@ -113,11 +117,11 @@ struct HintedRule {
     totals.optimistic = true;
     if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
       return false;
-    shape.each([&](auto at) FTRL_LAMBDA {
-      adding(m.sum, g)(at);
-      at.set(m.hint, g.next_hint == nullptr ? Vec{} : at.read(g.next_hint));
+    move(shape, m, totals, m.action, [&](auto at) FTRL_LAMBDA {
+      const Vec hint = g.next_hint == nullptr ? Vec{} : at.read(g.next_hint);
+      at.set(m.hint, hint);
+      return adding(m.sum, g)(at) + hint;
     });
-    move(shape, m, totals, m.action);
     return true;
   }
 };

@@ -29,8 +29,9 @@ struct GreedyRule {
     if (overflows(m, totals)) return false;
     const Vec step = splat(totals.eta);
     project(shape, m.region, m.action, m.work, [&](auto at) FTRL_LAMBDA {
-      adding(m.sum, g)(at);
-      return fnma(step, g(at), at.get(m.action));
+      const Vec v = g(at);
+      at.set(m.sum, at.get(m.sum) + v);
+      return fnma(step, v, at.get(m.action));
     });
     return true;
   }
@@ -50,47 +51,50 @@ struct MeanRule {
     const double distance =
         Observed ? g.squares : g.squares * inverse_mu * inverse_mu;  // |x - z|^2
     if (overflows(m, totals) || !(distance < 1e280)) return false;
-    const auto observation = [&](auto at, Vec origin) FTRL_LAMBDA {
-      return Observed ? at.read(g.row) - origin
-                      : fnma(splat(inverse_mu), g(at), at.get(m.action) - origin);
+    const auto observation = [&](auto at, Vec v, Vec origin) FTRL_LAMBDA {
+      return Observed ? v - origin : fnma(splat(inverse_mu), v, at.get(m.action) - origin);
     };
     if (totals.rounds == 1) {
-      shape.each([&](auto at) FTRL_LAMBDA { at.set(own.origin, observation(at, Vec{})); });
+      shape.each([&](auto at) FTRL_LAMBDA { at.set(own.origin, observation(at, g(at), Vec{})); });
     }
     const auto t = static_cast<double>(totals.rounds);
     const double share = 1 / t;
     const double weight = own.prior_weight == 0 ? share : 1 / (t + own.prior_weight);
     const double shrink = own.prior_weight == 0 ? 1 : t * weight;
-    const auto target = [&](auto at) FTRL_LAMBDA {
+    // Calls finish(target, the old action's offset from the new mean).
+    const auto move_mean = [&](auto at, auto&& finish) FTRL_LAMBDA {
       const Vec origin = at.get(own.origin);
+      const Vec offset = at.get(m.action) - origin;
+      const Vec v = g(at);
       const Vec mean =
-          fma(observation(at, origin) - at.get(own.mean), splat(share), at.get(own.mean));
+          fma(observation(at, v, origin) - at.get(own.mean), splat(share), at.get(own.mean));
       at.set(own.mean, mean);
-      if constexpr (!Observed) adding(m.sum, g)(at);
-      return shrink * (origin + mean);
+      if constexpr (!Observed) at.set(m.sum, at.get(m.sum) + v);
+      return finish(shrink * (origin + mean), offset - mean);
     };
-    const auto gain = [&](auto at, Vec from, Vec to) FTRL_LAMBDA {
-      const Vec origin = at.get(own.origin);
-      const Vec mean = at.get(own.mean);
-      return (from - to) * ((from - origin - mean) + (to - origin - mean));
-    };
+    // |from - mean|^2 - |to - mean|^2
+    const auto gain = [](Vec from, Vec to, Vec offset)
+                          FTRL_LAMBDA { return (from - to) * fma(splat(2), offset, to - from); };
 
     double gained = 0;
     if (m.region.kind <= DomainKind::kBox) {
       gained = shape.sum([&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(m.action);
-        const Vec to = clip(target(at), at.get(m.region.lower), at.get(m.region.upper));
-        const Vec term = gain(at, from, to);
-        at.set(m.action, to);
-        return term;
+        return move_mean(at, [&](Vec target, Vec offset) FTRL_LAMBDA {
+          const Vec to = clip(target, at.get(m.region.lower), at.get(m.region.upper));
+          at.set(m.action, to);
+          return gain(from, to, offset);
+        });
       });
     } else {
       project(shape, m.region, m.action, m.work, [&](auto at) FTRL_LAMBDA {
         at.set(own.previous, at.get(m.action));
-        return target(at);
+        return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_LAMBDA { return target; });
       });
-      gained = shape.sum(
-          [&](auto at) FTRL_LAMBDA { return gain(at, at.get(own.previous), at.get(m.action)); });
+      gained = shape.sum([&](auto at) FTRL_LAMBDA {
+        const Vec from = at.get(own.previous);
+        return gain(from, at.get(m.action), from - at.get(own.origin) - at.get(own.mean));
+      });
     }
     totals.linear += 0.5 * t * gained;
     totals.stability += 0.5 * distance * weight;

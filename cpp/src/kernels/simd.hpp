@@ -163,6 +163,15 @@ FTRL_INLINE void store_above(double* p, Vec v, Vec level) {
 #endif
 }
 
+#if FTRL_LANES == 8
+/// 1 / sqrt(a) for a normal a, to 1 ulp, without the divider.
+FTRL_INLINE Vec inverse_sqrt(Vec a) {
+  const Vec guess = _mm512_rsqrt14_pd(a);
+  const Vec e = fnma(a * guess, guess, splat(1));  // and the result is guess / sqrt(1 - e)
+  return fma(guess * e, fma(e, fma(e, splat(5.0 / 16), splat(3.0 / 8)), splat(0.5)), guess);
+}
+#endif
+
 /// Nonzero where a > b: one bit per lane.
 FTRL_INLINE unsigned above(double a, double b) { return a > b ? 1U : 0U; }
 FTRL_INLINE Vec abs(Vec a) { return from_bits(bits_of(a) & ~bits_of(splat(-0.0))); }
