@@ -18,6 +18,15 @@ for name, domain in domains.items():
     learner.run(-returns)
     print(f"  {name:<11} regret {learner.regret():8.2f} <= bound {learner.regret_bound():8.2f}")
 
+stream = ftrl.adversaries.alternating(10_000)
+print(f"{len(stream):,} rounds of 1/2, -1, 1, -1, ... on [-1, 1]")
+for kind in (ftrl.FTL, ftrl.FTRL):
+    player = kind(1, ftrl.Box(-1, 1))
+    player.run(stream)
+    print(
+        f"  {kind.__name__:<11} regret {player.regret():8.2f} <= bound {player.regret_bound():8.2f}"
+    )
+
 gradients = np.random.default_rng(0).standard_normal((4_000_000, 8))
 print(f"{len(gradients):,} generated rounds at d = 8, instruction set {ftrl.isa()}")
 for name, domain in domains.items():

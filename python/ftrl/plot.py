@@ -57,7 +57,7 @@ def regret(traces: Trace | Mapping[str, Trace], *, ax: Axes | None = None) -> Ax
     for label, found, bound in curves:
         line = _draw(ax, found, label=f"{label} regret".strip())
         _draw(ax, bound, label=f"{label} bound".strip(), color=line.get_color(), linestyle="--")
-    ax.legend(loc="upper left")
+    ax.legend(loc="best")
     return ax
 
 

@@ -1,0 +1,70 @@
+"""Every other learner and part with a closed form, and the two projections that need a search."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pytest
+from family_baselines import ETA, L1, L2, LOOPS, MU, TABLE, sorted_l1_ball, sorted_simplex
+from harness import QUICK, Array, Race, stream
+
+import ftrl
+
+BOX, BALL, SIMPLEX = ftrl.Box(-1, 1), ftrl.Ball(), ftrl.Simplex()
+LEARNERS: dict[str, Any] = {
+    "InverseSqrt": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.InverseSqrt(ETA)),
+    "Rates": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.Rates(TABLE)),
+    "Doubling": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.Doubling(d**0.5 / ETA)),
+    "hints": lambda d: ftrl.FTRL(d, BOX, eta=ETA),
+    "AdaGrad": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.AdaGrad(0.7)),
+    "ElasticNet": lambda d: ftrl.FTRL(d, BOX, eta=ETA, regularizer=ftrl.ElasticNet(L1, L2)),
+    "FTL, box": lambda d: ftrl.FTL(d, BOX),
+    "FTL, ball": lambda d: ftrl.FTL(d, BALL),
+    "OGD, box": lambda d: ftrl.OGD(d, BOX, eta=ETA),
+    "OGD, ball": lambda d: ftrl.OGD(d, BALL, eta=ETA),
+    "QuadraticFTL": lambda d: ftrl.QuadraticFTL(d, BOX),
+    "StronglyConvexFTL": lambda d: ftrl.StronglyConvexFTL(d, BOX, mu=MU),
+    "Entropy": lambda d: ftrl.FTRL(d, SIMPLEX, eta=ETA, regularizer=ftrl.Entropy()),
+    "Entropy, AdaHedge": lambda d: ftrl.FTRL(d, SIMPLEX, regularizer=ftrl.Entropy()),
+}
+
+
+def run(name: str, gradients: Array) -> Any:
+    hints = gradients if name == "hints" else None  # the last gradient guesses the next
+    return LEARNERS[name](gradients.shape[1]).run(gradients, next_hints=hints).losses
+
+
+@pytest.mark.parametrize("dim", [8, 100, 1024])
+@pytest.mark.parametrize("name", LEARNERS)
+def bench_learner(race: Race, name: str, dim: int) -> None:
+    gradients = stream(dim)
+    LOOPS[name](gradients[:2])
+    rivals = {"Numba": partial(LOOPS[name], gradients)}
+    ours = partial(run, name, gradients)
+    answers = race.run("The family", f"{name}, d={dim}", len(gradients), ours, rivals, repeats=6)
+    assert np.abs(answers["ftrl"] - answers["Numba"][0]).max() < 1e-6
+    race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9)
+
+
+@pytest.mark.parametrize("spread", ["wide", "narrow"])
+@pytest.mark.parametrize("dim", [1024, 65536])
+@pytest.mark.parametrize("name", ["Simplex", "L1Ball"])
+def bench_projection(race: Race, name: str, dim: int, spread: str) -> None:
+    """One call for each point. Of a narrow point, about a quarter of the entries survive."""
+    points = stream(dim)[: 4 if QUICK else 2**21 // dim] * (1 if spread == "wide" else 6 / dim)
+    project = getattr(ftrl, name)().project
+    by_sorting = sorted_simplex if name == "Simplex" else sorted_l1_ball
+
+    def each(function: Any) -> Any:
+        for point in points:
+            projected = function(point)
+        return projected
+
+    rivals = {"NumPy": partial(each, by_sorting)}
+    answers = race.run(
+        "Projections", f"{name}, {spread}, d={dim}", len(points), partial(each, project), rivals
+    )
+    np.testing.assert_allclose(answers["ftrl"], answers["NumPy"], atol=1e-12)
+    race.faster_than("NumPy", 3)
