@@ -26,6 +26,7 @@ endfunction()
 add_library(ftrl STATIC
   cpp/src/blocks.cpp cpp/src/bounds.cpp cpp/src/buffer.cpp cpp/src/certificate.cpp
   cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
+  cpp/src/input.cpp cpp/src/labels.cpp cpp/src/learn.cpp cpp/src/predict.cpp
   cpp/src/learner.cpp cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
   cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/trace.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
@@ -35,7 +36,7 @@ target_include_directories(ftrl PUBLIC
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
-  add_library(ftrl_${isa} OBJECT cpp/src/kernels/fused.cpp cpp/src/kernels/rounds.cpp)
+  add_library(ftrl_${isa} OBJECT cpp/src/kernels/fused.cpp cpp/src/kernels/rounds.cpp cpp/src/kernels/sparse.cpp)
   ftrl_configure(ftrl_${isa})
   target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
   # They are vectorised by hand, and fast in a debug build too.
@@ -52,7 +53,7 @@ if(FTRL_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
-    cpp/bindings/arrays.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp cpp/bindings/parts.cpp)
+    cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp cpp/bindings/parts.cpp)
   ftrl_configure(_core)
   target_include_directories(_core PRIVATE cpp/src)
   target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"

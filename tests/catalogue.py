@@ -57,6 +57,9 @@ def samples(dim, domain):
             "mirror": ftrl.MirrorMap(partial(quarter_argmin, domain), twice_the_square, 4.0),
         },
         "mu": {"mu": 0.7},
+        "l1": {"dense": 0.0, "sparse": 0.3},
+        "l2": {"l2": 0.2},
+        "track_regret": {"tracked": True},
     }
 
 

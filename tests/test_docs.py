@@ -19,8 +19,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def docstrings(module):
-    for owner in [module, *vars(module).values()]:
-        if str(getattr(owner, "__module__", module.__name__)).startswith("ftrl"):
+    yield module.__doc__ or ""
+    for owner in vars(module).values():
+        if str(getattr(owner, "__module__", "")).startswith("ftrl"):
             for item in [owner, *(vars(owner).values() if isinstance(owner, type) else [])]:
                 yield getattr(item, "__doc__", None) or ""
 

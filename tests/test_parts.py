@@ -16,13 +16,16 @@ PARTS = [
 ]
 
 
+PARTS += [ftrl.losses.Hinge(), ftrl.losses.Huber(2), ftrl.losses.Pinball(0.1)]
+
+
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: type(part).__name__)
 def test_parts_are_values(part):
     assert sum(part == other for other in PARTS) == 1
     assert copy.copy(part) == part
     assert hash(copy.copy(part)) == hash(part)
     if "<function" not in repr(part):
-        assert eval(repr(part), {**vars(ftrl), "inf": np.inf}) == part
+        assert eval(repr(part), {**vars(ftrl), **vars(ftrl.losses), "inf": np.inf}) == part
         assert pickle.loads(pickle.dumps(part)) == part
     with pytest.raises(AttributeError, match="immutable"):
         part.radius = 2
@@ -62,6 +65,8 @@ def test_parts_copy_their_arrays():
         ("InverseSqrt(None)", "scale"),
         ("AdaGrad(0)", "scale"),
         ("Rates([])", "empty"),
+        ("losses.Pinball(1)", "quantile"),
+        ("losses.Huber(0)", "delta"),
         ("Rates([1, 2])", "non-increasing"),
         ("Rates([1, 0])", "positive"),
         ("FTRL(3, Box([0, 0], 1))", "dim is 3"),

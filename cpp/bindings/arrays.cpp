@@ -127,18 +127,67 @@ Numbers as_vector(py::handle object, const char* name) {
   return numbers;
 }
 
-Numbers as_matrix(py::handle object, const char* name, std::size_t dim) {
-  Numbers numbers = as_numbers(object, name, Floats::kKeep);
-  const bool column = numbers.shape.size() == 1 && (dim == 1 || numbers.size == 0);
-  if (!column && (numbers.shape.size() != 2 || static_cast<std::size_t>(numbers.shape[1]) != dim)) {
-    refuse_shape(numbers, name, text("have shape (rows, ", dim, ")"));
+Integers as_integers(py::handle object, const char* name) {
+  py::object array = PyArray_CheckExact(object.ptr()) ? py::reinterpret_borrow<py::object>(object)
+                                                      : as_plain_array(object, name);
+  const auto size = static_cast<std::size_t>(PyArray_SIZE(raw(array)));
+  if (size > 0 && !PyArray_ISINTEGER(raw(array))) {
+    throw py::type_error(
+        text(name, " must hold integers, but its dtype is ", describe(array.attr("dtype"))));
   }
-  return numbers;
+  if (PyArray_NDIM(raw(array)) > 1) refuse(name, " must be one-dimensional");
+  if (may_be_masked(object) && object.attr("mask").attr("any")().cast<bool>())
+    refuse(name, " has a masked entry");
+  const int type = PyArray_TYPE(raw(array)) == NPY_INT32 ? NPY_INT32 : NPY_INT64;
+  if (PyArray_TYPE(raw(array)) != type || !PyArray_ISCARRAY_RO(raw(array))) {
+    array = own(PyArray_FROM_OTF(array.ptr(), type, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
+  }
+  const void* data = PyArray_DATA(raw(array));
+  if (type == NPY_INT32)
+    return {std::move(array), std::span(static_cast<const std::int32_t*>(data), size)};
+  return {std::move(array), std::span(static_cast<const std::int64_t*>(data), size)};
+}
+
+Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
+  const auto refuse_width = [&](py::handle shaped) {
+    refuse(name, " must have shape (rows, ", dim, "), but has shape ",
+           describe(shaped.attr("shape")));
+  };
+  if (!py::hasattr(object, "tocsr")) {
+    values_ = as_numbers(object, name, Floats::kKeep);
+    const auto shape = values_.shape;
+    const bool column = shape.size() == 1 && (dim == 1 || values_.size == 0);
+    if (!column && (shape.size() != 2 || static_cast<std::size_t>(shape[1]) != dim))
+      refuse_width(values_.owner);
+    rows_ = values_.rows();
+    count_ = values_.size / dim;
+    return;
+  }
+  const py::tuple shape = object.attr("shape");
+  if (shape.size() != 2 || shape[1].cast<std::size_t>() != dim) refuse_width(object);
+  count_ = shape[0].cast<std::size_t>();
+  values_ = as_numbers(object.attr("data"), name, Floats::kKeep);
+  indptr_ = as_integers(object.attr("indptr"), text(name, ".indptr").c_str());
+  indices_ = as_integers(object.attr("indices"), text(name, ".indices").c_str());
+  std::visit(
+      [&](auto indptr) {
+        if (indptr.size() != count_ + 1 || indptr[0] != 0)
+          refuse(name, " has a broken indptr: it must start at 0, and have ", count_ + 1,
+                 " entries");
+        const std::span floats(static_cast<const float*>(values_.data), values_.size);
+        rows_ = values_.is_float ? CsrView(indptr, indices_.indices(), floats)
+                                 : CsrView(indptr, indices_.indices(), values_.doubles());
+      },
+      indptr_.values);
 }
 
 double as_real(py::handle object, const char* name) {
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True ? 1 : 0;
+  if (PyArray_IsScalar(object.ptr(), Integer) || PyArray_IsScalar(object.ptr(), Floating) ||
+      PyArray_IsScalar(object.ptr(), Bool)) {
+    return PyFloat_AsDouble(object.ptr());
+  }
   if (object.is_none()) throw py::type_error(text(name, " must be a number, but is None"));
   if (PyLong_CheckExact(object.ptr())) {
     const double value = PyLong_AsDouble(object.ptr());
@@ -176,6 +225,13 @@ Output new_array(std::span<const Py_ssize_t> shape) {
 }
 
 Output new_vector(std::size_t size) { return new_array(std::array{static_cast<Py_ssize_t>(size)}); }
+
+py::object to_index_array(std::span<const std::int64_t> values) {
+  const auto size = static_cast<Py_ssize_t>(values.size());
+  py::object array = own(PyArray_SimpleNew(1, &size, NPY_INT64));
+  std::ranges::copy(values, static_cast<std::int64_t*>(PyArray_DATA(raw(array))));
+  return array;
+}
 
 py::object to_array(std::span<const double> values) {
   Output out = new_vector(values.size());

@@ -3,8 +3,9 @@
 
 #include <pybind11/pybind11.h>
 
+#include <optional>
 #include <span>
-#include <vector>
+#include <variant>
 
 #include "ftrl/rows.hpp"
 
@@ -37,8 +38,47 @@ enum class Floats : bool { kWiden, kKeep };
 Numbers as_numbers(py::handle object, const char* name, Floats floats = Floats::kWiden);
 /// float64 with one dimension, or a scalar as one entry.
 Numbers as_vector(py::handle object, const char* name);
-/// Rows of `dim` columns. With dim = 1 a vector is a column, and an empty vector is no rows.
-Numbers as_matrix(py::handle object, const char* name, std::size_t dim);
+
+/// An optional vector argument.
+class Optional {
+ public:
+  Optional(py::handle object, const char* name) {
+    if (!object.is_none()) numbers_ = as_vector(object, name);
+  }
+  [[nodiscard]] std::optional<std::span<const double>> get() const {
+    return numbers_.owner ? std::optional(numbers_.doubles()) : std::nullopt;
+  }
+
+ private:
+  Numbers numbers_;
+};
+
+/// Whole numbers with one dimension, as int32 or int64, in place where their form allows.
+struct Integers {
+  py::object owner;
+  std::variant<std::span<const std::int32_t>, std::span<const std::int64_t>> values;
+
+  [[nodiscard]] Indices indices() const {
+    return std::visit([](auto span) { return Indices(span); }, values);
+  }
+};
+Integers as_integers(py::handle object, const char* name);
+
+/// Rows of `dim` columns: an array, or an object with the attributes of SciPy's CSR. With dim = 1 a
+/// vector is a column, and an empty vector is no rows.
+class Matrix {
+ public:
+  Matrix(py::handle object, const char* name, std::size_t dim);
+  [[nodiscard]] const Rows& rows() const { return rows_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+
+ private:
+  Numbers values_;
+  Integers indptr_, indices_;
+  Rows rows_{std::span<const double>()};
+  std::size_t count_;
+};
+
 double as_real(py::handle object, const char* name);
 std::int64_t as_integer(py::handle object, const char* name);
 
@@ -52,5 +92,6 @@ struct Output {
 Output new_array(std::span<const Py_ssize_t> shape);
 Output new_vector(std::size_t size);
 py::object to_array(std::span<const double> values);
+py::object to_index_array(std::span<const std::int64_t> values);
 
 }  // namespace ftrl::python

@@ -4,7 +4,7 @@
 
 #include "arrays.hpp"
 #include "checks.hpp"
-#include "engine.hpp"
+#include "parts.hpp"
 
 namespace ftrl::python {
 namespace {
@@ -88,10 +88,63 @@ py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
 
 py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
                   PyObject* keywords) {
-  const auto [values] = parse<1>("update", {"values"}, 1, arguments, count, keywords);
-  learner.update(as_vector(values, "values").doubles());
+  const auto [values, indices] =
+      parse<2>("update", {"values", "indices"}, 1, arguments, count, keywords);
+  const Numbers row = as_vector(values, "values");
+  if (indices) {
+    learner.update(row.doubles(), as_integers(indices, "indices").indices());
+  } else {
+    learner.update(row.doubles());
+  }
   return py::none();
 }
+
+py::object learn_one(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
+                     PyObject* keywords) {
+  const auto [values, y, loss, indices, sample_weight] =
+      parse<5>("learn_one", {"values", "y", "loss", "indices", "sample_weight"}, 2, arguments,
+               count, keywords);
+  if (!loss) throw py::type_error("learn_one() needs the argument 'loss'");
+  const Numbers row = as_vector(values, "values");
+  const auto label = y ? std::optional(as_real(y, "y")) : std::nullopt;
+  const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
+  return py::float_(indices ? learner.learn_one(row.doubles(),
+                                                as_integers(indices, "indices").indices(), label,
+                                                as_loss(loss), weight)
+                            : learner.learn_one(row.doubles(), label, as_loss(loss), weight));
+}
+
+py::object predict_one(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
+                       PyObject* keywords) {
+  const auto [values, indices] =
+      parse<2>("predict_one", {"values", "indices"}, 1, arguments, count, keywords);
+  const Numbers row = as_vector(values, "values");
+  return py::float_(
+      indices ? learner.predict_one(row.doubles(), as_integers(indices, "indices").indices())
+              : learner.predict_one(row.doubles()));
+}
+
+constexpr const char* kLearnOneDoc =
+    R"(learn_one($self, /, values, y=None, *, loss, indices=None, sample_weight=1.0)
+--
+
+One round of `learn`, with the same bits. Returns the prediction made before learning.
+
+With `indices`, the row is sparse: `values` are its entries in those columns.
+
+>>> model = ftrl.FTRLProximal(2**20, alpha=1.0)
+>>> [model.learn_one([1.0], 1, loss="squared", indices=[77]) for _ in range(2)]
+[0.0, 0.5]
+)";
+
+constexpr const char* kPredictOneDoc = R"(predict_one($self, /, values, *, indices=None)
+--
+
+The raw margin <action, row> of one row, plus any intercept. Changes nothing.
+
+>>> ftrl.FTRL(4, ftrl.Simplex()).predict_one([2, 6], indices=[0, 3])
+2.0
+)";
 
 constexpr const char* kStepDoc = R"(step($self, /, g, next_hint=None)
 --
@@ -105,10 +158,12 @@ G + h. Its bound pays for the errors g - h in place of the gradients.
 array([-0.6, -0.8])
 )";
 
-constexpr const char* kUpdateDoc = R"(update($self, /, values)
+constexpr const char* kUpdateDoc = R"(update($self, /, values, *, indices=None)
 --
 
 Play one round on the gradient `values`, without forming the next action.
+
+With `indices` it is sparse. They may be unsorted, and repeats add up.
 
 >>> learner = ftrl.FTRL(2, eta=0.5)
 >>> learner.update([1, -2])
@@ -149,6 +204,11 @@ void add_learner_types(py::module_& module) {
   const py::object learner = make_type("ftrl._core.Learner", learner_methods.data(), nullptr);
   learner_type = reinterpret_cast<PyTypeObject*>(learner.inc_ref().ptr());
   module.attr("Learner") = learner;
+  static std::array predictor_methods{method<learn_one>("learn_one", kLearnOneDoc),
+                                      method<predict_one>("predict_one", kPredictOneDoc),
+                                      PyMethodDef{}};
+  module.attr("Predictor") =
+      make_type("ftrl._core.Predictor", predictor_methods.data(), learner.ptr());
 }
 
 Learner& learner_of(py::handle object) {

@@ -1,10 +1,8 @@
 // ftrl._core: converts arguments, releases the GIL, and calls the C++ library.
 #include <pybind11/pybind11.h>
 
-#include <array>
-#include <chrono>
-
 #include "arrays.hpp"
+#include "batches.hpp"
 #include "checks.hpp"
 #include "engine.hpp"
 #include "ftrl/ftrl.hpp"
@@ -17,72 +15,6 @@ namespace {
 
 using detail::Access;
 
-/// An optional vector argument.
-class Optional {
- public:
-  Optional(py::handle object, const char* name) {
-    if (!object.is_none()) numbers_ = as_vector(object, name);
-  }
-  [[nodiscard]] std::optional<std::span<const double>> get() const {
-    return numbers_.owner ? std::optional(numbers_.doubles()) : std::nullopt;
-  }
-
- private:
-  Numbers numbers_;
-};
-
-/// Lets Ctrl-C and a progress bar in. Taking the GIL can mean a wait, so it is done sparingly.
-std::function<void(std::size_t)> poller(py::handle progress) {
-  using Clock = std::chrono::steady_clock;
-  return [progress, last = Clock::now()](std::size_t done) mutable {
-    if (Clock::now() - last < std::chrono::milliseconds(50)) return;
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!progress.is_none()) progress(done);
-    last = Clock::now();
-  };
-}
-
-/// The arrays of a Trace.
-struct Outputs {
-  Output losses, actions, regret, bound;
-
-  Outputs(std::size_t count, std::size_t dim, bool with_actions, bool with_regret)
-      : losses(new_vector(count)) {
-    if (with_actions)
-      actions = new_array(std::array{static_cast<Py_ssize_t>(count), static_cast<Py_ssize_t>(dim)});
-    if (with_regret) {
-      regret = new_vector(count);
-      bound = new_vector(count);
-    }
-  }
-  [[nodiscard]] TraceView view() const {
-    return {losses.values, actions.values, regret.values, bound.values};
-  }
-  [[nodiscard]] py::tuple tuple() const {
-    return py::make_tuple(losses.array, actions.array, regret.array, bound.array);
-  }
-};
-
-py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
-              py::handle comparator, py::handle next_hints, py::handle progress) {
-  Learner& learner = learner_of(self);
-  const Numbers rows = as_matrix(gradients, "gradients", learner.dim());
-  const Optional against(comparator, "comparator");
-  const Outputs out(rows.size / learner.dim(), learner.dim(), actions, regret);
-  RunOptions options{.comparator = against.get(), .progress = poller(progress)};
-  Numbers hints;
-  if (!next_hints.is_none()) {
-    hints = as_matrix(next_hints, "next_hints", learner.dim());
-    options.next_hints = hints.rows();
-  }
-  {
-    const py::gil_scoped_release released;
-    learner.run(rows.rows(), out.view(), options);
-  }
-  return out.tuple();
-}
-
 void bind_learners(py::module_& m) {
   add_learner_types(m);
   m.def("initialise", [](py::handle self, const std::string& kind, const py::dict& arguments) {
@@ -90,7 +22,12 @@ void bind_learners(py::module_& m) {
   });
   m.def("settings",
         [](py::handle self) { return from_settings(Access::engine(learner_of(self)).settings); });
-  m.def("run", run);
+  bind_batches(m);
+  m.def("intercept", [](py::handle self) { return learner_of(self).intercept(); });
+  m.def("nonzero", [](py::handle self) {
+    const SparseWeights found = learner_of(self).nonzero();
+    return py::make_tuple(to_index_array(found.indices), to_array(found.weights));
+  });
   m.def("reset", [](py::handle self) { learner_of(self).reset(); });
   m.def("dim", [](py::handle self) { return learner_of(self).dim(); });
   m.def("rounds", [](py::handle self) { return learner_of(self).rounds(); });

@@ -118,6 +118,24 @@ std::optional<Rate> try_rate(const py::tuple& spec) {
   return std::nullopt;
 }
 
+/// Losses without a parameter also have a lower-case name.
+std::optional<Loss> plain_loss(std::string_view name) {
+  if (name == "logistic" || name == "Logistic") return losses::Logistic();
+  if (name == "squared" || name == "Squared") return losses::Squared();
+  if (name == "absolute" || name == "Absolute") return losses::Absolute();
+  if (name == "poisson" || name == "Poisson") return losses::Poisson();
+  if (name == "log_wealth" || name == "LogWealth") return losses::LogWealth();
+  if (name == "hinge" || name == "Hinge") return losses::Hinge();
+  return std::nullopt;
+}
+
+std::optional<Loss> try_loss(const py::tuple& spec) {
+  const std::string name = name_of(spec);
+  if (name == "Pinball") return losses::Pinball(as_real(spec[1], "quantile"));
+  if (name == "Huber") return losses::Huber(as_real(spec[1], "delta"));
+  return plain_loss(name);
+}
+
 template <class... Arguments>
 py::tuple spec(const Arguments&... arguments) {
   return py::make_tuple(arguments...);
@@ -171,7 +189,20 @@ Part as_part(py::handle part, std::optional<Part> (*attempt)(const py::tuple&), 
 
 Domain as_domain(const py::tuple& spec) { return try_domain(spec).value(); }
 
+Loss as_loss(py::handle loss) {
+  if (!PyUnicode_Check(loss.ptr()))
+    return as_part(loss, try_loss, "loss must be one of ftrl.losses, or the name of one");
+  const auto name = loss.cast<std::string_view>();
+  if (const auto found = plain_loss(name)) return *found;
+  detail::refuse(
+      "loss is '", name,
+      "', but must be 'logistic', 'hinge', 'squared', 'absolute', 'poisson', 'log_wealth', or an "
+      "object such as ftrl.losses.Pinball(0.9) or ftrl.losses.Huber(1.0)");
+}
+
 py::tuple clean_part(const py::tuple& spec) {
+  if (try_loss(spec))
+    return spec.size() == 1 ? spec : py::tuple(py::make_tuple(spec[0], as_real(spec[1], "")));
   if (const auto domain = try_domain(spec)) return to_spec(*domain);
   if (const auto regularizer = try_regularizer(spec)) return to_spec(*regularizer);
   return to_spec(try_rate(spec).value());
@@ -192,6 +223,12 @@ detail::Settings as_settings(const std::string& kind, const py::dict& arguments)
           as_part(value, try_regularizer, "regularizer must be a regulariser, such as L2()");
     if (name == "average") s.average = as_flag(value, "average");
     if (name == "mu") s.mu = as_real(value, "mu");
+    if (name == "alpha") s.proximal.alpha = as_real(value, "alpha");
+    if (name == "beta") s.proximal.beta = as_real(value, "beta");
+    if (name == "l1") s.proximal.l1 = as_real(value, "l1");
+    if (name == "l2") s.proximal.l2 = as_real(value, "l2");
+    if (name == "fit_intercept") s.proximal.fit_intercept = as_flag(value, "fit_intercept");
+    if (name == "track_regret") s.proximal.track_regret = as_flag(value, "track_regret");
   }
   return s;
 }
@@ -200,7 +237,16 @@ py::tuple from_settings(const detail::Settings& s) {
   using enum LearnerKind;
   py::dict arguments;
   arguments["dim"] = s.dim;
-  arguments["domain"] = to_spec(s.domain);
+  if (s.kind == kFTRLProximal) {
+    arguments["alpha"] = s.proximal.alpha;
+    arguments["beta"] = s.proximal.beta;
+    arguments["l1"] = s.proximal.l1;
+    arguments["l2"] = s.proximal.l2;
+    arguments["fit_intercept"] = s.proximal.fit_intercept;
+    arguments["track_regret"] = s.proximal.track_regret;
+  } else {
+    arguments["domain"] = to_spec(s.domain);
+  }
   if (s.kind == kFTRL || s.kind == kOGD || s.kind == kQuadraticFTL)
     arguments["eta"] = to_spec(s.eta);
   if (s.kind == kFTRL) {

@@ -4,6 +4,7 @@
 
 #include <pybind11/pybind11.h>
 
+#include "ftrl/losses.hpp"
 #include "settings.hpp"
 
 namespace ftrl::python {
@@ -11,6 +12,8 @@ namespace ftrl::python {
 namespace py = pybind11;
 
 Domain as_domain(const py::tuple& spec);
+/// From a loss object, or the name of one. Runs no Python code.
+Loss as_loss(py::handle loss);
 /// Validates any part, and returns its tuple with the arguments in their clean form.
 py::tuple clean_part(const py::tuple& spec);
 

@@ -2,20 +2,9 @@
 #pragma once
 
 #include "engine.hpp"
+#include "input.hpp"
 
 namespace ftrl::detail {
-
-/// `count` dense rows of dim entries.
-struct DenseRows {
-  const void* data;
-  bool is_float;
-  size_t count, dim;
-
-  [[nodiscard]] DenseRows slice(size_t first, size_t length) const {
-    return {static_cast<const char*>(data) + first * dim * (is_float ? 4 : 8), is_float, length,
-            dim};
-  }
-};
 
 /// Whether `play_blocks` can take the next round. The rest is for FusedKernels::round.
 bool suits_blocks(const Model& model);

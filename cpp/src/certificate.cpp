@@ -51,6 +51,14 @@ double bias(const Engine& engine, Point u, double eta) {
       return rate > 0 ? psi(m, u, i) / rate : 0;
     });
   }
+  if (m.rule == Rule::kProximal) {
+    const ProximalState& own = m.proximal;
+    return sum(u, [&](size_t i) {
+      const double curvature = own.least_curvature + own.pairs[2 * i + 1] * own.inverse_alpha;
+      return own.l1 * std::abs(u[i]) +
+             u[i] * (0.5 * curvature * u[i] - (m.sum[i] - own.pairs[2 * i]));
+    });
+  }
   if (m.rule == Rule::kGreedy) {
     const Rate& rate = engine.settings.eta;
     const bool constant =
@@ -117,6 +125,9 @@ Certifier::Certifier(const Engine& engine, Comparator comparator)
       comparator_(comparator),
       point_(Buffer::scratch(engine.dim())),
       work_(Buffer::scratch(engine.dim())) {
+  if (engine.model.rule == Rule::kProximal && engine.model.sum == nullptr) {
+    refuse("this FTRLProximal keeps no sums for regret; construct it with track_regret=True");
+  }
   if (engine.closed_sum != nullptr) sum_ = Buffer::scratch(engine.dim());
   if (!comparator) return;
   require_size("comparator", comparator->size(), engine.dim());

@@ -11,7 +11,7 @@ namespace detail {
 namespace {
 
 #define FTRL_KERNELS(isa) \
-  Kernels { #isa, &isa::kFused, &isa::kRounds }
+  Kernels { #isa, &isa::kFused, &isa::kRounds, &isa::kSparse }
 
 /// Narrowest first.
 std::vector<Kernels> supported() {

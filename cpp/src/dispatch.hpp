@@ -10,6 +10,7 @@ struct Kernels {
   std::string_view name;
   const FusedKernels* fused;
   const RoundKernels* rounds;
+  const SparseKernels* sparse;
 };
 
 /// The kernels of this process, chosen on first use.

@@ -44,6 +44,7 @@ void Engine::start() {
 
 void Engine::resume() {
   placed = action_is_state();
+  model.adagrad.behind_count = model.totals.rounds == 0 ? 0 : kAllBehind;
   if (closed_sum != nullptr) model.schedule.scale = epoch_rate(model.totals.rounds + 1);
 }
 
@@ -53,17 +54,14 @@ void Engine::reset() {
   start();
 }
 
-void Engine::copy_action(double* out) const {
-  if (placed) {
-    std::copy_n(model.action, dim(), out);
-    return;
-  }
-  const Buffer action = Buffer::scratch(dim());
-  const Buffer work = Buffer::scratch(dim());
+const double* Engine::current_action(Buffer& scratch) const {
+  if (placed) return model.action;
+  scratch = Buffer::scratch(dim());
+  const Buffer work = takes_sparse_rows() ? Buffer() : Buffer::scratch(dim());
   Model own = model;
   own.work = work.data();
-  kernel.rounds->place(own, action.data());
-  std::copy_n(action.data(), dim(), out);
+  kernel.rounds->place(own, scratch.data());
+  return scratch.data();
 }
 
 void Engine::place() {
@@ -84,7 +82,7 @@ void Engine::begin_epoch() {
   for (size_t i = 0; i < dim(); ++i) {
     if (model.sum[i] != 0) closed_sum[i] += std::exchange(model.sum[i], 0);
   }
-  model.totals.norm = 0;
+  model.totals.norm = model.totals.norm_low = model.totals.norm_error = 0;
   model.totals.eta = epoch_rate(model.totals.rounds + 1);
   resume();
 }

@@ -1,6 +1,7 @@
 // The state of any learner. engine.cpp keeps it, and setup.cpp lays it out from the settings.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -26,13 +27,17 @@ class Engine {
   [[nodiscard]] bool fused() const {
     return model.rule <= Rule::kClipped && !model.totals.optimistic;
   }
+  /// Whether sparse rounds without hints go through SparseKernels.
+  [[nodiscard]] bool takes_sparse_rows() const {
+    return fused() || model.rule == Rule::kAdaGradBox || model.rule == Rule::kProximal;
+  }
   [[nodiscard]] bool action_is_state() const { return model.rule >= Rule::kMirror; }
   [[nodiscard]] const MirrorMap* mirror_map() const {
     return std::get_if<MirrorMap>(&settings.regularizer);
   }
 
-  /// Writes the action to play now. Safe beside other readers.
-  void copy_action(double* out) const;
+  /// The action to play now, made in `scratch` if it is stale. Safe beside other readers.
+  const double* current_action(Buffer& scratch) const;
   /// Makes model.action current.
   void place();
   void reset();
@@ -75,12 +80,13 @@ class Engine {
   void set_up();
   void set_up_ftrl();
   void set_up_l2();
+  void set_up_proximal();
   void set_up_entropy(const Entropy& entropy);
   void set_start(const Coordinates& start);
   void start();
 
   Field start_, anchor_, coordinate_constants_;
-  Buffer action_, work_;
+  Buffer action_, work_, behind_;
   std::vector<StateArray> arrays_;  // the hint, if there is one, is last
   Totals saved_totals_{};
   Schedule first_schedule_{};
@@ -91,6 +97,11 @@ struct Access {
   static Engine& engine(const Learner& learner) { return learner.engine(); }
   static Learner make(Settings settings) { return Learner(std::move(settings)); }
   static const Array& values(const Rows& rows) { return rows.values_; }
+  static const std::optional<CsrView>& sparse(const Rows& rows) { return rows.sparse_; }
+  /// indptr, indices and values.
+  static std::array<Array, 3> arrays(const CsrView& view) {
+    return {view.indptr_, view.indices_.array_, view.values_};
+  }
 };
 
 }  // namespace ftrl::detail

@@ -27,8 +27,8 @@ detail::Totals totals(const Engine& engine) {
 }
 
 void require_gradients(const Engine& engine) {
-  if (engine.model.sum == nullptr)
-    detail::refuse(name_of(engine.settings.kind), " keeps no sums of gradients");
+  if (engine.model.rule == detail::Rule::kQuadratic)
+    detail::refuse("QuadraticFTL keeps no sums of gradients");
 }
 
 detail::Certificate certify(const Engine& engine, Comparator comparator) {
@@ -103,7 +103,8 @@ std::vector<double> Learner::action() const {
 void Learner::action(std::span<double> out) const {
   detail::require_size("out", out.size(), dim());
   const Reader pass(engine().gate);
-  engine().copy_action(out.data());
+  detail::Buffer scratch;
+  std::copy_n(engine().current_action(scratch), dim(), out.data());
 }
 
 std::vector<double> Learner::gradient_sum() const {
@@ -125,7 +126,7 @@ std::span<const double> Learner::step(std::span<const double> g,
                                       std::span<const double> next_hint) {
   Engine& e = engine();
   const Writer pass(e.gate);
-  detail::require_size("the gradient g", g.size(), e.dim());
+
   play(e, {.name = "the gradient g",
            .rows = apart_from_action(e, g, e.widened),
            .hints = apart_from_action(e, next_hint, e.widened_hints)});
@@ -137,19 +138,23 @@ void Learner::update(std::span<const double> values) {
   play_one(engine(), "the gradient in values", values, false);
 }
 
+void Learner::update(std::span<const double> values, const Indices& indices) {
+  const Writer pass(engine().gate);
+  const detail::OneRow row(values, indices);
+  play(engine(), {"the gradient in values", row.rows()});
+}
+
 Trace Learner::run(const Rows& gradients, const RunOptions& options) {
-  const std::size_t count = count_rows(engine(), "gradients", gradients);
-  Trace trace;
-  trace.losses.resize(count);
-  trace.actions.resize(options.actions ? count * dim() : 0);
-  trace.regret.resize(options.regret ? count : 0);
-  trace.bound.resize(trace.regret.size());
-  run(gradients, {trace.losses, trace.actions, trace.regret, trace.bound}, options);
+  Trace trace = detail::make_trace(detail::Input(engine(), {"gradients", true}, gradients).count(),
+                                   dim(), options, false);
+  run(gradients, detail::view_of(trace), options);
   return trace;
 }
 
 void Learner::run(const Rows& gradients, const TraceView& out, const RunOptions& options) {
   const Writer pass(engine().gate);
+  if (options.sample_weight)
+    detail::refuse("sample_weight is for learn; for run, scale the gradients");
   play(engine(), {"gradients", gradients, out, &options, options.next_hints});
 }
 

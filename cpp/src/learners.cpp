@@ -23,4 +23,7 @@ StronglyConvexFTL::StronglyConvexFTL(std::size_t dim, Domain domain, double mu)
 QuadraticFTL::QuadraticFTL(std::size_t dim, Domain domain, double eta)
     : Learner({kQuadraticFTL, dim, std::move(domain), eta}) {}
 
+FTRLProximal::FTRLProximal(std::size_t dim, const ProximalOptions& options)
+    : Learner({.kind = kFTRLProximal, .dim = dim, .proximal = options}) {}
+
 }  // namespace ftrl

@@ -1,10 +1,11 @@
-// Constructors of domains, regularisers and rates: all that can be checked without a dimension.
+// Constructors of the parts: all that can be checked without a dimension.
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "checks.hpp"
 #include "ftrl/domains.hpp"
+#include "ftrl/losses.hpp"
 #include "ftrl/rates.hpp"
 #include "ftrl/regularizers.hpp"
 
@@ -52,6 +53,13 @@ MirrorMap::MirrorMap(Argmin argmin, Function value, double strong_convexity, Fun
       dual_norm_(std::move(dual_norm)) {
   if (!argmin_ || !value_) refuse("a MirrorMap needs both argmin and value");
 }
+
+losses::Pinball::Pinball(double quantile) : quantile_(quantile) {
+  if (!(quantile > 0 && quantile < 1))
+    refuse("quantile must be between 0 and 1, exclusive, but is ", quantile);
+}
+
+losses::Huber::Huber(double delta) : delta_(positive("delta", delta)) {}
 
 Tuned::Tuned(std::int64_t horizon, double gradient_bound)
     : horizon_(horizon), gradient_bound_(positive("gradient_bound", gradient_bound)) {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "blocks.hpp"
 #include "certificate.hpp"
 #include "checks.hpp"
+#include "labels.hpp"
 #include "mirror.hpp"
 
 namespace ftrl::detail {
@@ -28,27 +28,32 @@ class Player {
   Player(Engine& engine, const Call& call)
       : engine_(engine),
         call_(call),
-        rows_{Access::values(call.rows).data, Access::values(call.rows).narrow,
-              count_rows(engine, call.name, call.rows), engine.dim()} {
+        origin_{call.name, call.options != nullptr},
+        input_(engine, origin_, call.rows),
+        dim_(engine.dim()) {
     const TraceView& out = call.out;
-    for (const auto curve : {out.losses, out.regret, out.bound}) {
-      if (!curve.empty()) require_size("each curve of the trace", curve.size(), rows_.count);
+    for (const auto curve : {out.losses, out.predictions, out.regret, out.bound}) {
+      if (!curve.empty()) require_size("each curve of the trace", curve.size(), input_.count());
     }
-    if (!out.actions.empty()) require_size("actions", out.actions.size(), rows_.count * rows_.dim);
+    if (!out.actions.empty()) require_size("actions", out.actions.size(), input_.count() * dim_);
     if (call.hints) {
       require_hints(engine.settings);
-      const Array& hints = Access::values(*call.hints);
-      require_size(hint_name(), hints.size, rows_.count * rows_.dim);
-      hints_ = {hints.data, hints.narrow, rows_.count, rows_.dim};
+      hints_.emplace(engine, Origin{origin_.batch ? "next_hints" : "next_hint", origin_.batch},
+                     *call.hints);
+      if (hints_->sparse() || hints_->count() != input_.count())
+        refuse("next_hints must be dense, with a row for each gradient");
     }
-    if (call.options != nullptr && (wants_curves() || call.options->comparator)) {
+    if (origin_.batch && (wants_curves() || call.options->comparator))
       certifier_.emplace(engine, call.options->comparator);
-    }
+    if (input_.sparse()) input_.check_sparse(origin_.batch ? &call.options->progress : nullptr);
+    // A single row is checked before it changes anything, and so are all sparse rows.
+    rolls_back_ = input_.count() > 1 && (!input_.sparse() || hints_);
+    sparse_rounds_ = input_.sparse() && engine.takes_sparse_rows() && !hints_;
+    fused_rounds_ = !input_.sparse() && engine.fused() && !hints_ && !call.labels.present;
   }
 
   void play() {
-    // A single row is checked before it changes anything.
-    if (rows_.count > 1) engine_.snapshot();
+    if (rolls_back_) engine_.snapshot();
     Stop stop = play_chunks();
     if (stop.fault == Fault::kOverflow && used_blocks_) {
       // Blocks overshoot. Row by row gives the same bits, and stops at the very round.
@@ -63,47 +68,45 @@ class Player {
   [[nodiscard]] bool wants_curves() const {
     return !call_.out.regret.empty() || !call_.out.bound.empty();
   }
+  [[nodiscard]] bool has_callbacks() const {
+    return engine_.supervised &&
+           (engine_.mirror_map() != nullptr || rate_function(engine_.settings) != nullptr);
+  }
 
-  [[nodiscard]] const char* hint_name() const {
-    return call_.options != nullptr ? "next_hints" : "next_hint";
+  [[nodiscard]] size_t rows_per_chunk() const {
+    if (wants_curves() || has_callbacks() || input_.count() == 1) return 1;
+    size_t rows = sparse_rounds_ ? kUnkeptRows : kChunkEntries / (dim_ + 32);
+    if (fused_rounds_ && dim_ <= kChunkEntries) rows = std::max<size_t>(rows, 32);
+    if (call_.out.losses.empty()) rows = std::min(rows, kUnkeptRows);
+    if (engine_.action_sum != nullptr) rows = std::min(rows, engine_.played.size() / dim_);
+    return std::max<size_t>(rows, 1);
   }
 
   Stop play_chunks() {
     std::array<double, kUnkeptRows> unkept;
-    const size_t dim = rows_.dim;
-    const size_t poll_rows = rows_per_poll();
-    size_t most_rows = wants_curves() || has_callbacks() ? 1 : poll_rows;
-    if (call_.out.losses.empty()) most_rows = std::min(most_rows, kUnkeptRows);
-    const bool averages = engine_.action_sum != nullptr;
-    if (averages) most_rows = std::min(most_rows, engine_.played.size() / dim);
-
+    const size_t most_rows = rows_per_chunk();
+    // A callback may take any time, and a sparse chunk may hold an O(dim) refresh.
+    const size_t poll_rows =
+        has_callbacks() || sparse_rounds_ ? 1 : kChunkEntries / (dim_ + 32) / 8;
     size_t polled = 0;
-    for (size_t done = 0; done < rows_.count;) {
+    for (size_t done = 0; done < input_.count();) {
       Sinks out{call_.out.losses.empty() ? unkept.data() : from(call_.out.losses, done),
-                from(call_.out.actions, done * dim)};
-      if (averages && out.actions == nullptr) out.actions = engine_.played.data();
-      const size_t count = std::min(most_rows, rows_.count - done);
+                from(call_.out.actions, done * dim_), from(call_.out.predictions, done)};
+      if (engine_.action_sum != nullptr && out.actions == nullptr)
+        out.actions = engine_.played.data();
+      const size_t count = std::min(most_rows, input_.count() - done);
       const Stop stop =
           engine_.supervised ? supervise(done, count, out) : advance(done, count, out);
       done += stop.done;
       if (stop.fault != Fault::kNone) return {done, stop.fault};
       if (wants_curves()) record_curves(done - 1);
-      if (done - polled >= poll_rows || done == rows_.count) {
+      if (origin_.batch && call_.options->progress &&
+          (done - polled >= poll_rows || done == input_.count())) {
         polled = done;
-        if (call_.options != nullptr && call_.options->progress) call_.options->progress(done);
+        call_.options->progress(done);
       }
     }
-    return {rows_.count, Fault::kNone};
-  }
-
-  [[nodiscard]] bool has_callbacks() const {
-    return engine_.mirror_map() != nullptr || rate_function(engine_.settings) != nullptr;
-  }
-
-  [[nodiscard]] size_t rows_per_poll() const {
-    if (has_callbacks()) return 1;  // they may take any time
-    const bool blocks = engine_.fused() && !wants_curves() && rows_.dim <= kChunkEntries;
-    return std::max<size_t>(kChunkEntries / (rows_.dim + 32), blocks ? 32 : 1);
+    return {input_.count(), Fault::kNone};
   }
 
   /// `advance`, with the work that the host does around rounds.
@@ -120,8 +123,7 @@ class Player {
     const Stop stop = advance(first, std::min(count, epoch_rest), out);
     if (model.rule == Rule::kMirror && stop.done == 1) finish_mirror_round(engine_, before);
     for (size_t r = 0; engine_.action_sum != nullptr && r < stop.done; ++r) {
-      for (size_t i = 0; i < rows_.dim; ++i)
-        engine_.action_sum[i] += out.actions[r * rows_.dim + i];
+      for (size_t i = 0; i < dim_; ++i) engine_.action_sum[i] += out.actions[r * dim_ + i];
     }
     if (stop.done == epoch_rest) engine_.begin_epoch();
     return stop;
@@ -129,37 +131,45 @@ class Player {
 
   /// Plays at least the first of these rows, unless it has a fault.
   Stop advance(size_t first, size_t count, Sinks out) {
-    DenseRows rows = rows_.slice(first, count);
-    if (!engine_.fused() || call_.hints) {
-      engine_.place();
-      if (rows.is_float || hints_.is_float)
-        rows.count = std::min(count, engine_.widened.size() / rows.dim);
-      DenseBatch batch{as_doubles(rows, engine_.widened), rows.count};
-      if (call_.hints)
-        batch.hints = as_doubles(hints_.slice(first, rows.count), engine_.widened_hints);
-      return engine_.kernel.rounds->play(engine_.model, batch, out);
-    }
-    if (blocks_allowed_ && rows.count >= kLeastBlockRows && suits_blocks(engine_.model)) {
+    if (sparse_rounds_) return advance_sparse(first, count, out);
+    if (fused_rounds_) return advance_fused(first, count, out);
+    engine_.place();
+    if (!input_.in_place() || (hints_ && !hints_->in_place()))
+      count = std::min(count, engine_.widened.size() / dim_);
+    DenseBatch batch{input_.doubles(first, count, engine_.widened), count,
+                     from_row(call_.labels, first)};
+    if (hints_) batch.hints = hints_->doubles(first, count, engine_.widened_hints);
+    return engine_.kernel.rounds->play(engine_.model, batch, out);
+  }
+
+  Stop advance_sparse(size_t first, size_t count, Sinks out) {
+    SparseBatch batch = input_.sparse_batch(first, keep_action(out) ? 1 : count);
+    batch.labels = from_row(call_.labels, first);
+    engine_.placed = false;
+    return engine_.kernel.sparse->play(
+        engine_.model, batch, out,
+        {engine_.model.work, engine_.spare.data(), engine_.candidate.data()});
+  }
+
+  Stop advance_fused(size_t first, size_t count, Sinks out) {
+    if (blocks_allowed_ && count >= kLeastBlockRows && suits_blocks(engine_.model)) {
       used_blocks_ = true;
       engine_.placed = false;
-      return play_blocks(engine_, rows, out);
+      return play_blocks(engine_, input_.dense().slice(first, count), out);
     }
-    const bool place = out.actions != nullptr;
-    if (place) {
-      engine_.place();
-      std::copy_n(engine_.model.action, rows.dim, out.actions);
-    }
+    const bool place = keep_action(out);
     const Fault fault = engine_.kernel.fused->round(
-        engine_.model, as_doubles(rows.slice(0, 1), engine_.widened), place, out.losses);
+        engine_.model, input_.doubles(first, 1, engine_.widened), place, out.losses);
     engine_.placed = place;
     return {fault == Fault::kNone ? 1U : 0U, fault};
   }
 
-  const double* as_doubles(DenseRows rows, const Buffer& scratch) {
-    if (!rows.is_float) return static_cast<const double*>(rows.data);
-    engine_.kernel.rounds->widen(static_cast<const float*>(rows.data), rows.count * rows.dim,
-                                 scratch.data());
-    return scratch.data();
+  /// Writes the action about to be played, if it is wanted.
+  bool keep_action(Sinks out) {
+    if (out.actions == nullptr) return false;
+    engine_.place();
+    std::copy_n(engine_.model.action, dim_, out.actions);
+    return true;
   }
 
   void record_curves(size_t row) {
@@ -169,38 +179,33 @@ class Player {
   }
 
   [[noreturn]] void fail(Stop stop) {
-    const bool hint = stop.fault == Fault::kBadHint;
-    const std::string place =
-        where(hint ? hint_name() : call_.name,
-              call_.options != nullptr ? std::optional(stop.done) : std::nullopt);
-    if (stop.fault != Fault::kOverflow) {
-      if (rows_.count > 1) engine_.roll_back();
-      refuse_row(place, {as_doubles((hint ? hints_ : rows_).slice(stop.done, 1), engine_.widened),
-                         rows_.dim});
+    if (stop.fault == Fault::kBadRow || stop.fault == Fault::kBadHint) {
+      if (rolls_back_) engine_.roll_back();
+      (stop.fault == Fault::kBadHint ? *hints_ : input_).refuse_row(stop.done);
     }
-    throw std::overflow_error(
-        text(place, " makes the learner diverge; it stopped before that row, after ",
-             engine_.model.totals.rounds, " rounds. Use a smaller rate, or scale the data down"));
+    const std::string stopped =
+        text("; the learner stopped before it, after ", engine_.model.totals.rounds, " rounds");
+    if (stop.fault == Fault::kRuin) {
+      refuse(origin_.row(stop.done),
+             " gives a wealth that is not positive, which the log-wealth loss needs", stopped);
+    }
+    throw std::overflow_error(text(origin_.row(stop.done), " makes the learner diverge", stopped,
+                                   ". Use a smaller rate, or scale the data down"));
   }
 
   Engine& engine_;
   const Call& call_;
-  DenseRows rows_;
-  DenseRows hints_{};
+  Origin origin_;
+  Input input_;
+  size_t dim_;
+  std::optional<Input> hints_;
   std::optional<Certifier> certifier_;
+  bool rolls_back_, sparse_rounds_, fused_rounds_;
   bool blocks_allowed_ = true;
   bool used_blocks_ = false;
 };
 
 }  // namespace
-
-size_t count_rows(const Engine& engine, std::string_view name, const Rows& rows) {
-  const size_t size = Access::values(rows).size;
-  if (size % engine.dim() != 0) {
-    refuse(name, " must hold whole rows of ", engine.dim(), " entries, but has ", size, " entries");
-  }
-  return size / engine.dim();
-}
 
 void play(Engine& engine, const Call& call) { Player(engine, call).play(); }
 
@@ -221,11 +226,22 @@ void play_one(Engine& engine, std::string_view name, std::span<const double> gra
       return;
     }
   } else if (!engine.supervised && engine.placed) {
-    if (engine.kernel.rounds->play(engine.model, {gradient.data(), 1}, {&loss, nullptr}).done == 1)
+    if (engine.kernel.rounds->play(engine.model, {gradient.data(), 1}, {&loss, nullptr, nullptr})
+            .done == 1)
       return;
   }
   play(engine, {name, gradient});  // which also words any fault
   if (place) engine.place();
+}
+
+Trace make_trace(size_t count, size_t dim, const RunOptions& options, bool predictions) {
+  Trace trace;
+  trace.losses.resize(count);
+  trace.predictions.resize(predictions ? count : 0);
+  trace.actions.resize(options.actions ? count * dim : 0);
+  trace.regret.resize(options.regret ? count : 0);
+  trace.bound.resize(trace.regret.size());
+  return trace;
 }
 
 }  // namespace ftrl::detail

@@ -101,10 +101,23 @@ void check_ftrl(const Settings& s) {
              s.regularizer);
 }
 
+void check_proximal(const ProximalOptions& options) {
+  if (within_limit("alpha", positive("alpha", options.alpha)) < 1 / kLimit)
+    refuse("alpha must be at least 1e-100, but is ", options.alpha);
+  penalty("l1", options.l1);
+  if (penalty("beta", options.beta) + penalty("l2", options.l2) < 1 / kLimit) {
+    refuse(
+        "beta + l2 must be positive (at least 1e-100), since the square of a gradient can "
+        "underflow");
+  }
+  require(!(options.fit_intercept && options.track_regret), "track_regret",
+          "fit_intercept, which the bound does not cover", "a column of ones");
+}
+
 }  // namespace
 
 const char* name_of(LearnerKind kind) {
-  return std::array{"FTRL", "FTL", "OGD", "StronglyConvexFTL", "QuadraticFTL"}.at(
+  return std::array{"FTRL", "FTL", "OGD", "StronglyConvexFTL", "QuadraticFTL", "FTRLProximal"}.at(
       static_cast<size_t>(kind));
 }
 
@@ -127,12 +140,19 @@ Settings validated(Settings s) {
   }
   within_limit("mu", positive("mu", s.mu));
   if (s.kind == LearnerKind::kFTRL) check_ftrl(s);
+  if (s.kind == LearnerKind::kFTRLProximal) check_proximal(s.proximal);
   if (s.kind == LearnerKind::kFTL) require_bounded(s, "FTL", "FTRL");
   if (s.kind == LearnerKind::kOGD && eta == nullptr) {
     require(!is<Doubling, AdaGrad>(s.eta), "OGD", name_of(s.eta), "Adaptive, or FTRL");
     require_bounded(s, text("OGD with ", name_of(s.eta)), "a constant eta or FTRL");
   }
   return s;
+}
+
+void require_predictor(const Settings& s) {
+  const bool linear =
+      s.kind != LearnerKind::kStronglyConvexFTL && s.kind != LearnerKind::kQuadraticFTL;
+  require(linear, "a loss of a prediction", name_of(s.kind), "FTRL, FTL, OGD or FTRLProximal");
 }
 
 void require_hints(const Settings& s) {

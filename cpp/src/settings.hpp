@@ -8,7 +8,14 @@
 
 namespace ftrl::detail {
 
-enum class LearnerKind : std::uint8_t { kFTRL, kFTL, kOGD, kStronglyConvexFTL, kQuadraticFTL };
+enum class LearnerKind : std::uint8_t {
+  kFTRL,
+  kFTL,
+  kOGD,
+  kStronglyConvexFTL,
+  kQuadraticFTL,
+  kFTRLProximal
+};
 
 struct Settings {
   LearnerKind kind;
@@ -18,12 +25,15 @@ struct Settings {
   Regularizer regularizer = L2();
   bool average = false;
   double mu = 1;
+  ProximalOptions proximal{};
 };
 
 /// Returns its argument, or names the parts that do not go together and what to use instead.
 Settings validated(Settings settings);
 /// Likewise, for optimistic hints.
 void require_hints(const Settings& settings);
+/// Likewise, for `learn` and `predict`.
+void require_predictor(const Settings& settings);
 
 const char* name_of(LearnerKind kind);
 /// The user's function of t, if that is the rate.

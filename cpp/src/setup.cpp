@@ -50,10 +50,15 @@ void Engine::set_up() {
     model.mean = {settings.mu, prior_weight, add_state(dim()), add_state(dim()), spare.data()};
     set_start(prior_weight > 0 ? 0.0 : center_of(settings.domain));
   };
-  if (settings.kind != LearnerKind::kQuadraticFTL) model.sum = add_state(dim());
+  const bool untracked =
+      settings.kind == LearnerKind::kFTRLProximal && !settings.proximal.track_regret;
+  if (settings.kind != LearnerKind::kQuadraticFTL && !untracked) model.sum = add_state(dim());
   switch (settings.kind) {
     case LearnerKind::kFTRL:
       set_up_ftrl();
+      break;
+    case LearnerKind::kFTRLProximal:
+      set_up_proximal();
       break;
     case LearnerKind::kFTL:
       model.rule = Rule::kLeader;
@@ -118,8 +123,13 @@ void Engine::set_up_l2() {
   if (const auto* rate = std::get_if<AdaGrad>(&settings.eta)) {
     model.rule = region.kind == DomainKind::kBall ? Rule::kAdaGradBall : Rule::kAdaGradBox;
     coordinate_constants_ = Field(adagrad_scale(*rate, geometry, model.start, model.anchor));
-    model.adagrad = {coordinate_constants_.spread(), add_state(dim()), add_state(dim()),
-                     add_state(dim())};
+    behind_ = Buffer::scratch(dim());
+    model.adagrad = {coordinate_constants_.spread(),
+                     add_state(dim()),
+                     add_state(dim()),
+                     add_state(dim()),
+                     reinterpret_cast<std::int32_t*>(behind_.data()),
+                     0};
     return;
   }
   const bool concentric =
@@ -132,6 +142,18 @@ void Engine::set_up_l2() {
 
   model.may_diverge = model.rule == Rule::kLazy || !geometry.bounded();
   model.hint = add_state(dim());
+}
+
+void Engine::set_up_proximal() {
+  const ProximalOptions& options = settings.proximal;
+  model.rule = Rule::kProximal;
+  model.proximal = {1 / options.alpha,
+                    options.beta,
+                    options.l1,
+                    options.beta / options.alpha + options.l2,
+                    options.fit_intercept,
+                    add_state(2 * dim())};
+  set_start(0.0);
 }
 
 void Engine::set_up_entropy(const Entropy& entropy) {

@@ -6,10 +6,13 @@
 (6.8, 7.375)
 """
 
-from ftrl import _core, adversaries, bounds, plot
+from importlib import import_module as _import_module
+from types import ModuleType as _Module
+
+from ftrl import _core, adversaries, bounds, losses, plot
 from ftrl._domains import Ball, Box, L1Ball, Reals, Simplex
 from ftrl._exact import ExactFTRL
-from ftrl._learners import FTL, FTRL, OGD, QuadraticFTL, StronglyConvexFTL
+from ftrl._learners import FTL, FTRL, OGD, FTRLProximal, QuadraticFTL, StronglyConvexFTL
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
 from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
 from ftrl._trace import Trace
@@ -29,6 +32,7 @@ __all__ = [
     "ElasticNet",
     "Entropy",
     "ExactFTRL",
+    "FTRLProximal",
     "InverseSqrt",
     "L1Ball",
     "MirrorMap",
@@ -42,6 +46,7 @@ __all__ = [
     "adversaries",
     "bounds",
     "isa",
+    "losses",
     "plot",
 ]
 
@@ -55,6 +60,13 @@ def isa() -> str:
     True
     """
     return _core.isa
+
+
+def __getattr__(name: str) -> _Module:
+    """These modules need an extra, so they are imported on use."""
+    if name in ("sklearn", "distributed"):
+        return _import_module(f"ftrl.{name}")
+    raise AttributeError(f"module 'ftrl' has no attribute {name!r}")
 
 
 # Pickles then name ftrl.Box, not the private module that it lives in today.

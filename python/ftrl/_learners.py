@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ftrl import _core
 from ftrl._domains import Domain, Reals
-from ftrl._protocol import GradientLearner, RatedLearner
+from ftrl._protocol import GradientLearner, Predictor, RatedLearner
 from ftrl._rates import Adaptive, Rate
 from ftrl._regularizers import L2, Regularizer
 from ftrl._types import Array
@@ -14,7 +17,7 @@ from ftrl._types import Array
 _REALS, _ADAPTIVE, _L2 = Reals(), Adaptive(), L2()
 
 
-class FTRL(GradientLearner, RatedLearner):
+class FTRL(Predictor, RatedLearner):
     """Follow the regularised leader: play the minimiser over the domain of <G, x> + R(x) / eta.
 
     G is the sum of the gradients so far. With psi(u) = R(u) - R(first action), eta_T the rate of
@@ -58,7 +61,7 @@ class FTRL(GradientLearner, RatedLearner):
         return _core.average_action(self)
 
 
-class FTL(GradientLearner, RatedLearner):
+class FTL(Predictor, RatedLearner):
     """Follow the leader: play the minimiser of <G, x> over a bounded domain.
 
     Of several minimisers it plays the one nearest a ball's centre, or the origin. Ties are exact:
@@ -75,7 +78,7 @@ class FTL(GradientLearner, RatedLearner):
         _core.initialise(self, "FTL", dict(dim=dim, domain=domain))
 
 
-class OGD(GradientLearner, RatedLearner):
+class OGD(Predictor, RatedLearner):
     """Online gradient descent with greedy projection: x <- Proj(x - eta_t g).
 
     `regret` is that of the linear losses. Its bound is sum_t eta_t |g_t|^2 / 2, plus
@@ -120,3 +123,60 @@ class QuadraticFTL(RatedLearner):
 
     def __init__(self, dim: int, domain: Domain = _REALS, *, eta: float = math.inf) -> None:
         _core.initialise(self, "QuadraticFTL", dict(dim=dim, domain=domain, eta=eta))
+
+
+class FTRLProximal(Predictor):
+    """FTRL-Proximal, Algorithm 1 of McMahan et al. (2013): sparse learning in O(non-zeros) a round.
+
+    Each coordinate keeps z and n, 16 bytes in all. Its weight is
+
+        x = -soft(z, l1) / ((beta + sqrt(n)) / alpha + l2),
+
+    and a gradient g adds g - x (sqrt(n + g^2) - sqrt(n)) / alpha to z, and g^2 to n. The penalties
+    are charged once, not every round. The intercept has none, and only `learn` moves it.
+
+    With `track_regret`, which an intercept rules out, it also has `gradient_sum` and the regret of
+    the linear losses, without penalties. The domain is `Reals`, so give `regret` a comparator.
+
+    >>> model = ftrl.FTRLProximal(2, alpha=1.0, l1=0.25, l2=0.5)
+    >>> _ = model.learn([[1, 0]], [1], loss="logistic")
+    >>> model.action
+    array([0.125, 0.   ])
+    """
+
+    def __init__(
+        self,
+        dim: int,
+        *,
+        alpha: float = 0.1,
+        beta: float = 1.0,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        fit_intercept: bool = False,
+        track_regret: bool = False,
+    ) -> None:
+        rates = dict(dim=dim, alpha=alpha, beta=beta, l1=l1, l2=l2)
+        flags = dict(fit_intercept=fit_intercept, track_regret=track_regret)
+        _core.initialise(self, "FTRLProximal", rates | flags)
+
+    @property
+    def gradient_sum(self) -> Array:
+        """G, the sum of the gradients so far. Needs `track_regret=True`."""
+        if not self._arguments()["track_regret"]:
+            raise AttributeError("gradient_sum needs an FTRLProximal with track_regret=True")
+        return super().gradient_sum
+
+    @property
+    def intercept(self) -> float:
+        """What `predict` adds to <action, row>; 0 without `fit_intercept`."""
+        return _core.intercept(self)
+
+    def nonzero(self) -> tuple[NDArray[np.int64], Array]:
+        """The indices of the non-zero weights, ascending, and those weights.
+
+        >>> model = ftrl.FTRLProximal(2**20, alpha=1.0, l1=1.0)
+        >>> model.update([3, 0.5], indices=[7, 9])
+        >>> model.nonzero()
+        (array([7]), array([-0.5]))
+        """
+        return _core.nonzero(self)

@@ -54,6 +54,10 @@ class Part:
         return f"{self._kind}({shown})"
 
 
+class Loss(Part):
+    pass
+
+
 def _show(value: object) -> str:
     if not isinstance(value, np.ndarray):
         return repr(value)

@@ -7,8 +7,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ftrl import _core
-from ftrl._domains import Domain
-from ftrl._parts import from_spec
+from ftrl._batches import as_rows, play
+from ftrl._domains import Domain, Reals
+from ftrl._parts import Loss, from_spec
 from ftrl._trace import Trace
 from ftrl._types import Array
 
@@ -30,7 +31,7 @@ class Learner(_core.Learner):
     @property
     def domain(self) -> Domain:
         """The set in which the actions lie."""
-        domain: Domain = self._arguments()["domain"]
+        domain: Domain = self._arguments().get("domain", Reals())
         return domain
 
     @property
@@ -50,31 +51,34 @@ class Learner(_core.Learner):
 
     def run(
         self,
-        gradients: ArrayLike,
+        gradients: Any,
         *,
         actions: bool = False,
         regret: bool = False,
         comparator: ArrayLike | None = None,
         next_hints: ArrayLike | None = None,
+        progress: bool = False,
     ) -> Trace:
         """Play a round for each row, with the same bits as `step` row by row.
 
         Bad input raises and changes nothing, even in the last row.
 
         Args:
-            gradients: (T, dim). C-contiguous float32 and float64 are read in place.
+            gradients: (T, dim), dense or SciPy sparse. C-contiguous float32 and float64, and CSR,
+                are read in place.
             actions: keep the action of each round.
             regret: keep the regret and its bound after each round.
             comparator: what those curves are measured against; by default the best fixed action.
             next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
+            progress: show a tqdm bar.
 
         >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
         >>> learner.run([0.5, -1, 1]).losses
         array([0.  , 0.25, 0.25])
         """
-        return Trace(
-            *_core.run(self, gradients, bool(actions), bool(regret), comparator, next_hints, None)
-        )
+        common = self, as_rows(gradients, "gradients"), bool(actions), bool(regret), comparator
+        hints = as_rows(next_hints, "next_hints")
+        return play(lambda report: _core.run(*common, report, hints), progress)
 
     def regret(self, comparator: ArrayLike | None = None) -> float:
         """The exact regret, sum_t <g_t, x_t - u>, unless the learner's class names another.
@@ -126,6 +130,45 @@ class GradientLearner(Learner):
     def squared_gradient_sum(self) -> float:
         """S, the sum of their squared norms."""
         return _core.squared_gradient_sum(self)
+
+
+class Predictor(GradientLearner, _core.Predictor):
+    def learn(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        loss: str | Loss,
+        sample_weight: ArrayLike | None = None,
+        actions: bool = False,
+        regret: bool = False,
+        comparator: ArrayLike | None = None,
+        progress: bool = False,
+    ) -> Trace:
+        """For each row: predict p = <action, row>, suffer weight * loss(p, y), and learn from it.
+
+        The round's gradient is weight * loss'(p, y) * row. Regret is then that of the linearised
+        losses, which bounds the true one. The other arguments are those of `run`.
+
+        Args:
+            X: (T, dim), dense or SciPy sparse.
+            y: (T,) labels; none for the log-wealth loss.
+            loss: one of `ftrl.losses`, or its name.
+            sample_weight: (T,) weights of 0 or more. A weight of 0 makes a zero gradient.
+
+        >>> ftrl.FTRL(1, eta=0.5).learn([1, 1, 1], [4, 4, 4], loss="squared").predictions
+        array([0., 2., 3.])
+        """
+        common = self, as_rows(X, "X"), bool(actions), bool(regret), comparator
+        return play(lambda report: _core.learn(*common, report, y, loss, sample_weight), progress)
+
+    def predict(self, X: Any) -> Array:
+        """The raw margin <action, row> of each row, plus any intercept. Changes nothing.
+
+        >>> ftrl.FTRL(2, ftrl.Simplex()).predict([[1, 3], [0, 1]])
+        array([2. , 0.5])
+        """
+        return _core.predict(self, as_rows(X, "X"))
 
 
 class RatedLearner(Learner):

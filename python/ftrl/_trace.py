@@ -16,6 +16,7 @@ class Trace:
 
     Attributes:
         losses: (T,) the loss of each round: weighted, with no penalty, and <g, x> for a gradient.
+        predictions: (T,) from `learn`, each made before its row was learned.
         actions: (T, dim) row t was played before row t of the input was seen.
         regret: (T,) the learner's total regret after each round.
         bound: (T,) the proven bound on it.
@@ -25,6 +26,7 @@ class Trace:
     """
 
     losses: Array
+    predictions: Array | None = None
     actions: Array | None = None
     regret: Array | None = None
     bound: Array | None = None

@@ -6,6 +6,7 @@
 #include "ftrl/domains.hpp"
 #include "ftrl/isa.hpp"
 #include "ftrl/learners.hpp"
+#include "ftrl/losses.hpp"
 #include "ftrl/rates.hpp"
 #include "ftrl/regularizers.hpp"
 #include "ftrl/rows.hpp"

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "ftrl/domains.hpp"
+#include "ftrl/losses.hpp"
 #include "ftrl/rows.hpp"
 #include "ftrl/trace.hpp"
 
@@ -16,6 +18,11 @@ namespace detail {
 class Engine;
 struct Settings;
 }  // namespace detail
+
+struct SparseWeights {
+  std::vector<std::int64_t> indices;  ///< ascending
+  std::vector<double> weights;
+};
 
 /// The protocol that every learner shares: play `action()`, see a gradient, move.
 ///
@@ -55,9 +62,32 @@ class Learner {
   std::span<const double> step(std::span<const double> g, std::span<const double> next_hint);
   /// One round, without the work of forming the next action.
   void update(std::span<const double> values);
+  void update(std::span<const double> values, const Indices& indices);
   /// A round for each row, with the same bits as `step` row by row.
   Trace run(const Rows& gradients, const RunOptions& options = {});
   void run(const Rows& gradients, const TraceView& out, const RunOptions& options = {});
+
+  /// For each row: predicts p = <action, row>, suffers weight * loss(p, y), and plays a round with
+  /// its gradient. For FTRL, FTL, OGD and FTRLProximal. `y` is empty for losses::LogWealth.
+  Trace learn(const Rows& rows, std::span<const double> y, const Loss& loss,
+              const RunOptions& options = {});
+  void learn(const Rows& rows, std::span<const double> y, const Loss& loss, const TraceView& out,
+             const RunOptions& options = {});
+  /// One such round, with the same bits. Returns p.
+  double learn_one(std::span<const double> values, std::optional<double> y, const Loss& loss,
+                   double sample_weight = 1.0);
+  double learn_one(std::span<const double> values, const Indices& indices, std::optional<double> y,
+                   const Loss& loss, double sample_weight = 1.0);
+  /// p, the raw margin, for each row.
+  [[nodiscard]] std::vector<double> predict(const Rows& rows) const;
+  void predict(const Rows& rows, std::span<double> out) const;
+  [[nodiscard]] double predict_one(std::span<const double> values) const;
+  [[nodiscard]] double predict_one(std::span<const double> values, const Indices& indices) const;
+
+  /// 0, except for an FTRLProximal that fits one.
+  [[nodiscard]] double intercept() const;
+  /// The non-zero entries of `action()`.
+  [[nodiscard]] SparseWeights nonzero() const;
 
   /// Exact regret; infinite if there is no comparator and no best fixed action.
   [[nodiscard]] double regret(Comparator comparator = std::nullopt) const;

@@ -52,4 +52,20 @@ class QuadraticFTL : public Learner {
                         double eta = std::numeric_limits<double>::infinity());
 };
 
+struct ProximalOptions {
+  double alpha = 0.1;  ///< a coordinate's rate is alpha / (beta + sqrt(its squared gradients))
+  double beta = 1.0;
+  double l1 = 0.0;  ///< l1 |x|_1 + l2 |x|^2 / 2 is charged once, not every round
+  double l2 = 0.0;
+  bool fit_intercept = false;  ///< unpenalised, and learned by `learn`
+  bool track_regret = false;   ///< keep G and the certificate; not with an intercept
+};
+
+/// Algorithm 1 of McMahan et al. (2013), on the reals. A round costs O(non-zeros), and the state
+/// takes 16 bytes a column.
+class FTRLProximal : public Learner {
+ public:
+  explicit FTRLProximal(std::size_t dim, const ProximalOptions& options = {});
+};
+
 }  // namespace ftrl

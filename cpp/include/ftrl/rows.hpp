@@ -3,6 +3,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <ranges>
 #include <span>
 
@@ -13,6 +15,9 @@ namespace detail {
 template <class Range, class... Allowed>
 concept ArrayOf = std::ranges::contiguous_range<Range> &&
                   (std::same_as<std::ranges::range_value_t<Range>, Allowed> || ...);
+
+template <class Range>
+concept IndexArray = ArrayOf<Range, int, long, long long>;
 
 /// An array whose entries have 4 bytes (`narrow`) or 8.
 struct Array {
@@ -31,16 +36,44 @@ struct Access;
 
 }  // namespace detail
 
+/// Column numbers, as signed integers of 32 or 64 bits. They may be unsorted; repeats add up.
+class Indices {
+ public:
+  template <detail::IndexArray Range>
+  Indices(const Range& indices) : array_(detail::Array::of(indices)) {}
+
+ private:
+  friend detail::Access;
+  detail::Array array_;
+};
+
+/// A matrix in compressed sparse row form: row r has the entries [indptr[r], indptr[r + 1]) of
+/// `indices` and `values`. So a part of `indptr` is a view of some of the rows.
+class CsrView {
+ public:
+  template <detail::IndexArray Offsets, detail::ArrayOf<float, double> Values>
+  CsrView(const Offsets& indptr, const Indices& indices, const Values& values)
+      : indptr_(detail::Array::of(indptr)), indices_(indices), values_(detail::Array::of(values)) {}
+
+ private:
+  friend detail::Access;
+  detail::Array indptr_;
+  Indices indices_;
+  detail::Array values_;
+};
+
 /// The rows of a batch.
 class Rows {
  public:
   /// A row-major matrix of float or double with the learner's `dim` columns, such as a std::span.
   template <detail::ArrayOf<float, double> Range>
   Rows(const Range& values) : values_(detail::Array::of(values)) {}
+  Rows(const CsrView& matrix) : sparse_(matrix) {}
 
  private:
   friend detail::Access;
   detail::Array values_;
+  std::optional<CsrView> sparse_;
 };
 
 }  // namespace ftrl

@@ -17,8 +17,9 @@ using Comparator = std::optional<std::span<const double>>;
 /// One entry per round, and one row of `actions`. What was not asked for is empty.
 struct Trace {
   std::vector<double> losses;
-  std::vector<double> actions;  ///< row t was played before row t of the input was seen
-  std::vector<double> regret;   ///< the learner's total after each round
+  std::vector<double> predictions;  ///< from `learn`, each made before its row was learned
+  std::vector<double> actions;      ///< row t was played before row t of the input was seen
+  std::vector<double> regret;       ///< the learner's total after each round
   std::vector<double> bound;
 
   /// Online-to-batch conversion: the mean of `actions`, with a weight for each round if given.
@@ -29,6 +30,7 @@ struct Trace {
 /// The caller's own storage for a Trace. An empty span is not filled.
 struct TraceView {
   std::span<double> losses{};
+  std::span<double> predictions{};
   std::span<double> actions{};
   std::span<double> regret{};
   std::span<double> bound{};
@@ -40,6 +42,8 @@ struct RunOptions {
   Comparator comparator{};
   /// For `run` on FTRL: row t guesses gradient t + 1, and is played optimistically. Dense only.
   std::optional<Rows> next_hints{};
+  /// For `learn`: a weight of 0 or more for each row.
+  std::optional<std::span<const double>> sample_weight{};
   /// Called every few milliseconds with the number of rows done. If it throws, the call stops
   /// there and those rows stay learned.
   std::function<void(std::size_t)> progress{};

@@ -234,8 +234,6 @@ void rates(const Model& model, const double* squares, size_t count, double* eta,
   eta[0] = model.totals.eta;
 }
 
-using Pair = double __attribute__((vector_size(16)));
-
 /// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
 FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second) {
   alignas(Vec) double terms[2 * kLanes];
@@ -286,7 +284,7 @@ void settle(Model& model, RowSums sums, size_t count, double* eta, double* losse
   totals.linear = loss_totals[1];
   totals.rate_sum = totals.squares = certificate[0];
   totals.stability = certificate[1];
-  if (radial) totals.norm = sums.data[2 * sums.pitch + count - 1];
+  if (radial) set_norm(totals, sums.data[2 * sums.pitch + count - 1]);
 }
 
 template <class T>
@@ -342,7 +340,7 @@ __attribute__((noinline)) Fault play_round(Model& model, S shape, const double* 
   if constexpr (!Kind::kUsesRate) {
     round.linear = 0.0 - step_size(model.region, totals) * found[1];
     round.loss = model.plain ? round.linear : round.linear + found[3];
-    totals.norm = found[2];
+    set_norm(totals, found[2]);
   }
   count_round(totals, round);
   book_lazy_round(model, totals, round.squares);

@@ -52,6 +52,12 @@ FTRL_INLINE double step_size(const Region& region, const Totals& totals) {
                                           : totals.eta;
 }
 
+/// Sets |G|^2 to a sum taken afresh.
+FTRL_INLINE void set_norm(Totals& totals, double norm) {
+  totals.norm = norm;
+  totals.norm_low = totals.norm_error = 0;
+}
+
 /// What a round adds to the totals of every learner.
 struct Round {
   double loss, linear, squares;

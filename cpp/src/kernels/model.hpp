@@ -54,6 +54,7 @@ enum class Rule : std::uint8_t {
   kElasticNet,
   kEntropy,
   kLeader,
+  kProximal,
   // From here on the action is part of the state.
   kMirror,
   kGreedy,
@@ -72,13 +73,26 @@ struct Totals {
   double eta;         // the rate of the next action
   double booked_eta;  // eta_T, the rate at which the certificate booked the last round
   double norm;        // |G|^2 under Rule::kRadial
-  double penalty;     // what ElasticNet has charged for the actions played
-  bool optimistic;    // a hint has been given
+  double norm_low, norm_error;  // sparse rounds keep its last digits, and a bound on its drift
+  double intercept, intercept_z, intercept_root;
+  double penalty;   // what ElasticNet has charged for the actions played
+  bool optimistic;  // a hint has been given
 };
 
 struct AdaGradState {
   Spread scale;
   double *squares, *rate, *booked_rate;
+  /// The coordinates at which booked_rate may differ from rate.
+  std::int32_t* behind;
+  size_t behind_count;
+};
+constexpr size_t kAllBehind = ~size_t{0};
+
+struct ProximalState {
+  double inverse_alpha, beta, l1;
+  double least_curvature;  // beta / alpha + l2
+  bool fit_intercept;
+  double* pairs;  // z and sqrt(n) side by side, so that a coordinate costs one cache miss
 };
 
 struct MeanState {
@@ -106,6 +120,7 @@ struct Model {
   double l1, l2;
   AdaGradState adagrad;
   MeanState mean;
+  ProximalState proximal;
 };
 
 }  // namespace ftrl::detail

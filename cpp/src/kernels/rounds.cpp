@@ -1,7 +1,9 @@
 // The row-by-row loop that every rule shares.
+#include "losses.hpp"
 #include "rules_coordinatewise.hpp"
 #include "rules_leader.hpp"
 #include "rules_mirror.hpp"
+#include "rules_proximal.hpp"
 #include "table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -29,6 +31,8 @@ FTRL_INLINE auto with_rule(const Model& model, bool hinted, Body&& body) {
       return body(EntropyRule{});
     case Rule::kLeader:
       return body(LeaderRule{});
+    case Rule::kProximal:
+      return body(ProximalRule{});
     case Rule::kMirror:
       return body(MirrorRule{});
     case Rule::kGreedy:
@@ -74,6 +78,7 @@ FTRL_INLINE Round measure(S shape, const Model& m, const double* row, std::uintp
 
 template <class R, class S>
 __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
+  constexpr bool kIsProximal = __is_same(R, ProximalRule);
   const Model m = model;  // a copy that no store to an array can alias
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
@@ -90,7 +95,14 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
       stop.fault = Fault::kBadRow;
       break;
     }
-    Gradient g{row, 1, round.squares, nullptr, 0, later + 3 * dim};
+    double factor = 1;
+    const bool learns = kLinearRegret<R> && batch.labels.present;
+    if (learns) {
+      stop.fault =
+          apply_loss(batch.labels, r, kIsProximal ? totals.intercept : 0, out, round, factor);
+      if (stop.fault != Fault::kNone) break;
+    }
+    Gradient g{row, factor, round.squares, nullptr, 0, later + 3 * dim};
     if constexpr (kObserves<R>) {
       g.squares = round.loss;  // the gradient is x - z
       round.loss *= 0.5;
@@ -116,9 +128,12 @@ __attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch
       break;
     }
     totals = next;
+    if (kIsProximal && learns && m.proximal.fit_intercept)
+      learn_intercept(m.proximal, totals, factor);
     out.losses[r] = round.loss;
   }
   model.totals = totals;
+  if (stop.done > 0) model.adagrad.behind_count = kAllBehind;
   return stop;
 }
 
@@ -126,6 +141,25 @@ Stop play(Model& model, const DenseBatch& batch, const Sinks& out) {
   return with_rule(model, batch.hints != nullptr, [&]<class R>(R) {
     return with_model_shape(model,
                             [&](auto shape) { return play_rows<R>(model, shape, batch, out); });
+  });
+}
+
+/// Has the bits of the prediction in `play`. A bad row gives NaN.
+void predict(const Model& model, const double* action, const DenseBatch& batch,
+             double* predictions) {
+  const size_t dim = model.region.dim;
+  with_model_shape(model, [&](auto shape) {
+    for (size_t r = 0; r < batch.count; ++r) {
+      const double* row = batch.rows + r * dim;
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+        prefetch(address_of(row + at.i) + kPrefetchBytes);
+        const Vec v = at.read(row);
+        into.add(0, v, at.get(action));
+        into.add(1, v, v);
+      });
+      predictions[r] =
+          sums[1] <= kMaxSquares ? sums[0] + model.totals.intercept : __builtin_nan("");
+    }
   });
 }
 
@@ -166,6 +200,6 @@ double rate(const Schedule& schedule, std::uint64_t round, double rate_sum) {
 
 }  // namespace
 
-const RoundKernels kRounds{play, place, project_point, leader, widen, all_finite, rate};
+const RoundKernels kRounds{play, predict, place, project_point, leader, widen, all_finite, rate};
 
 }  // namespace ftrl::detail::FTRL_ISA

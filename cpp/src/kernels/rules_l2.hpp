@@ -18,16 +18,20 @@ struct Gradient {
   std::uintptr_t fetch;
   /// Also fetches 5/8 of a later row. The pass that takes the loss fetches the rest.
   template <class At>
-  FTRL_INLINE Vec operator()(At at) const {
+  FTRL_INLINE Vec unscaled(At at) const {
     prefetch(fetch + 5 * at.i);
-    return factor * at.read(row);
+    return at.read(row);
+  }
+  template <class At>
+  FTRL_INLINE Vec operator()(At at) const {
+    return factor * unscaled(at);
   }
 };
 
 /// A function of the position that adds g to G there and returns the new G.
 FTRL_INLINE auto adding(double* sum, const Gradient& g) {
   return [sum, g](auto at) FTRL_LAMBDA {
-    const Vec next = at.get(sum) + g(at);
+    const Vec next = fma(splat(g.factor), g.unscaled(at), at.get(sum));
     at.set(sum, next);
     return next;
   };
@@ -51,7 +55,7 @@ struct SteppedRule {
     book_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
     if (m.region.kind == DomainKind::kBall) {
-      totals.norm = shape.sum_of_squares(adding(m.sum, g));
+      set_norm(totals, shape.sum_of_squares(adding(m.sum, g)));
       move(shape, m, totals, m.action, reading(m.sum));
     } else {
       move(shape, m, totals, m.action, adding(m.sum, g));

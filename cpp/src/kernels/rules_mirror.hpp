@@ -91,8 +91,9 @@ struct EntropyRule {
         Extremes{splat(kInfinity), splat(-kInfinity), splat(kInfinity)},
         [&](auto at, Extremes& into) FTRL_LAMBDA {
           const Vec v = g(at);
-          merge(into, {at.pad(v, kInfinity), at.pad(v, -kInfinity),
-                       at.pad(at.get(m.sum) + v, kInfinity)});
+          const Vec sum =
+              fma(splat(g.factor), at.read(g.row), at.get(m.sum));  // as `adding` will round it
+          merge(into, {at.pad(v, kInfinity), at.pad(v, -kInfinity), at.pad(sum, kInfinity)});
         },
         merge);
     totals.booked_eta = totals.eta;

@@ -26,6 +26,7 @@ namespace ftrl::detail::FTRL_ISA {
 constexpr size_t kLanes = FTRL_LANES;
 using Vec = double __attribute__((vector_size(8 * kLanes)));
 using Bits = decltype(Vec{} < Vec{});
+using Pair = double __attribute__((vector_size(16)));
 using Floats = float __attribute__((vector_size(4 * kLanes)));
 
 #if defined(__clang__)
@@ -210,6 +211,32 @@ FTRL_INLINE Vec odds(Vec a, Vec b) {
   return FTRL_SHUFFLE(a, b, 2, 3, 6, 7);
 #else
   return FTRL_SHUFFLE(a, b, 1, 3);
+#endif
+}
+
+/// Lanes First, First + 2, ... of `a` and then of `b`.
+template <int First>
+FTRL_INLINE Vec every_other(Vec a, Vec b) {
+#if FTRL_LANES == 8
+  return FTRL_SHUFFLE(a, b, First, First + 2, First + 4, First + 6, First + 8, First + 10,
+                      First + 12, First + 14);
+#elif FTRL_LANES == 4
+  return FTRL_SHUFFLE(a, b, First, First + 2, First + 4, First + 6);
+#else
+  return FTRL_SHUFFLE(a, b, First, First + 2);
+#endif
+}
+
+/// The first or the second half of a0 b0 a1 b1 ...
+template <int Half>
+FTRL_INLINE Vec interleave(Vec a, Vec b) {
+  constexpr int k = Half * FTRL_LANES / 2;
+#if FTRL_LANES == 8
+  return FTRL_SHUFFLE(a, b, k, k + 8, k + 1, k + 9, k + 2, k + 10, k + 3, k + 11);
+#elif FTRL_LANES == 4
+  return FTRL_SHUFFLE(a, b, k, k + 4, k + 1, k + 5);
+#else
+  return FTRL_SHUFFLE(a, b, k, k + 2);
 #endif
 }
 

@@ -5,7 +5,28 @@
 
 namespace ftrl::detail {
 
-enum class Fault : std::uint8_t { kNone, kBadRow, kBadHint, kOverflow };
+/// kRuin is a prediction of 0 or less under the log-wealth loss.
+enum class Fault : std::uint8_t { kNone, kBadRow, kBadHint, kOverflow, kRuin };
+
+/// The alternatives of ftrl::Loss, in order.
+enum class LossKind : std::uint8_t {
+  kSquared,
+  kAbsolute,
+  kPinball,
+  kHuber,
+  kPoisson,
+  kLogWealth,
+  kLogistic,
+  kHinge
+};
+
+/// If `present`, rows are features and not gradients. The arrays are valid, and may be null.
+struct Labels {
+  bool present;
+  LossKind loss;
+  double parameter;
+  const double *y, *weights;
+};
 
 /// `done` rounds were played. With a fault, the next row was refused and left no trace.
 struct Stop {
@@ -17,6 +38,7 @@ struct Stop {
 struct Sinks {
   double* losses;
   double* actions;
+  double* predictions;
 };
 
 /// Addresses to prefetch during a kernel call: `at`, then `step` further each time. The phases of
@@ -70,12 +92,14 @@ struct FusedKernels {
 struct DenseBatch {
   const double* rows;
   size_t count;
+  Labels labels{};
   const double* hints = nullptr;  // row r guesses row r + 1
 };
 
 /// Rounds of every rule, one row at a time. They need model.action current, and keep it so.
 struct RoundKernels {
   Stop (*play)(Model&, const DenseBatch&, const Sinks&);
+  void (*predict)(const Model&, const double* action, const DenseBatch&, double* predictions);
   /// Writes the action that the state implies to the padded array `action`.
   void (*place)(const Model&, double* action);
   /// Projects the padded array `point` in place. `work` has dim + 2 * kPadding entries.
@@ -88,11 +112,43 @@ struct RoundKernels {
   double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
 };
 
+/// Row r has entries [offsets[r], offsets[r + 1]). The first `readable` indices are all valid.
+struct SparseBatch {
+  const size_t* offsets;
+  const std::int32_t* indices;
+  const double* values;
+  size_t count, readable;
+  Labels labels;
+};
+
+/// Padded arrays as long as a row.
+struct SparseScratch {
+  double *z, *root, *weight;
+};
+
+struct IndexScan {
+  bool in_range;
+  size_t rises;  // how many indices are above the one before
+};
+
+/// For Rule::kRadial, kClipped, kAdaGradBox and kProximal. They leave model.action stale.
+struct SparseKernels {
+  /// May stop early, after at least one row, with no fault.
+  Stop (*play)(Model&, const SparseBatch&, const Sinks&, const SparseScratch&);
+  void (*predict)(const Model&, const SparseBatch&, double* predictions);
+  // For checking input; 1 <= count < 2^31.
+  IndexScan (*scan32)(const std::int32_t*, size_t count, size_t dim);
+  IndexScan (*scan64)(const std::int64_t*, size_t count, size_t dim);
+  double (*squares32)(const float*, size_t count);
+  double (*squares64)(const double*, size_t count);
+};
+
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define FTRL_DECLARE_KERNELS(isa)    \
-  namespace isa {                    \
-  extern const FusedKernels kFused;  \
-  extern const RoundKernels kRounds; \
+#define FTRL_DECLARE_KERNELS(isa)     \
+  namespace isa {                     \
+  extern const FusedKernels kFused;   \
+  extern const RoundKernels kRounds;  \
+  extern const SparseKernels kSparse; \
   }
 FTRL_DECLARE_KERNELS(baseline)
 FTRL_DECLARE_KERNELS(avx2)

@@ -1,0 +1,121 @@
+#include "batches.hpp"
+
+#include <array>
+#include <chrono>
+
+#include "arrays.hpp"
+#include "learner_type.hpp"
+#include "parts.hpp"
+
+namespace ftrl::python {
+namespace {
+
+/// What `run` and `learn` share: the rows, the options, and the arrays of the Trace.
+class Batch {
+ public:
+  Batch(py::handle self, py::handle rows, const char* name, bool actions, bool regret,
+        py::handle comparator, py::handle progress)
+      : learner(learner_of(self)),
+        matrix(rows, name, learner.dim()),
+        comparator_(comparator, "comparator"),
+        progress_(progress) {
+    const std::size_t count = matrix.count();
+    losses_ = new_vector(count);
+    if (actions)
+      actions_ = new_array(
+          std::array{static_cast<Py_ssize_t>(count), static_cast<Py_ssize_t>(learner.dim())});
+    if (regret) {
+      regret_ = new_vector(count);
+      bound_ = new_vector(count);
+    }
+    options.comparator = comparator_.get();
+    options.progress = [this](std::size_t done) { poll(done); };
+  }
+
+  /// Calls body(view) without the GIL, and returns the fields of the Trace.
+  template <class Body>
+  py::tuple play(Body&& body) {
+    {
+      const py::gil_scoped_release released;
+      body(TraceView{losses_.values, predictions.values, actions_.values, regret_.values,
+                     bound_.values});
+    }
+    if (!progress_.is_none()) progress_(matrix.count(), matrix.count());
+    return py::make_tuple(losses_.array, predictions.array, actions_.array, regret_.array,
+                          bound_.array);
+  }
+
+  Learner& learner;
+  const Matrix matrix;
+  RunOptions options;
+  Output predictions;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  /// Lets Ctrl-C and a progress bar in. Taking the GIL can mean a wait, so it is done sparingly.
+  void poll(std::size_t done) {
+    if (Clock::now() - polled_ < std::chrono::milliseconds(50)) return;
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (!progress_.is_none()) progress_(done, matrix.count());
+    polled_ = Clock::now();
+  }
+
+  const Optional comparator_;
+  py::handle progress_;
+  Output losses_, actions_, regret_, bound_;
+  Clock::time_point polled_ = Clock::now();
+};
+
+py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
+              py::handle comparator, py::handle progress, py::handle next_hints) {
+  Batch batch(self, gradients, "gradients", actions, regret, comparator, progress);
+  std::optional<Matrix> hints;
+  if (!next_hints.is_none())
+    batch.options.next_hints = hints.emplace(next_hints, "next_hints", batch.learner.dim()).rows();
+  return batch.play(
+      [&](const TraceView& out) { batch.learner.run(batch.matrix.rows(), out, batch.options); });
+}
+
+/// Labels and weights often come as a frame of one column.
+Numbers as_column(py::handle object, const char* name) {
+  if (object.is_none()) return {};
+  Numbers numbers = as_numbers(object, name);
+  return numbers.shape.size() == 2 && numbers.shape[1] == 1 ? numbers
+                                                            : as_vector(numbers.owner, name);
+}
+
+py::tuple learn(py::handle self, py::handle rows, bool actions, bool regret, py::handle comparator,
+                py::handle progress, py::handle y, py::handle loss, py::handle sample_weight) {
+  const Loss chosen = as_loss(loss);
+  Batch batch(self, rows, "X", actions, regret, comparator, progress);
+  const Numbers labels = as_column(y, "y");
+  const Numbers weights = as_column(sample_weight, "sample_weight");
+  if (weights.owner) batch.options.sample_weight = weights.doubles();
+  batch.predictions = new_vector(batch.matrix.count());
+  return batch.play([&](const TraceView& out) {
+    batch.learner.learn(batch.matrix.rows(), labels.doubles(), chosen, out, batch.options);
+  });
+}
+
+py::object predict(py::handle self, py::handle rows) {
+  const Learner& learner = learner_of(self);
+  const Matrix matrix(rows, "X", learner.dim());
+  const Output out = new_vector(matrix.count());
+  {
+    const py::gil_scoped_release released;
+    learner.predict(matrix.rows(), out.values);
+  }
+  return out.array;
+}
+
+}  // namespace
+
+void bind_batches(py::module_& module) {
+  module.def("run", run);
+  module.def("learn", learn);
+  module.def("predict", predict);
+}
+
+}  // namespace ftrl::python

@@ -1,0 +1,73 @@
+// From a row and its label to a gradient, which is always a multiple of the row.
+#pragma once
+
+#include "elementary.hpp"
+#include "ledger.hpp"
+#include "table.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+struct LossPoint {
+  double value, derivative;
+};
+
+FTRL_INLINE LossPoint logistic(double p, double y) {
+  // From the margin, so that a confident mistake costs much and not infinity.
+  const double sign = y + y > 1 ? 1 : -1;
+  const double margin = sign * p;
+  const double odds = exponential(-abs(p)).value();
+  const double numerator = from_bits(bits_of(margin) < 0 ? bits_of(1.0) : bits_of(odds));
+  return {log1p(odds) + max(-margin, 0.0), -sign * numerator / (1 + odds)};
+}
+
+FTRL_INLINE LossPoint evaluate(const Labels& labels, double p, double y) {
+  const double r = y - p;
+  const double parameter = labels.parameter;
+  switch (labels.loss) {
+    case LossKind::kLogistic:
+      return logistic(p, y);
+    case LossKind::kSquared:
+      return {0.5 * r * r, -r};
+    case LossKind::kAbsolute:
+      return {abs(r), r > 0 ? -1.0 : (r < 0 ? 1.0 : 0.0)};
+    case LossKind::kPinball:
+      return {max(parameter * r, (parameter - 1) * r),
+              r > 0 ? -parameter : (r < 0 ? 1 - parameter : 0)};
+    case LossKind::kHuber: {
+      const double held = clip(r, -parameter, parameter);
+      return {held * (r - 0.5 * held), -held};
+    }
+    case LossKind::kPoisson: {
+      const double mean = p > 709 ? kInfinity : exponential(p).value();
+      return {mean - y * p, mean - y};
+    }
+    case LossKind::kLogWealth:
+      return {0.0 - log(p), -1 / p};
+    case LossKind::kHinge: {
+      const double sign = y > 0 ? 1 : -1;
+      return {max(1 - sign * p, 0.0), sign * p < 1 ? -sign : 0};
+    }
+  }
+  __builtin_unreachable();
+}
+
+/// `round` comes with the sums of row r as if it were the gradient, and leaves with those of the
+/// true gradient, factor * row.
+FTRL_INLINE Fault apply_loss(const Labels& labels, size_t r, double intercept, const Sinks& out,
+                             Round& round, double& factor) {
+  const double p = round.loss + intercept;
+  const double weight = labels.weights == nullptr ? 1 : labels.weights[r];
+  LossPoint point{0, 0};
+  if (weight != 0) {
+    if (labels.loss == LossKind::kLogWealth && p <= 0) return Fault::kRuin;
+    point = evaluate(labels, p, labels.y == nullptr ? 0 : labels.y[r]);
+  }
+  factor = weight * point.derivative;
+  round = {weight * point.value, factor * round.linear, factor * round.squares * factor};
+  if (!is_finite(p) || !(round.squares <= kMaxSquares) || !(abs(factor) <= 1e140))
+    return Fault::kOverflow;
+  if (out.predictions != nullptr) out.predictions[r] = p;
+  return Fault::kNone;
+}
+
+}  // namespace ftrl::detail::FTRL_ISA

@@ -1,0 +1,46 @@
+"""What batch calls take from the ecosystem: SciPy's sparse formats and tqdm's bars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ftrl._extras import require
+from ftrl._trace import Trace
+
+
+def as_rows(matrix: Any, name: str) -> Any:
+    """Any sparse format as CSR, with the caller's object untouched; anything else as it is."""
+    if not hasattr(type(matrix), "tocsr") or (matrix.format == "csr" and matrix.ndim == 2):
+        return matrix
+    sparse = require("scipy.sparse", "scipy")
+    # SciPy's converters trust their input, so it is rebuilt by constructors that check it.
+    try:
+        if hasattr(matrix, "indptr"):
+            matrix = type(matrix)((matrix.data, matrix.indices, matrix.indptr), shape=matrix.shape)
+            matrix.check_format(full_check=True)
+            if np.any(np.diff(matrix.indptr) < 0):
+                raise ValueError("indptr must be non-decreasing")
+        entries = matrix.tocoo()
+        if entries.ndim == 1:
+            entries = entries.reshape(-1, 1)
+        # Repeats must add up in float64: two int8 entries can overflow, and two True are one.
+        data = entries.data.astype(float) if entries.dtype.kind in "biuf" else entries.data
+        return sparse.coo_array((data, (entries.row, entries.col)), shape=entries.shape).tocsr()
+    except ValueError as error:
+        raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
+
+
+def play(call: Callable[[Callable[[int, int], None] | None], Any], progress: bool) -> Trace:
+    """Makes a batch call, giving it a function that moves a progress bar if one is wanted."""
+    if not progress:
+        return Trace(*call(None))
+    with require("tqdm.auto", "progress").tqdm(unit=" rounds", unit_scale=True) as bar:
+
+        def report(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        return Trace(*call(report))

@@ -1,0 +1,241 @@
+"""scikit-learn estimators over `FTRLProximal`. Needs the extra `sklearn`.
+
+They pass scikit-learn's estimator checks, but for the two on sample weights. Those expect a weight
+of 2 to equal a repeated row in any order, and an online learner depends on the order of its rows.
+"""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ftrl import losses
+from ftrl._extras import require
+from ftrl._learners import FTRLProximal
+from ftrl._parts import Loss
+from ftrl._types import Array
+
+require("sklearn", "sklearn")
+
+from scipy.special import expit, log_expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+__all__ = ["FTRLClassifier", "FTRLRegressor"]
+
+
+_ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "order": "C"}
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    _LOSSES: tuple[type[Loss], ...]
+
+    def __init__(
+        self,
+        alpha: float,
+        beta: float,
+        l1: float,
+        l2: float,
+        loss: str | Loss,
+        fit_intercept: bool,
+        n_passes: int,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.l1 = l1
+        self.l2 = l2
+        self.loss = loss
+        self.fit_intercept = fit_intercept
+        self.n_passes = n_passes
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_models")
+
+    def _loss_is(self, *kinds: type[Loss]) -> bool:
+        return isinstance(self.loss, kinds) or self.loss in [k.__name__.lower() for k in kinds]
+
+    def _learn(self, X: Any, targets: list[Any], sample_weight: Any, passes: int | None) -> None:
+        """Fits afresh in `passes` passes, or with None goes on for one. A model for each target."""
+        if not self._loss_is(*self._LOSSES):
+            names = ", ".join(kind.__name__ for kind in self._LOSSES)
+            raise ValueError(f"loss must be one of {names}, but is {self.loss!r}")
+        if not isinstance(self.n_passes, Integral) or self.n_passes < 1:
+            raise ValueError(f"n_passes must be a positive integer, but is {self.n_passes!r}")
+        if passes and sample_weight is not None and not np.asarray(sample_weight).any():
+            raise ValueError("sample_weight must hold at least one non-zero weight")
+        models: list[FTRLProximal] | None = None if passes else getattr(self, "_models", None)
+        if models is None:
+            settings = {k: getattr(self, k) for k in ("alpha", "beta", "l1", "l2", "fit_intercept")}
+            models = [FTRLProximal(X.shape[1], **settings) for _ in targets]
+        for model, y in zip(models, targets, strict=True):
+            for _ in range(passes or 1):
+                model.learn(X, y, loss=self.loss, sample_weight=sample_weight)
+        self._models = models
+
+    def _margins(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, **_ROWS)
+        return np.column_stack([model.predict(X) for model in self._models])
+
+    @property
+    def intercept_(self) -> Array:
+        """One intercept for each model."""
+        check_is_fitted(self)
+        return np.array([model.intercept for model in self._models])
+
+
+class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """A linear classifier learned row by row; one model for two classes, one-vs-rest for more.
+
+    The parameters are those of `ftrl.FTRLProximal`. `loss` is "logistic" or "hinge". `fit` makes
+    `n_passes` passes, in the order of the rows, so shuffle data that is sorted by class.
+
+    >>> model = ftrl.sklearn.FTRLClassifier().fit([[1, 0], [0, 1]] * 9, ["spam", "ham"] * 9)
+    >>> model.predict([[1, 0]])
+    array(['spam'], dtype='<U4')
+    """
+
+    _LOSSES = (losses.Logistic, losses.Hinge)
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        alpha: float = 0.1,
+        beta: float = 1.0,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        loss: str | Loss = "logistic",
+        fit_intercept: bool = True,
+        n_passes: int = 1,
+    ) -> None:
+        super().__init__(alpha, beta, l1, l2, loss, fit_intercept, n_passes)
+
+    def _fit(self, X: Any, y: Any, classes: Any, sample_weight: Any, passes: int | None) -> None:
+        X, y = validate_data(
+            self, X, y, reset=bool(passes) or not self.__sklearn_is_fitted__(), **_ROWS
+        )
+        check_classification_targets(y)
+        classes = unique_labels(y if classes is None else classes)
+        if len(classes) < 2:
+            raise ValueError("a classifier needs at least two classes, but there is only one class")
+        if not np.isin(y, classes).all():
+            raise ValueError(f"y has labels that are not among the classes {classes}")
+        positives = classes[1:] if len(classes) == 2 else classes
+        self._learn(X, [y == label for label in positives], sample_weight, passes)
+        self.classes_ = classes
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> FTRLClassifier:
+        """Learn from scratch."""
+        self._fit(X, y, None, sample_weight, self.n_passes)
+        return self
+
+    def partial_fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> FTRLClassifier:
+        """Learn these rows once more. The first call names all the `classes`, and fixes the settings."""
+        if self.__sklearn_is_fitted__():
+            if classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+                raise ValueError(f"classes must stay as they were, {self.classes_}")
+            classes = self.classes_
+        elif classes is None:
+            raise ValueError("classes must be passed on the first call to partial_fit")
+        self._fit(X, y, classes, sample_weight, None)
+        return self
+
+    @property
+    def coef_(self) -> Array:
+        """The weights, with one row for each model."""
+        check_is_fitted(self)
+        return np.array([model.action for model in self._models])
+
+    def decision_function(self, X: Any) -> Array:
+        """The margins: of the second class if there are two, else one column for each."""
+        margins = self._margins(X)
+        return margins[:, 0] if margins.shape[1] == 1 else margins
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The class with the largest margin."""
+        margins = self.decision_function(X)
+        return np.take(self.classes_, margins > 0 if margins.ndim == 1 else margins.argmax(axis=1))
+
+    @available_if(lambda self: self._loss_is(losses.Logistic))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """The sigmoid of each margin, normalised over the classes. Only for the logistic loss."""
+        margins = self.decision_function(X)
+        if margins.ndim == 1:
+            return np.column_stack([expit(-margins), expit(margins)])
+        return np.asarray(softmax(log_expit(margins), axis=1))
+
+
+class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """A linear regression learned row by row.
+
+    The parameters are those of `ftrl.FTRLProximal`. `loss` is "squared", "absolute", "poisson", or
+    a `Pinball` or `Huber` from `ftrl.losses`. A weight moves by at most about `alpha` a row, so scale
+    y, or raise `alpha` or `n_passes`.
+
+    >>> model = ftrl.sklearn.FTRLRegressor(alpha=1.0, n_passes=200).fit([[0], [1], [2]], [1, 3, 5])
+    >>> model.predict([[3]]).round(3)
+    array([7.])
+    """
+
+    _LOSSES = (losses.Squared, losses.Absolute, losses.Poisson, losses.Pinball, losses.Huber)
+
+    def __init__(
+        self,
+        alpha: float = 0.1,
+        beta: float = 1.0,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        loss: str | Loss = "squared",
+        fit_intercept: bool = True,
+        n_passes: int = 1,
+    ) -> None:
+        super().__init__(alpha, beta, l1, l2, loss, fit_intercept, n_passes)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # The checks set alpha, which they take for a penalty, to 0.01: too small a rate for one pass.
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, passes: int | None) -> FTRLRegressor:
+        reset = bool(passes) or not self.__sklearn_is_fitted__()
+        X, y = validate_data(self, X, y, reset=reset, y_numeric=True, **_ROWS)
+        self._learn(X, [y], sample_weight, passes)
+        return self
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> FTRLRegressor:
+        """Learn from scratch."""
+        return self._fit(X, y, sample_weight, self.n_passes)
+
+    def partial_fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> FTRLRegressor:
+        """Learn these rows once more. The first call fixes the settings."""
+        return self._fit(X, y, sample_weight, None)
+
+    @property
+    def coef_(self) -> Array:
+        """The weights."""
+        check_is_fitted(self)
+        return self._models[0].action
+
+    def predict(self, X: Any) -> Array:
+        """The margin, or under the Poisson loss its exponential, the predicted mean."""
+        margins = self._margins(X)[:, 0]
+        return np.exp(margins) if self._loss_is(losses.Poisson) else margins

@@ -1,0 +1,168 @@
+"""Sparse rows, in every form."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from catalogue import CASES
+from helpers import close, state
+
+import ftrl
+
+DENSE = np.array([[1, 0, 200], [0, 0, 0], [0, 3, 0], [2, 0, 0]], dtype=float)
+
+
+def csr(data, indices, indptr, index_type=np.int32, shape=(4, 3)):
+    """With no checks, and a flag that claims canonical form."""
+    matrix = sp.csr_matrix(shape)
+    matrix.data = np.array(data)
+    matrix.indices, matrix.indptr = np.array(indices, index_type), np.array(indptr, index_type)
+    matrix.has_canonical_format = True
+    return matrix
+
+
+REPEATED = [100, 1, 100, 3, 2], [2, 0, 2, 1, 0], [0, 3, 3, 4, 5]
+FORMS = {
+    **{
+        f: sp.csr_array(DENSE).asformat(f)
+        for f in ["csr", "csc", "coo", "bsr", "lil", "dok", "dia"]
+    },
+    "matrix": sp.csc_matrix(DENSE),
+    "float32": sp.csr_array(DENSE.astype("f4")),
+    "repeats": csr(*REPEATED),
+    "int64": csr(*REPEATED, np.int64),
+    "uint16": csr(*REPEATED, np.uint16),
+    "int8 repeats": sp.coo_array((np.int8(REPEATED[0]), ([0, 0, 0, 2, 3], REPEATED[1])), (4, 3)),
+    "spare entries": csr([1.0, 200, 3, 2, np.nan], [0, 2, 1, 0, -5], [0, 2, 2, 3, 4]),
+}
+MAKERS = [
+    lambda: ftrl.FTRLProximal(3),
+    lambda: ftrl.FTRL(3, ftrl.Ball()),
+    lambda: ftrl.FTL(3, ftrl.Ball()),
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_format_gives_the_clean_result(form):
+    matrix = FORMS[form]
+    before = repr(vars(matrix))
+    for make in MAKERS:
+        dense, sparse = make(), make()
+        close(sparse.run(matrix).losses, dense.run(DENSE).losses)
+        close(sparse.action, dense.action)
+        close(sparse.predict(matrix), dense.predict(DENSE))
+    assert repr(vars(matrix)) == before
+
+
+def broken_csc():
+    matrix = sp.csc_array(DENSE)
+    matrix.indices[0] = 10**6
+    return matrix
+
+
+BROKEN = {
+    "index too high": (csr([1.0, 1], [0, 3], [0, 1, 1, 1, 2]), "row 3 has the index 3"),
+    "negative index": (csr([1.0, 1], [0, -1], [0, 1, 2, 2, 2]), "row 1 has the index -1"),
+    "wraps to 32 bits": (csr([1.0], [2**32], [0, 0, 1, 1, 1], np.int64), "row 1 has the index"),
+    "falling indptr": (csr([1.0, 1], [0, 1], [0, 2, 1, 2, 2]), "row 1 has a broken indptr"),
+    "negative indptr": (csr([1.0, 1], [0, 1], [0, -1, 1, 2, 2]), "row 0 has a broken indptr"),
+    "indptr too high": (csr([1.0, 1], [0, 1], [0, 1, 2, 2, 10**9]), "row 3 has a broken indptr"),
+    "short indptr": (csr([1.0], [0], [0, 1]), "broken indptr"),
+    "late indptr": (csr([1.0], [0], [1, 1, 1, 1, 1]), "broken indptr"),
+    "unequal lengths": (csr([1.0], [0, 1], [0, 1, 1, 1, 1]), "as many indices as values"),
+    "fractions": (csr([1.0], [0.5], [0, 1, 1, 1, 1], float), "must hold integers"),
+    "repeats pass the limit": (csr([6e99, 6e99], [0, 0], [0, 0, 0, 2, 2]), "row 2 .*1e100"),
+    "infinities cancel": (csr([np.inf, -np.inf], [0, 0], [0, 2, 2, 2, 2]), "row 0 has an infinite"),
+    "complex": (sp.coo_array(DENSE * 1j), "real numbers"),
+    "width": (sp.csr_array((4, 2)), r"shape \(rows, 3\)"),
+    "csc": (broken_csc(), "not a valid sparse matrix"),
+}
+
+
+@pytest.mark.parametrize("case", BROKEN)
+def test_broken_matrices_change_nothing(case):
+    matrix, message = BROKEN[case]
+    for make in MAKERS:
+        learner = make()
+        for call in (learner.run, learner.predict):
+            with pytest.raises((ValueError, TypeError), match=message):
+                call(matrix)
+        assert state(learner) == state(make())
+
+
+@pytest.mark.parametrize(
+    "indices",
+    [[0, 3], [-1, 0], [0], [0.0, 1.0], [True, False], [[0, 1]], [0, 2**70], np.uint64([0, 2**63])],
+    ids=repr,
+)
+def test_bad_indices_change_nothing(indices):
+    learner = ftrl.FTRL(3)
+    with pytest.raises((ValueError, TypeError), match="indices"):
+        learner.update([1, 1], indices=indices)
+    assert learner.rounds == 0
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("index_type", [np.int32, np.int64])
+def test_a_bad_index_or_a_repeat_is_found_anywhere(index_type):
+    for k in range(1, 70):
+        indices = np.arange(70, dtype=index_type)
+        indices[k] = k - 1
+        learner = ftrl.FTRL(70, eta=1.0)
+        learner.update(np.ones(70), indices=indices)
+        assert learner.squared_gradient_sum == 72
+        for indices[k] in (-1, 70):
+            with pytest.raises(ValueError, match="out of range"):
+                learner.update(np.ones(70), indices=indices)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_sparse_and_dense_rounds_mix(case, rng):
+    dim = 11
+    dense, mixed = case.make(dim), case.make(dim)
+    for t in range(30):
+        indices = rng.integers(0, dim, rng.integers(0, 15))
+        values = rng.normal(size=len(indices))
+        row = np.bincount(indices, values, dim)
+        dense.update(row)
+        mixed.update(row) if t % 7 == 3 else mixed.update(values, indices=indices)
+        u = dense.action
+        close(
+            [*mixed.action, mixed.regret(u), mixed.regret_bound(u)],
+            [*u, dense.regret(u), dense.regret_bound(u)],
+        )
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("make", [ftrl.FTRLProximal, lambda d: ftrl.FTRL(d, ftrl.Ball())])
+def test_long_unsorted_streams_equal_their_rows(make, rng):
+    dim, lengths = 30_000, np.r_[rng.integers(0, 90, 700), 40_000, 5]
+    indptr = np.r_[0, np.cumsum(lengths)]
+    matrix = csr(
+        rng.normal(size=indptr[-1]), rng.integers(0, dim, indptr[-1]), indptr, shape=(702, dim)
+    )
+    whole, single, tidy = make(dim), make(dim), make(dim)
+    losses = whole.run(matrix).losses
+    for a, b in zip(indptr, indptr[1:], strict=False):
+        single.update(matrix.data[a:b], indices=matrix.indices[a:b])
+    assert state(whole) == state(single)
+    matrix.has_canonical_format = matrix.has_sorted_indices = False
+    matrix.sum_duplicates()
+    close(tidy.run(matrix).losses, losses)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("kind", ["walk", "drift", "out and back", "spikes"])
+def test_the_running_norm_survives_cancellation(kind, rng):
+    dim, half = 1000, 100_000
+    indices, values = rng.integers(0, dim, half), rng.normal(size=half)
+    if kind == "drift":
+        values += 1
+    elif kind == "out and back":
+        indices, values = np.r_[indices, indices], np.r_[1e3 + values, -1e3 - values * (1 - 1e-6)]
+    elif kind == "spikes":
+        indices[1::1000] = indices[::1000]
+        values[::1000], values[1::1000] = 1e8, -1e8
+    learner = ftrl.FTRL(dim, ftrl.Ball(1e-9), eta=1e6)
+    learner.run(csr(values, indices, np.arange(len(values) + 1), shape=(len(values), dim)))
+    assert np.linalg.norm(learner.action) == pytest.approx(1e-9, rel=1e-11, abs=0)
