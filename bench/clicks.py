@@ -1,0 +1,152 @@
+"""A click-shaped stream, and the peers that learn it.
+
+Each row has 39 fields with value 1: 13 with 64 ids, and 26 with from 4 to 10^7, spaced
+geometrically. Ids are Zipf(1.1), hashed into the columns. Labels come from a logistic model with
+10% non-zero weights.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from harness import QUICK, Array
+from l2_baselines import fused
+
+ROWS, FIELDS = 5000 if QUICK else 1_000_000, 39
+ALPHA, BETA, L1, L2 = 0.1, 1.0, 1.0, 1.0
+
+
+@dataclass(frozen=True)
+class Clicks:
+    columns: Any  # (ROWS, FIELDS), in the order of the fields
+    unsorted: Any  # the same as CSR, with any repeats left in
+    rows: Any  # canonical CSR
+    labels: Array
+
+
+@lru_cache(maxsize=1)
+def _ids() -> Any:
+    rng = np.random.default_rng(0)
+    sizes = [64] * 13 + np.geomspace(4, 10**7, 26).astype(int).tolist()
+    return np.column_stack([(rng.zipf(1.1, ROWS) % size).astype(np.uint32) for size in sizes])
+
+
+@lru_cache(maxsize=1)
+def clicks(bits: int) -> Clicks:
+    hashed = _ids() + (np.arange(FIELDS, dtype=np.uint64) << np.uint64(32))
+    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+        hashed ^= hashed >> np.uint64(31)
+        hashed *= np.uint64(multiplier)
+    columns = (hashed >> np.uint64(64 - bits)).astype(np.int32)
+    indptr = np.arange(0, columns.size + 1, FIELDS, dtype=np.int32)
+    unsorted = sp.csr_array((np.ones(columns.size), columns.ravel(), indptr), (ROWS, 2**bits))
+    rows = unsorted.copy()
+    rows.sum_duplicates()
+    rng = np.random.default_rng(1)
+    truth = rng.normal(size=2**bits) * (rng.random(2**bits) < 0.1)
+    return Clicks(columns, unsorted, rows, (rows @ truth + rng.logistic(size=ROWS) > 0) * 1.0)
+
+
+@fused
+def _numba_proximal(
+    indptr: Any, indices: Any, values: Array, labels: Array, z: Array, n: Array
+) -> float:
+    weights, total = np.empty(FIELDS), 0.0
+    for r in range(len(labels)):
+        first, margin = indptr[r], 0.0
+        for k in range(first, indptr[r + 1]):
+            i, x = indices[k], 0.0
+            if abs(z[i]) > L1:
+                x = (np.sign(z[i]) * L1 - z[i]) / ((BETA + np.sqrt(n[i])) / ALPHA + L2)
+            weights[k - first] = x
+            margin += x * values[k]
+        p = 1 / (1 + np.exp(-margin))
+        total -= np.log(p if labels[r] else 1 - p)
+        for k in range(first, indptr[r + 1]):
+            i, g = indices[k], (p - labels[r]) * values[k]
+            z[i] += g - (np.sqrt(n[i] + g * g) - np.sqrt(n[i])) / ALPHA * weights[k - first]
+            n[i] += g * g
+    return total / len(labels)
+
+
+# Each peer prepares its own input, untimed, and gives a call that builds a model, makes one pass
+# and returns the mean log loss; or None where it has no build for this machine.
+Peer = Callable[[], Any] | None
+
+
+def numba_peer(data: Clicks) -> Peer:
+    rows = data.rows
+
+    def learn(labels: Array = data.labels) -> Any:
+        z, n = np.zeros(rows.shape[1]), np.zeros(rows.shape[1])
+        return _numba_proximal(rows.indptr, rows.indices, rows.data, labels, z, n)
+
+    learn(data.labels[:2])
+    return learn
+
+
+def datatable_peer(data: Clicks) -> Peer:
+    """It hashes the fields itself and reports no loss, so its call returns the model."""
+    if not find_spec("datatable"):
+        return None
+    import datatable as dt
+    from datatable.models import Ftrl
+
+    dt.options.nthreads = 1
+    dt.options.progress.enabled = False
+    frame, labels = dt.Frame(np.asfortranarray(data.columns)), dt.Frame(data.labels == 1)
+
+    def learn() -> Any:
+        model = Ftrl(
+            alpha=ALPHA,
+            beta=BETA,
+            lambda1=L1,
+            lambda2=L2,
+            nbins=data.rows.shape[1],
+            double_precision=True,
+        )
+        model.fit(frame, labels)
+        return model
+
+    return learn
+
+
+def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Peer:
+    if not find_spec("vowpalwabbit"):
+        return None
+    import vowpalwabbit
+
+    np.savetxt(
+        folder / "rows",
+        np.column_stack([2 * data.labels.astype(int) - 1, data.columns]),
+        "%d |" + " %d" * FIELDS,
+    )
+    options = (
+        f"--ftrl --ftrl_alpha {ALPHA} --ftrl_beta {BETA} --l1 {L1} --l2 {L2} --noconstant --quiet "
+        f"--loss_function logistic -b {data.rows.shape[1].bit_length() - 1} --cache_file {folder / 'cache'}"
+    )
+
+    def learn(source: str = "") -> Any:
+        # It parses in a second thread; on one core the batch policy stops the two from thrashing.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        try:
+            workspace = vowpalwabbit.Workspace(options + source)
+            if not workspace.parser_ran:
+                workspace.run_parser()
+            loss = workspace.get_sum_loss() / workspace.get_weighted_examples()
+            workspace.finish()
+        finally:
+            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+        return loss
+
+    learn(f" -d {folder / 'rows'}")  # writes the cache
+    (folder / "rows").unlink()
+    return learn
