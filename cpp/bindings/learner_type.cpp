@@ -4,6 +4,7 @@
 
 #include "arrays.hpp"
 #include "checks.hpp"
+#include "engine.hpp"
 #include "parts.hpp"
 
 namespace ftrl::python {
@@ -171,20 +172,31 @@ With `indices` it is sparse. They may be unsorted, and repeats add up.
 array([-0.5,  1. ])
 )";
 
+/// A callback may refer to its own learner, as a bound method does.
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  if (slot(self) == nullptr) return 0;
+  for (PyObject* function : functions_held(detail::Access::engine(*slot(self)).settings))
+    Py_VISIT(function);
+  return 0;
+}
+
 void deallocate(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
+  PyObject_GC_UnTrack(self);
   delete slot(self);
   type->tp_free(self);
   Py_DECREF(type);
 }
 
 py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
-  std::array<PyType_Slot, 4> slots{{{Py_tp_methods, methods},
+  std::array<PyType_Slot, 5> slots{{{Py_tp_methods, methods},
                                     {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
+                                    {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
                                     {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
                                     {}}};
-  PyType_Spec spec{name, sizeof(LearnerObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                   slots.data()};
+  PyType_Spec spec{name, sizeof(LearnerObject), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
   PyObject* type = PyType_FromSpecWithBases(&spec, base);
   if (type == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::object>(type);

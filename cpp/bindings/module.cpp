@@ -8,6 +8,7 @@
 #include "ftrl/ftrl.hpp"
 #include "learner_type.hpp"
 #include "parts.hpp"
+#include "saving.hpp"
 #include "trace.hpp"
 
 namespace ftrl::python {
@@ -112,6 +113,7 @@ PYBIND11_MODULE(_core, m) {
   m.attr("compiler") = FTRL_COMPILER;
   m.attr("isa") = ftrl::isa();  // so that a bad FTRL_ISA fails the import
   bind_learners(m);
+  bind_saving(m);
   bind_parts(m);
   bind_bounds(m);
 }

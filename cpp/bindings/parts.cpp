@@ -37,9 +37,7 @@ class Callback {
       Py_DECREF(held);
     });
   }
-  [[nodiscard]] py::object function() const {
-    return py::reinterpret_borrow<py::object>(function_.get());
-  }
+  [[nodiscard]] py::handle function() const { return function_.get(); }
 
   double operator()(std::uint64_t t) const {
     const py::gil_scoped_acquire gil;
@@ -63,7 +61,8 @@ class Callback {
 
 template <class Signature>
 py::object from(const std::function<Signature>& function) {
-  return function ? function.template target<Callback>()->function() : py::none();
+  if (!function) return py::none();
+  return py::reinterpret_borrow<py::object>(function.template target<Callback>()->function());
 }
 py::object from(const Coordinates& coordinates) {
   return coordinates.is_scalar() ? py::float_(coordinates[0]) : to_array(coordinates.values());
@@ -189,6 +188,17 @@ Part as_part(py::handle part, std::optional<Part> (*attempt)(const py::tuple&), 
 
 Domain as_domain(const py::tuple& spec) { return try_domain(spec).value(); }
 
+std::array<PyObject*, 4> functions_held(const detail::Settings& settings) {
+  const auto* map = std::get_if<MirrorMap>(&settings.regularizer);
+  const auto* rate = detail::rate_function(settings);
+  const auto held = [](const auto& function) {
+    return function ? function.template target<Callback>()->function().ptr() : nullptr;
+  };
+  PyObject* const of_rate = rate == nullptr ? nullptr : held(*rate);
+  if (map == nullptr) return {of_rate};
+  return {of_rate, held(map->argmin()), held(map->value()), held(map->dual_norm())};
+}
+
 Loss as_loss(py::handle loss) {
   if (!PyUnicode_Check(loss.ptr()))
     return as_part(loss, try_loss, "loss must be one of ftrl.losses, or the name of one");
@@ -247,8 +257,7 @@ py::tuple from_settings(const detail::Settings& s) {
   } else {
     arguments["domain"] = to_spec(s.domain);
   }
-  if (s.kind == kFTRL || s.kind == kOGD || s.kind == kQuadraticFTL)
-    arguments["eta"] = to_spec(s.eta);
+  if (takes_rate(s.kind)) arguments["eta"] = to_spec(s.eta);
   if (s.kind == kFTRL) {
     arguments["regularizer"] = to_spec(s.regularizer);
     arguments["average"] = s.average;

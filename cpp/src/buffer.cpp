@@ -31,7 +31,9 @@ Buffer::Buffer(std::size_t size, std::size_t first_zero) : size_(size) {
     memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
-    madvise(memory, bytes, MADV_HUGEPAGE);  // scattered access is otherwise bound by the TLB
+    // Scattered access is otherwise bound by the TLB. Scratch is often touched only at its start.
+    const std::size_t plain = first_zero == 0 ? 0 : kLeastMappedBytes;
+    madvise(static_cast<char*>(memory) + plain, bytes - plain, MADV_HUGEPAGE);
 #endif
   }
   data_ = {static_cast<double*>(memory), Release{bytes}};

@@ -36,6 +36,10 @@ class Engine {
     return std::get_if<MirrorMap>(&settings.regularizer);
   }
 
+  [[nodiscard]] bool has_callbacks() const {
+    return mirror_map() != nullptr || rate_function(settings) != nullptr;
+  }
+
   /// The action to play now, made in `scratch` if it is stale. Safe beside other readers.
   const double* current_action(Buffer& scratch) const;
   /// Makes model.action current.

@@ -68,10 +68,7 @@ class Player {
   [[nodiscard]] bool wants_curves() const {
     return !call_.out.regret.empty() || !call_.out.bound.empty();
   }
-  [[nodiscard]] bool has_callbacks() const {
-    return engine_.supervised &&
-           (engine_.mirror_map() != nullptr || rate_function(engine_.settings) != nullptr);
-  }
+  [[nodiscard]] bool has_callbacks() const { return engine_.supervised && engine_.has_callbacks(); }
 
   [[nodiscard]] size_t rows_per_chunk() const {
     if (wants_curves() || has_callbacks() || input_.count() == 1) return 1;

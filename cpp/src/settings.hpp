@@ -8,6 +8,7 @@
 
 namespace ftrl::detail {
 
+/// The values are part of the saved format, as is the order of the variants of parts.
 enum class LearnerKind : std::uint8_t {
   kFTRL,
   kFTL,
@@ -16,6 +17,12 @@ enum class LearnerKind : std::uint8_t {
   kQuadraticFTL,
   kFTRLProximal
 };
+
+inline bool takes_domain(LearnerKind kind) { return kind != LearnerKind::kFTRLProximal; }
+inline bool takes_rate(LearnerKind kind) {
+  return kind == LearnerKind::kFTRL || kind == LearnerKind::kOGD ||
+         kind == LearnerKind::kQuadraticFTL;
+}
 
 struct Settings {
   LearnerKind kind;

@@ -85,8 +85,7 @@ void Engine::set_up() {
                                      region.center, coordinate_constants_.spread()},
                           is_scalar);
   model.plain = model.uniform && is_zero(model.start) && is_zero(model.anchor);
-  supervised = closed_sum != nullptr || action_sum != nullptr || mirror_map() != nullptr ||
-               rate_function(settings) != nullptr;
+  supervised = closed_sum != nullptr || action_sum != nullptr || has_callbacks();
 }
 
 void Engine::set_up_ftrl() {

@@ -7,12 +7,13 @@
 """
 
 from importlib import import_module as _import_module
+from pathlib import Path as _Path
 from types import ModuleType as _Module
 
 from ftrl import _core, adversaries, bounds, losses, plot
 from ftrl._domains import Ball, Box, L1Ball, Reals, Simplex
 from ftrl._exact import ExactFTRL
-from ftrl._learners import FTL, FTRL, OGD, FTRLProximal, QuadraticFTL, StronglyConvexFTL
+from ftrl._learners import FTL, FTRL, OGD, FTRLProximal, QuadraticFTL, StronglyConvexFTL, load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
 from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
 from ftrl._trace import Trace
@@ -45,7 +46,9 @@ __all__ = [
     "Tuned",
     "adversaries",
     "bounds",
+    "get_include",
     "isa",
+    "load",
     "losses",
     "plot",
 ]
@@ -60,6 +63,17 @@ def isa() -> str:
     True
     """
     return _core.isa
+
+
+def get_include() -> str:
+    """The folder of the C++ headers. `python -m ftrl --cmakedir` gives the one for `find_package`.
+
+    >>> import pathlib
+    >>> pathlib.Path(ftrl.get_include(), "ftrl", "ftrl.hpp").is_file()
+    True
+    """
+    # In an editable install they sit beside the extension, and not beside this file.
+    return str(_Path(_core.__file__).with_name("include"))
 
 
 def __getattr__(name: str) -> _Module:

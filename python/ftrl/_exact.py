@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,6 +97,10 @@ class ExactFTRL:
         self._losses.append(loss)
         self._cumulative_loss += suffered
         return self.action
+
+    def save(self, path: object) -> NoReturn:
+        """Always refuses, since a checkpoint holds no code. It pickles as far as its losses do."""
+        raise ValueError("an ExactFTRL holds its losses, which are callables; pickle it instead")
 
     def regret(self, comparator: ArrayLike | None = None) -> float:
         """The true regret, sum_t f_t(x_t) - f_t(u).

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -180,3 +182,19 @@ class FTRLProximal(Predictor):
         (array([7]), array([-0.5]))
         """
         return _core.nonzero(self)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The learner that `save` wrote, from Python or from C++. Runs no code from the file.
+
+    On the instruction set that saved it, the run continues bit for bit. A truncated, altered,
+    foreign or newer file raises ValueError, which says which.
+
+    >>> learner = ftrl.FTL(2, ftrl.Simplex())
+    >>> learner.update([3, 1])
+    >>> learner.save("leader.ftrl")
+    >>> ftrl.load("leader.ftrl")
+    <FTL(dim=2, domain=Simplex()), rounds=1>
+    """
+    kinds = FTRL, FTL, OGD, StronglyConvexFTL, QuadraticFTL, FTRLProximal
+    return _core.load(path, {kind.__name__: kind for kind in kinds})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copyreg
+import os
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,7 +11,7 @@ from numpy.typing import ArrayLike
 from ftrl import _core
 from ftrl._batches import as_rows, play
 from ftrl._domains import Domain, Reals
-from ftrl._parts import Loss, from_spec
+from ftrl._parts import Loss, Part, from_spec
 from ftrl._trace import Trace
 from ftrl._types import Array
 
@@ -118,6 +120,30 @@ class Learner(_core.Learner):
     def reset(self) -> None:
         """Go back to round 0, with the same settings."""
         _core.reset(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write every setting and the whole state, for `ftrl.load`. The file is replaced atomically.
+
+        A learner that holds a Python callable is refused: pickle it instead.
+
+        >>> ftrl.FTRL(3).save("learner.ftrl")
+        """
+        _core.save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The bytes of `save`, the parts that hold callables, and the user's own attributes."""
+        parts = {
+            name: part
+            for name, part in self._arguments().items()
+            if isinstance(part, Part) and any(map(callable, part._spec))
+        }
+        new = copyreg.__newobj__  # type: ignore[attr-defined]
+        return new, (type(self),), (_core.to_bytes(self), parts, vars(self))
+
+    def __setstate__(self, state: tuple[bytes, dict[str, Part], dict[str, Any]]) -> None:
+        frame, parts, attributes = state
+        _core.from_bytes(self, frame, parts)
+        vars(self).update(attributes)
 
 
 class GradientLearner(Learner):

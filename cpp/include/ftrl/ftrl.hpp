@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ftrl/bounds.hpp"
+#include "ftrl/checkpoint.hpp"
 #include "ftrl/domains.hpp"
 #include "ftrl/isa.hpp"
 #include "ftrl/learners.hpp"

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <span>
@@ -98,6 +100,10 @@ class Learner {
 
   /// Back to round 0, with the same settings.
   void reset();
+  /// Writes every setting and the whole state, for ftrl::load. The file is replaced atomically.
+  /// A learner that holds a function, in a MirrorMap or in Rates, is refused.
+  void save(const std::filesystem::path& path) const;
+  void save(std::ostream& out) const;
 
  protected:
   explicit Learner(detail::Settings settings);

@@ -1,0 +1,69 @@
+// Little-endian fields. Writer and Reader have the same members, so one list serves both.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "../checks.hpp"
+
+namespace ftrl::detail {
+
+static_assert(std::endian::native == std::endian::little, "big-endian hosts would need swaps here");
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
+
+class Writer {
+ public:
+  template <Number T>
+  void field(T value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  void field(bool value) { field(static_cast<std::uint8_t>(value)); }
+  void doubles(std::span<const double> values) {
+    bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  }
+
+  std::string bytes;
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <Number T>
+  void field(T& value) {
+    std::memcpy(&value, take(sizeof value), sizeof value);
+  }
+  void field(bool& value) {
+    const auto byte = get<std::uint8_t>();
+    if (byte > 1) refuse("a flag is neither 0 nor 1");
+    value = byte == 1;
+  }
+  void doubles(std::span<double> values) {
+    if (!values.empty()) std::memcpy(values.data(), take(values.size_bytes()), values.size_bytes());
+  }
+  template <class T>
+  T get() {
+    T value{};
+    field(value);
+    return value;
+  }
+  [[nodiscard]] std::size_t left() const { return rest_.size(); }
+
+ private:
+  const char* take(std::size_t size) {
+    if (size > rest_.size()) refuse("a field runs past the end");
+    const char* first = rest_.data();
+    rest_.remove_prefix(size);
+    return first;
+  }
+  std::string_view rest_;
+};
+
+}  // namespace ftrl::detail

@@ -1,0 +1,23 @@
+// What surrounds a saved learner: a mark, a version, a length and checksums.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <string_view>
+
+#include "bytes.hpp"
+
+namespace ftrl::detail {
+
+/// CRC-32 as in zlib.
+std::uint32_t checksum(std::string_view bytes);
+
+/// A Writer with room for the header; append the payload, then seal it.
+Writer begin_frame();
+std::string seal_frame(Writer frame);
+
+/// The verified payload. It allocates in step with the bytes that are really there.
+std::string read_frame(std::istream& in);
+
+}  // namespace ftrl::detail

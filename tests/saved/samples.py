@@ -1,0 +1,75 @@
+"""The saved samples of each format version. Old folders are never rewritten.
+
+For a new version, run `python tests/saved/samples.py tests/saved/vN`.
+"""
+
+import json
+import pickle
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import ftrl
+
+ROWS = (np.arange(30).reshape(10, 3) * 7 % 11 - 4) / 4
+LABELS = np.arange(10) % 3 == 0
+
+
+def learners():
+    box, ball, simplex = ftrl.Box([-1, 0, 0.5], 2), ftrl.Ball(0.8, [0, 1, 0]), ftrl.Simplex()
+    mirror = ftrl.MirrorMap(ball.project, partial(np.dot, [0.0, 0.0, 0.0]))
+    return {
+        "ftrl": ftrl.FTRL(3, ball, eta=ftrl.Adaptive(0.4)),
+        "hinted": ftrl.FTRL(3, box, eta=ftrl.InverseSqrt(0.5), regularizer=ftrl.L2(3)),
+        "doubling": ftrl.FTRL(3, ftrl.L1Ball(2), eta=ftrl.Doubling(3), average=True),
+        "adagrad": ftrl.FTRL(3, box, eta=ftrl.AdaGrad()),
+        "adagrad_ball": ftrl.FTRL(3, ball, eta=ftrl.AdaGrad(2)),
+        "elastic": ftrl.FTRL(3, eta=ftrl.Rates([1, 0.5]), regularizer=ftrl.ElasticNet(0.1, 0.2)),
+        "hedge": ftrl.FTRL(3, simplex, regularizer=ftrl.Entropy([1, 2, 3])),
+        "ftl": ftrl.FTL(3, ball),
+        "ogd": ftrl.OGD(3, box, eta=ftrl.Tuned(20, 2)),
+        "strongly_convex": ftrl.StronglyConvexFTL(3, ball, mu=2),
+        "quadratic": ftrl.QuadraticFTL(3, simplex, eta=3),
+        "proximal": ftrl.FTRLProximal(3, alpha=0.5, beta=2, l1=0.1, l2=0.2, fit_intercept=True),
+        "tracked": ftrl.FTRLProximal(3, track_regret=True),
+        "callables": ftrl.FTRL(3, ball, eta=ftrl.Rates(partial(np.divide, 1)), regularizer=mirror),
+    }
+
+
+def go_on(learner):
+    """What a learner shows after the last rows."""
+    losses = learner.run(ROWS[5:]).losses
+    seen = [learner.rounds, learner.cumulative_loss, *losses, *learner.action]
+    if "fit_intercept=True" in repr(learner):
+        return [*seen, learner.learn_one(ROWS[0], 1, loss="hinge"), learner.intercept]
+    seen += [learner.regret(learner.action), learner.regret_bound(learner.action)]
+    return [*seen, *learner.average_action()] if "average=True" in repr(learner) else seen
+
+
+def write(folder):
+    folder.mkdir()
+    expected = {}
+    for name, learner in learners().items():
+        learner.run(ROWS[:4], next_hints=ROWS[1:5] if name == "hinted" else None)
+        if hasattr(learner, "learn"):
+            learner.learn_one([1, 2], 1, loss="logistic", indices=[2, 0])
+        if name == "hinted":
+            learner.step(ROWS[0], next_hint=ROWS[1])
+        if name != "callables":
+            learner.save(folder / f"{name}.ftrl")
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(learner, protocol=4))
+        expected[name] = go_on(learner)
+    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+    others = {
+        "exact": ftrl.ExactFTRL(3, ftrl.Ball(), eta=0.5),
+        "classifier": ftrl.sklearn.FTRLClassifier().fit(ROWS, LABELS),
+        "regressor": ftrl.sklearn.FTRLRegressor(loss=ftrl.losses.Huber(1)).fit(ROWS, LABELS),
+        "trace": ftrl.FTRL(3).run(ROWS, actions=True),
+    }
+    (folder / "others.pickle").write_bytes(pickle.dumps(others, protocol=4))
+
+
+if __name__ == "__main__":
+    write(Path(sys.argv[1]))

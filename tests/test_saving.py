@@ -1,0 +1,212 @@
+"""Checkpoints and pickles: exact, small, atomic, and safe to load."""
+
+import copy
+import json
+import pickle
+import signal
+import struct
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pytest
+from catalogue import CASES
+from helpers import close, python, state
+from saved import samples
+
+import ftrl
+
+VERSIONS = sorted((Path(__file__).parent / "saved").glob("v*"))
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.ftrl"
+
+
+@pytest.fixture
+def small_file(path):
+    learner = ftrl.FTRL(2, ftrl.Box(-1, [1, 2]))
+    learner.step([1, 2])
+    learner.save(path)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_resuming_after_every_round_is_the_unbroken_run(case, rng, path):
+    options = {"average": True} if case.kind is ftrl.FTRL else {}
+    unbroken, resumed = case.make(5, **options), case.make(5, **options)
+    for t in range(20):
+        original, before = resumed, state(resumed)
+        if t % 9 == 4 and not case.has_callback:
+            resumed.save(path)
+            resumed = ftrl.load(path)
+        else:
+            resumed = (
+                pickle.loads(pickle.dumps(resumed, t % 6)) if t % 2 else copy.deepcopy(resumed)
+            )
+        g = rng.normal(size=5)
+        for learner in (unbroken, resumed):
+            learner.update(g[:2], indices=[t % 5, 1]) if t % 3 else learner.update(g)
+        assert state(resumed) == state(unbroken)
+        assert state(original) == before
+    assert repr(resumed).split("0x")[0] == repr(unbroken).split("0x")[0]
+    if options:
+        assert np.array_equal(resumed.average_action(), unbroken.average_action())
+
+
+def test_state_behind_weights_of_zero_is_kept(path):
+    model = ftrl.FTRLProximal(2, l1=3)
+    model.update([2, 0])
+    assert not model.action.any()
+    model.save(str(path))
+    assert ftrl.load(path).step([2, 0])[0] == model.step([2, 0])[0] != 0
+
+
+def test_callables_pickle_as_far_as_they_can_and_are_not_saved(path):
+    holders = [
+        samples.learners()["callables"],
+        ftrl.OGD(1, ftrl.Ball(), eta=ftrl.Rates(lambda t: 1)),
+    ]
+    for learner in [*holders, ftrl.ExactFTRL(1, eta=1)]:
+        with pytest.raises(ValueError, match=r"callable.*pickle"):
+            learner.save(path)
+    assert not path.exists()
+    with pytest.raises((pickle.PicklingError, AttributeError), match="lambda"):
+        pickle.dumps(holders[1])
+    path.write_bytes(holders[1].__reduce__()[2][0])
+    with pytest.raises(ValueError, match="needs a function"):
+        ftrl.load(path)
+
+
+class Named(ftrl.FTRL):
+    def __init__(self, name):
+        super().__init__(3, ftrl.Ball())
+        self.name = name
+
+
+def test_a_subclass_crosses_to_a_spawned_process():
+    learner = Named("mine")
+    learner.run(samples.ROWS)
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        returned = pool.submit(copy.copy, learner).result()
+    assert (type(returned), returned.name, state(returned)) == (Named, "mine", state(learner))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        ftrl.FTRLProximal,
+        lambda d: ftrl.FTRL(d, ftrl.Box(1, 2), eta=ftrl.AdaGrad()),
+        lambda d: ftrl.OGD(d, ftrl.Box(1, 2)),
+    ],
+)
+def test_size_follows_the_columns_touched(make, path):
+    learner = make(2**24)
+    learner.update([-1, -2], indices=[5, 2**24 - 1])
+    learner.save(path)
+    assert max(path.stat().st_size, len(pickle.dumps(learner))) < 1000
+    assert np.array_equal(ftrl.load(path).action, learner.action)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_save_that_fails_or_is_killed_leaves_the_old_file(killed, small_file, path):
+    """The kernel stops the write at 4 kB: with an error, or by default with a fatal signal."""
+    script = f"""if True:
+        import resource, signal, ftrl
+        learner = ftrl.FTRL(10_000)
+        learner.update(range(10_000))
+        signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if killed else "SIG_IGN"})
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        learner.save({str(path)!r})"""
+    result = python("-c", script)
+    assert path.read_bytes() == small_file
+    others = [other.stat().st_size for other in path.parent.iterdir() if other != path]
+    if killed:
+        assert (result.returncode, others) == (-signal.SIGXFSZ, [4096])
+    else:
+        assert ("OSError: [Errno 27]" in result.stderr, others) == (True, [])
+
+
+def test_saving_keeps_links_and_permissions(small_file, path):
+    link = path.with_name("läuft.ftrl")
+    link.symlink_to(path)
+    path.chmod(0o600)
+    ftrl.FTRL(7).save(link)
+    assert (link.is_symlink(), path.stat().st_mode & 0o777, ftrl.load(path).dim) == (True, 0o600, 7)
+
+
+def test_file_errors_are_os_errors(path):
+    for call in (ftrl.load, ftrl.FTRL(1).save):
+        with pytest.raises(FileNotFoundError, match="missing"):
+            call(path / "missing")
+        with pytest.raises(IsADirectoryError):
+            call(path.parent)
+        with pytest.raises(TypeError, match="PathLike"):
+            call(3)
+
+
+def refused(path, content, words):
+    path.write_bytes(content)
+    with pytest.raises(ValueError, match=words):
+        ftrl.load(path)
+
+
+def test_every_truncation_is_named(small_file, path):
+    for size in range(len(small_file)):
+        refused(path, small_file[:size], "truncated")
+    refused(path, small_file + b"\n", "altered")
+
+
+def test_every_change_of_one_byte_is_named(small_file, path):
+    with path.open("r+b", buffering=0) as file:
+        for at, byte in enumerate(small_file):
+            for value in [*range(byte), *range(byte + 1, 256), byte]:
+                file.seek(at)
+                file.write(bytes([value]))
+                if value != byte:
+                    with pytest.raises(ValueError, match="not an ftrl" if at < 8 else "altered"):
+                        ftrl.load(path)
+
+
+def test_foreign_newer_and_boastful_files(small_file, path):
+    def framed(version, length, payload):
+        header = small_file[:8] + struct.pack("<IQ", version, length)
+        return b"".join(part + struct.pack("<I", zlib.crc32(part)) for part in (header, payload))
+
+    payload = small_file[24:-4]
+    assert framed(1, len(payload), payload) == small_file
+    refused(path, pickle.dumps(ftrl.FTRL(1)), "not an ftrl checkpoint")
+    refused(path, framed(2, len(payload), payload), "newer format version 2")
+    refused(path, framed(1, 2**60, payload), "truncated")
+    refused(path, framed(1, len(payload) - 1, payload[:-1]), "corrupt")
+    refused(path, framed(1, 15, payload[:6] + struct.pack("<BQ", 2, 2**40)), "corrupt")
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_samples_of_every_version_load_and_go_on(folder):
+    fresh = samples.learners()
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        loaded = [pickle.loads((folder / f"{name}.pickle").read_bytes())]
+        if name != "callables":
+            loaded.append(ftrl.load(folder / f"{name}.ftrl"))
+            assert {repr(x).split("rounds")[0] for x in loaded} == {
+                repr(fresh[name]).split("rounds")[0]
+            }
+        for learner in loaded:
+            close(samples.go_on(learner), expected)
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_other_pickles_of_every_version(folder):
+    others = pickle.loads((folder / "others.pickle").read_bytes())
+    close(others["exact"].step(lambda x: (x[0], [1, 0, 0])), [-0.5, 0, 0], 1e-7)
+    close(others["trace"].actions, ftrl.FTRL(3).run(samples.ROWS, actions=True).actions)
+    for old in (others["classifier"], others["regressor"]):
+        new = type(old)(loss=old.loss, n_passes=2).fit(samples.ROWS, samples.LABELS)
+        close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)
