@@ -28,9 +28,12 @@ add_library(ftrl STATIC
   cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
   cpp/src/input.cpp cpp/src/labels.cpp cpp/src/learn.cpp cpp/src/predict.cpp
   cpp/src/learner.cpp cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
-  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/trace.cpp)
+  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/trace.cpp
+  cpp/src/saving/files.cpp cpp/src/saving/frame.cpp cpp/src/saving/payload.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
+find_package(Threads REQUIRED)
+target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
@@ -49,11 +52,21 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
   ftrl_kernels(avx512 8 -mavx512f -mavx512vl -mavx512dq -mfma)
 endif()
 
+# All paths are relative, so the same rules serve `cmake --install` and the wheel.
+set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ftrl)
+write_basic_package_version_file(ftrlConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS ftrl EXPORT ftrlTargets)
+install(EXPORT ftrlTargets NAMESPACE ftrl:: DESTINATION ${config_dir})
+install(FILES cpp/cmake/ftrlConfig.cmake ${PROJECT_BINARY_DIR}/ftrlConfigVersion.cmake
+  DESTINATION ${config_dir})
+install(DIRECTORY cpp/include/ftrl TYPE INCLUDE)
+
 if(FTRL_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
-    cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp cpp/bindings/parts.cpp)
+    cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp 
+    cpp/bindings/parts.cpp cpp/bindings/saving.cpp)
   ftrl_configure(_core)
   target_include_directories(_core PRIVATE cpp/src)
   target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"
@@ -66,4 +79,7 @@ endif()
 if(FTRL_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+  add_subdirectory(bench/cpp)
+  add_subdirectory(examples/serve)
+  ftrl_configure(serve)
 endif()

@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test bench lint format cpp clean
+.PHONY: demo test bench lint format cpp packaging sanitize fuzz clean
 
 demo: .venv/ftrl .venv/group-demo
 	$(BIN)/python examples/demo.py
@@ -35,6 +35,27 @@ format: .venv/group-lint
 cpp: .venv/group-build
 	$(BIN)/cmake -S . -B build/cpp -G Ninja -DFTRL_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
 	$(BIN)/cmake --build build/cpp -j $(JOBS)
+
+packaging: .venv/group-test cpp
+	.ci/packaging
+
+# $(call variant,NAME,FLAGS,TARGET,OPTIONS) builds TARGET in build/NAME, with warnings as errors.
+variant = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DFTRL_TESTS=ON -DFTRL_WERROR=ON --log-level=WARNING \
+	-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fno-sanitize-recover=all $(2)" $(4) && \
+	$(BIN)/cmake --build build/$(1) -j $(JOBS) --target $(3)
+
+sanitize: .venv/group-build
+	$(call variant,address,-fsanitize=address -fsanitize=undefined -D_GLIBCXX_ASSERTIONS,ftrl_tests)
+	$(BIN)/ctest --test-dir build/address --output-on-failure -j $(JOBS) -R core
+	$(call variant,thread,-fsanitize=thread,ftrl_tests)
+	$(BIN)/ctest --test-dir build/thread --output-on-failure -j $(JOBS) -R core
+
+# Needs Clang and its runtime. What it finds lands in build/fuzz; keep it in tests/fuzz/found.
+FUZZ_SECONDS ?= 300
+fuzz: .venv/group-build
+	$(call variant,fuzz,-fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined,ftrl_fuzz,-DCMAKE_CXX_COMPILER=clang++)
+	mkdir -p build/fuzz/corpus && cp tests/saved/*/*.ftrl build/fuzz/corpus
+	cd build/fuzz && tests/cpp/ftrl_fuzz corpus -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=64
 
 clean:
 	rm -rf .venv build dist

@@ -1,6 +1,15 @@
-add_executable(ftrl_tests check.cpp test_learners.cpp)
+add_executable(ftrl_tests check.cpp test_learners.cpp test_memory.cpp test_saving.cpp test_threads.cpp
+  ../fuzz/load.cpp)
+target_include_directories(ftrl_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_compile_definitions(ftrl_tests PRIVATE FTRL_SAMPLES="${PROJECT_SOURCE_DIR}/tests/saved")
 ftrl_configure(ftrl_tests)
-target_link_libraries(ftrl_tests PRIVATE ftrl::ftrl)
+target_link_libraries(ftrl_tests PRIVATE ftrl::ftrl Threads::Threads)
+
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_executable(ftrl_fuzz ../fuzz/load.cpp)
+  target_include_directories(ftrl_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  target_link_libraries(ftrl_fuzz PRIVATE ftrl::ftrl -fsanitize=fuzzer)
+endif()
 
 foreach(isa baseline avx2 avx512)
   if(TARGET ftrl_${isa})

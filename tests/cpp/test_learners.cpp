@@ -58,3 +58,28 @@ TEST(domains_project) {
   CHECK(ftrl::project(ftrl::Box({0, 1}, 2), Vector{-1, 5}) == Vector{0, 2});
   CHECK(!ftrl::contains(ftrl::Ball(), far) && ftrl::contains(ftrl::Reals(), far));
 }
+
+TEST(a_mirror_map_in_cpp_equals_l2) {
+  const auto argmin = [](std::span<const double> theta, std::span<double> x) {
+    ftrl::project(ftrl::Ball(), theta, x.size(), x);
+  };
+  const auto value = [](std::span<const double> x) { return (x[0] * x[0] + x[1] * x[1]) / 2; };
+  const ftrl::Rates eta([](std::uint64_t t) { return 0.25 / static_cast<double>(t); });
+  ftrl::FTRL mine(2, ftrl::Ball(), {.eta = eta, .regularizer = ftrl::MirrorMap(argmin, value)});
+  ftrl::FTRL built_in(2, ftrl::Ball(), {.eta = eta});
+  CHECK(near(mine.run(check::noise(40), {.actions = true}).average_action()[1],
+             built_in.run(check::noise(40), {.actions = true}).average_action()[1]));
+  CHECK(near(mine.regret(), built_in.regret()) &&
+        near(mine.regret_bound(), built_in.regret_bound()));
+}
+
+TEST(proximal_by_hand_on_a_csr_view) {
+  ftrl::FTRLProximal model(2, {.alpha = 1, .l1 = 0.25, .l2 = 0.5});
+  const std::vector<int> indptr{0, 1, 3, 4};
+  const std::vector<int> indices{0, 1, 0, 1};
+  const std::vector<float> values{1, 2, 1, 1};
+  const ftrl::Trace trace = model.learn(ftrl::CsrView(indptr, indices, values), Vector{1, 0, 1},
+                                        ftrl::losses::Logistic());
+  CHECK(trace.predictions[1] == 0.125 && near(model.action()[1], -0.103524991713));
+  CHECK(model.nonzero().indices == std::vector<std::int64_t>{1});
+}

@@ -1,0 +1,135 @@
+"""Checkpoints, the C++ step, and streams that go on for very long."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from harness import QUICK, Race, stream
+
+import ftrl
+
+NATIVE = Path(__file__).parent.parent / "build/cpp/bench/cpp/ftrl_native"
+
+
+def native(mode: str, rounds: int) -> Any:
+    return json.loads(subprocess.check_output([NATIVE, mode, str(rounds)]))
+
+
+def bench_native_step(race: Race) -> None:
+    rounds = 10**4 if QUICK else 10**7
+    found = race.run(
+        "One call", "step in C++, ball, d=8", rounds, partial(native, "step", rounds), {}, repeats=5
+    )
+    assert 0 < found["ftrl"]["regret"] <= found["ftrl"]["bound"]
+
+
+def bench_native_soak(race: Race) -> None:
+    rounds = 10**6 if QUICK else 10**9
+    soak = partial(native, "soak", rounds)
+    found = race.run("Soak", "10^9 rounds in C++, with their check", rounds, soak, {}, repeats=1)[
+        "ftrl"
+    ]
+    assert found["error"] < 1e-6
+    race.target("relative error of the regret", found["error"], most=1e-6)
+    race.target("MB gained after the first tenth", found["growth"] / 1e6, most=1)
+
+
+def bench_python_soak(race: Race) -> None:
+    rows, passes = stream(8)[:1000], 10 if QUICK else 10**4
+    learner, process = ftrl.FTRL(8, ftrl.Box(-1, 1)), psutil.Process()
+
+    def soak() -> tuple[Any, int]:
+        loss, action, each_row = np.longdouble(0), learner.action, list(rows)
+        for done in range(passes):
+            played = np.array([action, *map(learner.step, each_row)])
+            loss += (played[:-1].astype(np.longdouble) * rows).sum()
+            action = played[-1]
+            if done == passes // 10:
+                early = process.memory_info().rss
+        regret = loss + passes * np.abs(rows.sum(axis=0, dtype=np.longdouble)).sum()
+        return regret, process.memory_info().rss - early
+
+    exact, growth = race.run(
+        "Soak", "10^7 Python calls, with their check", 1000 * passes, soak, {}, repeats=1
+    )["ftrl"]
+    error = float(abs(learner.regret() / exact - 1))
+    assert error < 1e-6
+    race.target("relative error of the regret", error, most=1e-6)
+    race.target("MB gained after the first tenth", growth / 1e6, most=1)
+
+
+def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
+    """More than 2^31 entries. The file has holes, so it takes no room on disk."""
+    dim, rounds = 1024, 100 if QUICK else 2**21 + 3
+    gradients = np.memmap(tmp_path / "stream", np.float32, "w+", shape=(rounds, dim))
+    gradients[0], gradients[-1] = 1, -3
+    learner, process = ftrl.FTRL(dim, ftrl.Box(-1, 1), eta=0.5), psutil.Process()
+
+    def private_bytes() -> int:
+        memory = process.memory_info()
+        return int(memory.rss - memory.shared)
+
+    before = private_bytes()
+    trace = race.run(
+        "Soak",
+        "a mapped stream of over 2^31 entries",
+        rounds,
+        partial(learner.run, gradients),
+        {},
+        repeats=1,
+    )["ftrl"]
+    assert (learner.rounds, trace.losses[-1], learner.regret()) == (rounds, 1.5 * dim, 3.5 * dim)
+    race.target(
+        "MB taken beyond the losses", (private_bytes() - before - trace.losses.nbytes) / 1e6, most=4
+    )
+    (tmp_path / "stream").unlink()
+
+
+def bench_checkpoints(race: Race, tmp_path: Path) -> None:
+    """A tenth of the columns are touched, at random."""
+    rng = np.random.default_rng(0)
+    seconds: dict[tuple[str, int], float] = {}
+    small, large = (10**3, 10**4) if QUICK else (10**6, 10**7)
+    models = {}
+    for touched in (small, large):
+        models[touched] = ftrl.FTRLProximal(10 * touched)
+        indices = 10 * np.arange(touched) + rng.integers(0, 10, touched)
+        models[touched].update(rng.normal(size=touched), indices=indices)
+
+    def round_trip(touched: int) -> Any:
+        path, start = tmp_path / str(touched), time.perf_counter()
+        models[touched].save(path)
+        saved = time.perf_counter()
+        loaded = ftrl.load(path)
+        for name, taken in [("save", saved - start), ("load", time.perf_counter() - saved)]:
+            seconds[name, touched] = min(taken, seconds.get((name, touched), taken))
+        return loaded
+
+    rivals = {"a tenth of the size": partial(round_trip, small)}
+    loaded = race.run(
+        "Checkpoints",
+        "save and load, per touched column",
+        large,
+        partial(round_trip, large),
+        rivals,
+        repeats=3,
+    )
+    assert np.array_equal(loaded["a tenth of the size"].action, models[small].action)
+    del race.info["rounds_per_second"]["a tenth of the size"]
+    race.info["figures"] = {
+        f"{name} at {n:,} touched, seconds": value for (name, n), value in seconds.items()
+    }
+    race.info["figures"]["bytes a touched column"] = (tmp_path / str(large)).stat().st_size / large
+    for name in ("save", "load"):
+        race.target(
+            f"{name}: time per column at ten times the size",
+            seconds[name, large] / seconds[name, small] / 10,
+            most=1.5,
+        )

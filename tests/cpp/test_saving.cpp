@@ -1,0 +1,43 @@
+#include <fstream>
+#include <iterator>
+#include <sstream>
+
+#include "zoo.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
+
+TEST(learners_follow_one_another_in_a_stream) {
+  const std::vector<double> rows = check::noise(std::size_t{11} * 9);
+  std::vector<ftrl::Learner> learners = zoo(9);
+  std::stringstream stream;
+  for (ftrl::Learner& learner : learners) {
+    learner.run(rows);
+    learner.save(stream);
+  }
+  for (ftrl::Learner& learner : learners) {
+    ftrl::Learner loaded = ftrl::load(stream);
+    CHECK(loaded.run(rows).losses == learner.run(rows).losses &&
+          loaded.action() == learner.action());
+  }
+  CHECK(check::throws<std::invalid_argument>([&] { return ftrl::load(stream); }, "truncated"));
+  CHECK(check::throws<std::ios_base::failure>([&] { learners[0].save(stream); }));
+}
+
+TEST(the_saved_samples_load_and_survive_forgery) {
+  std::size_t samples = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(FTRL_SAMPLES)) {
+    if (entry.path().extension() != ".ftrl") continue;
+    ++samples;
+    CHECK(ftrl::load(entry.path()).rounds() > 0);
+    std::ifstream file(entry.path(), std::ios::binary);
+    std::vector<std::uint8_t> bytes{std::istreambuf_iterator<char>(file), {}};
+    for (std::uint8_t& byte : bytes) {
+      for (const std::uint8_t flip : {0x01, 0xC4}) {
+        byte ^= flip;
+        LLVMFuzzerTestOneInput(bytes.data(), bytes.size());
+        byte ^= flip;
+      }
+    }
+  }
+  CHECK(samples > 0);
+}
