@@ -28,7 +28,7 @@ add_library(ftrl STATIC
   cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
   cpp/src/input.cpp cpp/src/labels.cpp cpp/src/learn.cpp cpp/src/predict.cpp
   cpp/src/learner.cpp cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
-  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/trace.cpp
+  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/prefix.cpp cpp/src/team.cpp cpp/src/trace.cpp
   cpp/src/saving/files.cpp cpp/src/saving/frame.cpp cpp/src/saving/payload.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)

@@ -6,9 +6,13 @@
 #include "arrays.hpp"
 #include "learner_type.hpp"
 #include "parts.hpp"
+#include "play.hpp"
+#include "prefix.hpp"
 
 namespace ftrl::python {
 namespace {
+
+using detail::Access;
 
 /// What `run` and `learn` share: the rows, the options, and the arrays of the Trace.
 class Batch {
@@ -69,13 +73,30 @@ class Batch {
 };
 
 py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
-              py::handle comparator, py::handle progress, py::handle next_hints) {
+              py::handle comparator, py::handle progress, py::handle next_hints,
+              py::handle threads) {
   Batch batch(self, gradients, "gradients", actions, regret, comparator, progress);
+  batch.options.threads =
+      static_cast<std::size_t>(std::max<std::int64_t>(as_integer(threads, "threads"), 0));
   std::optional<Matrix> hints;
   if (!next_hints.is_none())
     batch.options.next_hints = hints.emplace(next_hints, "next_hints", batch.learner.dim()).rows();
   return batch.play(
       [&](const TraceView& out) { batch.learner.run(batch.matrix.rows(), out, batch.options); });
+}
+
+/// `run` on the rows of a longer stream that begin at `first_row`.
+py::object run_part(py::handle self, py::handle gradients, std::size_t first_row) {
+  Batch batch(self, gradients, "gradients", false, false, py::none(), py::none());
+  detail::Engine& engine = Access::engine(batch.learner);
+  return batch.play([&](const TraceView& out) {
+    const detail::Gate::Writer pass(engine.gate);
+    play(engine, {.name = "gradients",
+                  .rows = batch.matrix.rows(),
+                  .out = out,
+                  .options = &batch.options,
+                  .first_row = first_row});
+  })[0];
 }
 
 /// Labels and weights often come as a frame of one column.
@@ -116,6 +137,17 @@ void bind_batches(py::module_& module) {
   module.def("run", run);
   module.def("learn", learn);
   module.def("predict", predict);
+  module.def("run_part", run_part);
+  const auto engine = [](py::handle self) -> detail::Engine& {
+    return Access::engine(learner_of(self));
+  };
+  module.def("require_prefix_form", [=](py::handle self) { require_prefix_form(engine(self)); });
+  module.def("skip_rounds", [=](py::handle self, py::handle summed) {
+    skip_rounds(engine(self), engine(summed));
+  });
+  module.def("append_rounds", [=](py::handle self, py::handle part, std::uint64_t first_round) {
+    append_rounds(engine(self), engine(part), first_round);
+  });
 }
 
 }  // namespace ftrl::python

@@ -243,7 +243,7 @@ detail::Settings as_settings(const std::string& kind, const py::dict& arguments)
   return s;
 }
 
-py::tuple from_settings(const detail::Settings& s) {
+py::dict from_settings(const detail::Settings& s) {
   using enum LearnerKind;
   py::dict arguments;
   arguments["dim"] = s.dim;
@@ -263,7 +263,7 @@ py::tuple from_settings(const detail::Settings& s) {
     arguments["average"] = s.average;
   }
   if (s.kind == kStronglyConvexFTL) arguments["mu"] = s.mu;
-  return spec(detail::name_of(s.kind), arguments);
+  return arguments;
 }
 
 }  // namespace ftrl::python

@@ -21,7 +21,7 @@ py::tuple clean_part(const py::tuple& spec);
 
 /// Settings cross as the name of the learner's class and a dict of its arguments.
 detail::Settings as_settings(const std::string& kind, const py::dict& arguments);
-py::tuple from_settings(const detail::Settings& settings);
+py::dict from_settings(const detail::Settings& settings);
 /// For the garbage collector: the Python functions that the settings own a reference to, or nulls.
 std::array<PyObject*, 4> functions_held(const detail::Settings& settings);
 

@@ -9,6 +9,7 @@ namespace ftrl::detail {
 namespace {
 
 constexpr size_t kMostRows = 256;
+constexpr size_t kWideRows = 32;  // per block, where a row has several blocks of columns
 constexpr size_t kPitch = kMostRows + kPadding;
 using Sums = std::array<double, kSumsPerRow * kPitch>;
 
@@ -20,7 +21,7 @@ bool needs_norms_first(const Model& model) {
 size_t rows_per_block(const Model& model) {
   const size_t dim = model.region.dim;
   if (needs_norms_first(model) && dim > 256) return 1;  // a second pass would miss the cache
-  if (dim > kBlockColumns) return 32;
+  if (dim > kBlockColumns) return kWideRows;
   return std::clamp(1024 / dim / kPadding * kPadding, kPadding, kMostRows);
 }
 
@@ -60,30 +61,62 @@ class FetchPlan {
   std::uintptr_t next_ = 0;
 };
 
+size_t column_blocks(size_t dim) { return (dim - 1) / kBlockColumns + 1; }
+
+/// Takes all the rows through one block of columns before the next, so that its G stays in cache.
 void measure(const Engine& engine, DenseRows rows, Pass pass, const double* eta, Fetch fetch,
-             Sums& sums, Sums& spare) {
-  // One row is read from end to end; several are taken a block of columns at a time, for G's sake.
-  for (size_t first = 0; first < rows.dim; first += kBlockColumns) {
+             Sums& sums, Crew* crew) {
+  const auto measure_block = [&](size_t block, RowSums out) {
+    const size_t first = block * kBlockColumns;
     const Tile tile{
         rows.data, rows.is_float, rows.count, first, std::min(kBlockColumns, rows.dim - first),
         fetch};
-    engine.kernel.fused->measure(engine.model, tile, pass, eta,
-                                 {(first == 0 ? sums : spare).data(), kPitch});
-    if (first == 0) continue;
-    for (size_t k = 0; k < kSumsPerRow; ++k) {
-      for (size_t r = 0; r < rows.count; ++r) sums[k * kPitch + r] += spare[k * kPitch + r];
+    engine.kernel.fused->measure(engine.model, tile, pass, eta, out);
+  };
+  const RowSums whole{sums.data(), kPitch};
+  if (rows.dim <= kBlockColumns) {
+    measure_block(0, whole);
+    return;
+  }
+  std::array<double, kSumsPerRow * kWideRows> own{};
+  const auto part = [&](size_t block) {
+    return RowSums{
+        crew == nullptr ? own.data() : crew->sums.data() + block * kSumsPerRow * rows.count,
+        rows.count};
+  };
+  const auto task = [&](size_t block) { measure_block(block, block == 0 ? whole : part(block)); };
+  if (crew != nullptr) crew->team.run(std::cref(task));
+  for (size_t block = 0; block < column_blocks(rows.dim); ++block) {
+    if (crew == nullptr) task(block);
+    const double* found = part(block).data;
+    for (size_t k = 0; block > 0 && k < kSumsPerRow; ++k) {
+      for (size_t r = 0; r < rows.count; ++r) sums[k * kPitch + r] += found[k * rows.count + r];
     }
   }
 }
 
 }  // namespace
 
+Crew::Crew(size_t members, size_t dim)
+    : sums(column_blocks(dim) * kSumsPerRow * kWideRows), team(members, column_blocks(dim)) {}
+
+size_t useful_threads(const Model& model, size_t rows, size_t threads) {
+  // A thread must earn its start, and each meeting after a block of rows.
+  constexpr size_t kLeastEntries = size_t{1} << 19U;
+  constexpr size_t kLeastEntriesPerBlock = size_t{1} << 14U;
+  if (threads == 1) return 1;
+  const size_t dim = model.region.dim;
+  const size_t most = std::min({dim / kBlockColumns, rows * dim / kLeastEntries,
+                                rows_per_block(model) * dim / kLeastEntriesPerBlock});
+  return std::clamp<size_t>(most, 1, std::min(threads, available_cores()));
+}
+
 bool suits_blocks(const Model& model) {
   if (model.schedule.kind == RateKind::kSolo && model.totals.rate_sum == 0) return false;
   return !model.may_diverge || model.totals.eta <= kSafeRate;
 }
 
-Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
+Stop play_blocks(Engine& engine, DenseRows rows, Sinks out, Crew* crew) {
   Model& model = engine.model;
   const FusedKernels& kernel = *engine.kernel.fused;
   const size_t block_rows = rows_per_block(model);
@@ -91,7 +124,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
   FetchPlan plan(engine, rows.dim * (rows.is_float ? 4 : 8), norms_first);
   // Kernels work on whole vectors, so the entries past a block's end must hold harmless numbers.
   alignas(64) Sums sums{};
-  alignas(64) Sums spare{};
+
   alignas(64) std::array<double, kPitch> eta{};
 
   for (size_t done = 0; done < rows.count; done += block_rows) {
@@ -99,7 +132,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out) {
     if (out.actions != nullptr) std::copy_n(model.sum, rows.dim, engine.spare.data());
     plan.begin(block);
     const auto take = [&](Pass pass) {
-      measure(engine, block, pass, eta.data(), plan.measure(pass), sums, spare);
+      measure(engine, block, pass, eta.data(), plan.measure(pass), sums, crew);
     };
     const auto find_rates = [&] {
       kernel.rates(model, sums.data(), block.count, eta.data(), plan.rates());

@@ -3,14 +3,25 @@
 
 #include "engine.hpp"
 #include "input.hpp"
+#include "team.hpp"
 
 namespace ftrl::detail {
 
 /// Whether `play_blocks` can take the next round. The rest is for FusedKernels::round.
 bool suits_blocks(const Model& model);
 
+/// The threads of one call, and room for the sums of each block of columns.
+struct Crew {
+  Crew(size_t members, size_t dim);
+  Buffer sums;
+  Team team;
+};
+
+/// How many of `threads` would help with this many rows; 1 if none would.
+size_t useful_threads(const Model& model, size_t rows, size_t threads);
+
 /// Checks the rows as it goes: after a fault the state is spoilt, and must be rolled back.
 /// Fault::kBadRow comes with the exact row, and Fault::kOverflow with an earlier one.
-Stop play_blocks(Engine& engine, DenseRows rows, Sinks out);
+Stop play_blocks(Engine& engine, DenseRows rows, Sinks out, Crew* crew);
 
 }  // namespace ftrl::detail

@@ -82,7 +82,7 @@ thread_local Stage stage;
 }  // namespace
 
 std::string Origin::row(size_t r) const {
-  return where(name, batch ? std::optional(r) : std::nullopt);
+  return where(name, batch ? std::optional(first_row + r) : std::nullopt);
 }
 
 Input::Input(const Engine& engine, Origin origin, const Rows& rows)

@@ -15,6 +15,7 @@ namespace ftrl::detail {
 struct Origin {
   std::string_view name;
   bool batch;
+  size_t first_row = 0;  // of this batch in a longer stream
   [[nodiscard]] std::string row(size_t r) const;
 };
 

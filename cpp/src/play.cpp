@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 
 #include "blocks.hpp"
 #include "certificate.hpp"
@@ -28,7 +29,7 @@ class Player {
   Player(Engine& engine, const Call& call)
       : engine_(engine),
         call_(call),
-        origin_{call.name, call.options != nullptr},
+        origin_{call.name, call.options != nullptr, call.first_row},
         input_(engine, origin_, call.rows),
         dim_(engine.dim()) {
     const TraceView& out = call.out;
@@ -50,6 +51,12 @@ class Player {
     rolls_back_ = input_.count() > 1 && (!input_.sparse() || hints_);
     sparse_rounds_ = input_.sparse() && engine.takes_sparse_rows() && !hints_;
     fused_rounds_ = !input_.sparse() && engine.fused() && !hints_ && !call.labels.present;
+    if (!origin_.batch) return;
+    if (call.options->threads == 0) refuse("threads must be at least 1");
+    if (fused_rounds_ && rows_per_chunk() >= kLeastBlockRows && out.actions.empty()) {
+      const size_t members = useful_threads(engine.model, input_.count(), call.options->threads);
+      if (members > 1) crew_ = std::make_unique<Crew>(members, dim_);
+    }
   }
 
   void play() {
@@ -152,7 +159,7 @@ class Player {
     if (blocks_allowed_ && count >= kLeastBlockRows && suits_blocks(engine_.model)) {
       used_blocks_ = true;
       engine_.placed = false;
-      return play_blocks(engine_, input_.dense().slice(first, count), out);
+      return play_blocks(engine_, input_.dense().slice(first, count), out, crew_.get());
     }
     const bool place = keep_action(out);
     const Fault fault = engine_.kernel.fused->round(
@@ -197,6 +204,7 @@ class Player {
   size_t dim_;
   std::optional<Input> hints_;
   std::optional<Certifier> certifier_;
+  std::unique_ptr<Crew> crew_;
   bool rolls_back_, sparse_rounds_, fused_rounds_;
   bool blocks_allowed_ = true;
   bool used_blocks_ = false;

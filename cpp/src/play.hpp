@@ -14,6 +14,7 @@ struct Call {
   const RunOptions* options = nullptr;  // null for a call of one round
   std::optional<Rows> hints{};
   Labels labels{};
+  size_t first_row = 0;  // for messages
 };
 
 void play(Engine& engine, const Call& call);

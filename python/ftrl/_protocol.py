@@ -18,7 +18,7 @@ from ftrl._types import Array
 
 class Learner(_core.Learner):
     def _arguments(self) -> dict[str, Any]:
-        _, arguments = _core.settings(self)
+        arguments = _core.settings(self)
         return {k: from_spec(v) if isinstance(v, tuple) else v for k, v in arguments.items()}
 
     def __repr__(self) -> str:
@@ -59,6 +59,7 @@ class Learner(_core.Learner):
         regret: bool = False,
         comparator: ArrayLike | None = None,
         next_hints: ArrayLike | None = None,
+        threads: int = 1,
         progress: bool = False,
     ) -> Trace:
         """Play a round for each row, with the same bits as `step` row by row.
@@ -72,6 +73,8 @@ class Learner(_core.Learner):
             regret: keep the regret and its bound after each round.
             comparator: what those curves are measured against; by default the best fixed action.
             next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
+            threads: at most this many share the columns of a wide dense stream, under `L2` on
+                `Reals`, a `Box` or a `Ball`. The bits are the same for any number.
             progress: show a tqdm bar.
 
         >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
@@ -80,7 +83,7 @@ class Learner(_core.Learner):
         """
         common = self, as_rows(gradients, "gradients"), bool(actions), bool(regret), comparator
         hints = as_rows(next_hints, "next_hints")
-        return play(lambda report: _core.run(*common, report, hints), progress)
+        return play(lambda report: _core.run(*common, report, hints, threads), progress)
 
     def regret(self, comparator: ArrayLike | None = None) -> float:
         """The exact regret, sum_t <g_t, x_t - u>, unless the learner's class names another.

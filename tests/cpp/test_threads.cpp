@@ -35,3 +35,16 @@ TEST(threads_may_predict_at_once) {
     CHECK(mine == theirs);
   }
 }
+
+TEST(threads_within_a_run_change_no_bit) {
+  constexpr std::size_t kDim = 33000;
+  const std::vector<double> rows = check::noise(70 * kDim);
+  for (const ftrl::Domain& domain : {ftrl::Domain(ftrl::Ball()), ftrl::Domain(ftrl::Box(-1, 1))}) {
+    for (const ftrl::Rate& eta : {ftrl::Rate(0.1), ftrl::Rate(ftrl::Adaptive())}) {
+      ftrl::FTRL one(kDim, domain, {.eta = eta});
+      ftrl::FTRL several = one;
+      CHECK(several.run(rows, {.threads = 4}).losses == one.run(rows).losses);
+      CHECK(several.action() == one.action());
+    }
+  }
+}

@@ -44,6 +44,9 @@ struct RunOptions {
   std::optional<Rows> next_hints{};
   /// For `learn`: a weight of 0 or more for each row.
   std::optional<std::span<const double>> sample_weight{};
+  /// For `run`: at most this many threads share the columns of a wide dense stream, under L2 on the
+  /// reals, a box or a ball. The bits are the same for any number.
+  std::size_t threads = 1;
   /// Called every few milliseconds with the number of rows done. If it throws, the call stops
   /// there and those rows stay learned.
   std::function<void(std::size_t)> progress{};

@@ -124,8 +124,8 @@ FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
 }
 
 template <class Kind, class T, class S>
-__attribute__((noinline)) void measure_tile(const Model& model, const Tile& tile, S shape,
-                                            const double* eta, RowSums out) {
+[[gnu::noinline]] void measure_tile(const Model& model, const Tile& tile, S shape,
+                                    const double* eta, RowSums out) {
   constexpr size_t kEnd = Kind::kEnd;
   const Kind kind(model, tile.first);
   const size_t dim = model.region.dim;
@@ -311,8 +311,8 @@ void replay(const Model& model, const Tile& tile, const double* steps, double* s
 
 /// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
 template <class Kind, class S>
-__attribute__((noinline)) Fault play_round(Model& model, S shape, const double* gradient,
-                                           bool place, double* loss) {
+[[gnu::noinline]] Fault play_round(Model& model, S shape, const double* gradient, bool place,
+                                   double* loss) {
   constexpr size_t kEnd = Kind::kEnd;
   double* sum = model.sum;
   double found[kSumsPerRow] = {};

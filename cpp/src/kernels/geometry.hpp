@@ -16,8 +16,8 @@ FTRL_INLINE Vec stepped(At at, const Region& region, Spread start, double step, 
 FTRL_INLINE bool in_range(double squares) { return squares > 1e-200 && squares < 1e200; }
 
 /// Moves x to centre + radius * v / |v|, v = x - from, unless |v| <= reach. Right at any scale.
-__attribute__((noinline, cold)) static bool to_sphere(size_t dim, Spread center, double radius,
-                                                      Spread from, double reach, double* x) {
+[[gnu::noinline, gnu::cold]] inline bool to_sphere(size_t dim, Spread center, double radius,
+                                                   Spread from, double reach, double* x) {
   const AnyShape shape(dim);
   const auto offset = [&](auto at) FTRL_LAMBDA { return at.get(x) - at.get(from); };
   const double largest = shape.maximum([&](auto at) FTRL_LAMBDA { return abs(offset(at)); });

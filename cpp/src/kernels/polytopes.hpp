@@ -47,8 +47,8 @@ FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&&
 
 /// These work in place on x, and are too long to inline into every rule.
 template <class S>
-__attribute__((noinline)) void project_on_polytope(S shape, DomainKind kind, Spread center,
-                                                   double radius, double* x, double* work) {
+[[gnu::noinline]] void project_on_polytope(S shape, DomainKind kind, Spread center, double radius,
+                                           double* x, double* work) {
   if (kind == DomainKind::kSimplex) {
     const Threshold cut = find_threshold(shape, 1, work, reading(x));
     shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.pad(cut(at.get(x)), 0)); });
@@ -66,8 +66,8 @@ __attribute__((noinline)) void project_on_polytope(S shape, DomainKind kind, Spr
 /// x holds G, and `best` is the largest of -G on the simplex, or of |G| on the L1 ball. The leader
 /// is the projection of `start` on the face of the coordinates that reach it.
 template <bool Simplex, class S>
-__attribute__((noinline)) void lead_on_face(S shape, Spread center, double radius, Spread start,
-                                            double best, double* x, double* work) {
+[[gnu::noinline]] void lead_on_face(S shape, Spread center, double radius, Spread start,
+                                    double best, double* x, double* work) {
   const auto score = [&](auto at) FTRL_LAMBDA {
     return at.pad(Simplex ? -at.get(x) : abs(at.get(x)), -kInfinity);
   };

@@ -77,7 +77,7 @@ FTRL_INLINE Round measure(S shape, const Model& m, const double* row, std::uintp
 }
 
 template <class R, class S>
-__attribute__((noinline)) Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
+[[gnu::noinline]] Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
   constexpr bool kIsProximal = __is_same(R, ProximalRule);
   const Model m = model;  // a copy that no store to an array can alias
   const size_t dim = m.region.dim;

@@ -210,8 +210,8 @@ FTRL_INLINE auto with_rule(const Model& model, Body&& body) {
 }
 
 template <class R>
-__attribute__((noinline)) Stop play_rows(Model& model, const SparseBatch batch, const Sinks out,
-                                         const SparseScratch scratch) {
+[[gnu::noinline]] Stop play_rows(Model& model, const SparseBatch batch, const Sinks out,
+                                 const SparseScratch scratch) {
   Model m = model;  // a copy that no store to an array can alias
   Totals totals = m.totals;
   Stop stop{0, Fault::kNone};
