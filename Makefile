@@ -15,9 +15,13 @@ test: .venv/ftrl .venv/group-test cpp
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
 	$(BIN)/python -m pytest
 
+# SAVE=name keeps the run, AGAINST=name compares with a kept one, and FTRL_BENCH=quick only checks
+# the answers. ONLY=words picks cases as pytest -k does.
+RUN := build/bench/$(or $(SAVE),latest).json
 bench: .venv/ftrl .venv/bench cpp
 	mkdir -p build/bench
-	$(BIN)/python -m pytest bench --benchmark-json=build/bench/latest.json $(BENCH)
+	$(BIN)/python -m pytest bench -q --benchmark-json=$(RUN) -k '$(ONLY)'
+	$(BIN)/python bench/report.py $(RUN) build/bench/report.html $(if $(AGAINST),--against build/bench/$(AGAINST).json)
 
 lint: .venv/ftrl .venv/group-test .venv/group-lint .venv/bench cpp
 	$(BIN)/ruff check

@@ -1,0 +1,126 @@
+"""Makes one self-contained HTML page from pytest-benchmark's JSON."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser
+from collections import Counter
+from html import escape
+from pathlib import Path
+
+import charts
+from results import Case, Run, Target, rate, read
+
+# A fall in rounds per second beyond this share is marked.
+NOISE = 0.1
+STYLE = """
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2329; background: #fff;
+       max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .8rem 0 }
+th, td { text-align: left; vertical-align: top; padding: .25rem .9rem .25rem 0;
+         border-bottom: 1px solid #dde2e7 }
+svg { max-width: 100%; height: auto } nav a { margin-right: .8rem; white-space: nowrap }
+section { overflow-x: auto } h2 { margin-top: 2.2rem } small { color: #56616b }
+.met { color: #17702f } .missed, .fell { color: #b3261e; font-weight: 600 } .absent { color: #56616b }
+"""
+
+
+def table(head: list[str], rows: list[list[str]]) -> str:
+    """The cells are HTML, and the headings text."""
+    lines = ["".join(f"<th>{escape(name)}</th>" for name in head)]
+    lines += ["".join(f"<td>{cell}</td>" for cell in row) for row in rows]
+    return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
+
+
+def show_target(target: Target) -> str:
+    value = "" if target.value is None else f"<b>{target.value:.3g}</b>"
+    limit = f"{'goal' if target.goal else 'target'} {target.limit}"
+    return f'{escape(target.name)} {value} <small>{limit}</small> <span class="{target.verdict}">{target.verdict}</span>'
+
+
+def change(case: Case, earlier: Run) -> float | None:
+    for old in earlier.section(case.section):
+        if old.name == case.name:
+            return case.speeds["ftrl"] / old.speeds["ftrl"] - 1
+    return None
+
+
+def show_change(share: float | None) -> str:
+    if share is None:
+        return "new"
+    return f'<span class="fell">{share:+.0%}, fell</span>' if share < -NOISE else f"{share:+.0%}"
+
+
+def chart(name: str, cases: list[Case]) -> str:
+    if cases[0].series:
+        return charts.against_dimension(cases)
+    if name == "One call":
+        return charts.bars(cases, "ns a call", per_call=True)
+    return charts.bars(cases, "rows/s") if name in ("Sparse rows", "Threads") else ""
+
+
+def section(name: str, cases: list[Case], earlier: Run | None) -> str:
+    rows = []
+    for case in cases:
+        others = [f"{escape(who)} {rate(v)}" for who, v in case.speeds.items() if who != "ftrl"]
+        figures = [f"{escape(what)} <b>{value:.3g}</b>" for what, value in case.figures.items()]
+        notes = [*map(show_target, case.targets), *figures]
+        rows.append(
+            [
+                escape(case.name),
+                f"<b>{rate(case.speeds['ftrl'])}</b>",
+                "<br>".join(others),
+                "<br>".join(notes),
+            ]
+        )
+        if earlier:
+            rows[-1].insert(2, show_change(change(case, earlier)))
+    head = [
+        "Case",
+        "ftrl, rounds/s",
+        *(["Change"] if earlier else []),
+        "Others, rounds/s",
+        "Measured",
+    ]
+    return f'<section id="{escape(name)}"><h2>{escape(name)}</h2>{chart(name, cases)}{table(head, rows)}</section>'
+
+
+def tally(run: Run, goals: bool) -> str:
+    counts = Counter(t.verdict for case in run.cases for t in case.targets if t.goal == goals)
+    return (
+        f"{counts['met']} met, {counts['missed']} missed, {counts['absent']} with the peer absent"
+    )
+
+
+def page(run: Run, earlier: Run | None) -> str:
+    first = ["L2 from memory", "One call", "Sparse rows", "Threads"]
+    names = [n for n in dict.fromkeys([*first, *(c.section for c in run.cases)]) if run.section(n)]
+    links = " ".join(f'<a href="#{escape(name)}">{escape(name)}</a>' for name in names)
+    return f"""<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>ftrl benchmarks</title><style>{STYLE}</style><h1>ftrl benchmarks</h1>
+<p>Targets: {tally(run, goals=False)}. Long-range goals: {tally(run, goals=True)}.</p>
+<p>ftrl and its baselines run in turn in one process, on one core unless the section says otherwise,
+and their answers are checked against each other. Each is shown at its best. A bare read is
+<code>Z.max()</code>. Trust the ratios: times vary between runs.</p>
+<p>{" · ".join(f"<small>{escape(k)}</small> {escape(v)}" for k, v in run.machine.items())}</p>
+<nav>{links}</nav>
+{"".join(section(name, run.section(name), earlier) for name in names)}</html>"""
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path, help="the JSON of a run")
+    parser.add_argument("page", type=Path, help="the HTML file to write")
+    parser.add_argument("--against", type=Path, help="the JSON of an earlier run")
+    arguments = parser.parse_args()
+    run, earlier = read(arguments.run), read(arguments.against) if arguments.against else None
+    arguments.page.write_text(page(run, earlier), encoding="utf-8")
+    for case in run.cases:
+        share = change(case, earlier) if earlier else None
+        if share is not None and share < -NOISE:
+            print(f"fell {-share:.0%}: {case.section}, {case.name}")
+    print(f"Targets: {tally(run, goals=False)}. See {arguments.page}")
+
+
+if __name__ == "__main__":
+    main()
