@@ -23,15 +23,22 @@ function(ftrl_configure target)
     CXX_SCAN_FOR_MODULES OFF)
 endfunction()
 
+# One translation unit: most of the time to compile these sources goes to the headers they share.
+function(ftrl_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 add_library(ftrl STATIC
   cpp/src/blocks.cpp cpp/src/bounds.cpp cpp/src/buffer.cpp cpp/src/certificate.cpp
   cpp/src/checks.cpp cpp/src/dispatch.cpp cpp/src/engine.cpp cpp/src/geometry.cpp
-  cpp/src/input.cpp cpp/src/labels.cpp cpp/src/learn.cpp cpp/src/predict.cpp
-  cpp/src/learner.cpp cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
-  cpp/src/schedule.cpp cpp/src/settings.cpp cpp/src/setup.cpp cpp/src/prefix.cpp cpp/src/team.cpp cpp/src/trace.cpp
+  cpp/src/input.cpp cpp/src/labels.cpp cpp/src/learn.cpp cpp/src/learner.cpp
+  cpp/src/learners.cpp cpp/src/mirror.cpp cpp/src/parts.cpp cpp/src/play.cpp
+  cpp/src/predict.cpp cpp/src/prefix.cpp cpp/src/schedule.cpp cpp/src/settings.cpp
+  cpp/src/setup.cpp cpp/src/team.cpp cpp/src/trace.cpp
   cpp/src/saving/files.cpp cpp/src/saving/frame.cpp cpp/src/saving/payload.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
+ftrl_unite(ftrl)
 find_package(Threads REQUIRED)
 target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
@@ -65,9 +72,10 @@ if(FTRL_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
-    cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/learner_type.cpp cpp/bindings/module.cpp 
-    cpp/bindings/parts.cpp cpp/bindings/saving.cpp)
+    cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/learner_type.cpp
+    cpp/bindings/module.cpp cpp/bindings/parts.cpp cpp/bindings/saving.cpp)
   ftrl_configure(_core)
+  ftrl_unite(_core)
   target_include_directories(_core PRIVATE cpp/src)
   target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"
     FTRL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -54,7 +54,7 @@ sanitize: .venv/group-build
 	$(call variant,thread,-fsanitize=thread,ftrl_tests)
 	$(BIN)/ctest --test-dir build/thread --output-on-failure -j $(JOBS) -R core
 
-# Needs Clang and its runtime. What it finds lands in build/fuzz; keep it in tests/fuzz/found.
+# Needs Clang and its runtime. What it finds lands in build/fuzz.
 FUZZ_SECONDS ?= 300
 fuzz: .venv/group-build
 	$(call variant,fuzz,-fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined,ftrl_fuzz,-DCMAKE_CXX_COMPILER=clang++)

@@ -131,7 +131,8 @@ def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Peer:
     )
     options = (
         f"--ftrl --ftrl_alpha {ALPHA} --ftrl_beta {BETA} --l1 {L1} --l2 {L2} --noconstant --quiet "
-        f"--loss_function logistic -b {data.rows.shape[1].bit_length() - 1} --cache_file {folder / 'cache'}"
+        f"--loss_function logistic -b {data.rows.shape[1].bit_length() - 1} "
+        f"--cache_file {folder / 'cache'}"
     )
 
     def learn(source: str = "") -> Any:

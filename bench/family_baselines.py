@@ -9,15 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from harness import Array
-from l2_baselines import TINY, fused
+from l2_baselines import TINY, Function, fused
 
 Result = tuple[Array, float]
 Loop = Callable[[Array], Result]
 ETA, L1, L2, MU = 0.01, 0.01, 0.1, 2.0
-inline: Any = numba.njit(fastmath=True, error_model="numpy", inline="always")
+
+
+def inline(function: Function) -> Function:
+    return fused(function, inline="always")
 
 
 @inline
@@ -46,8 +48,7 @@ def coordinatewise(per_round: Any, per_entry: Any) -> Loop:
             losses[t] = loss
         return losses, squares
 
-    compiled: Loop = fused(loop)
-    return compiled
+    return fused(loop)
 
 
 def _lazy(eta: float, g: float, total: float, unused: float) -> tuple[float, float, float]:

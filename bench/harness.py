@@ -70,12 +70,12 @@ class Race:
         case: str,
         rounds: int,
         ours: Callable[[], Any],
-        rivals: Mapping[str, Callable[[], Any]],
+        rivals: Mapping[str, Any],
         *,
         repeats: int = 12,
         pinned: bool = True,
     ) -> dict[str, Any]:
-        """Returns everyone's answer. `rounds` is how many rounds one call plays."""
+        """Calls `ours` and each rival, and returns their answers. One call plays `rounds`."""
         times: dict[str, list[float]] = {name: [] for name in rivals}
         answers: dict[str, Any] = {}
 

@@ -7,7 +7,7 @@ the scale c of c / sqrt(S).
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -16,8 +16,12 @@ import numpy as np
 from harness import Array
 
 jax.config.update("jax_enable_x64", True)
-fused: Any = numba.njit(fastmath=True, error_model="numpy")
+Function = TypeVar("Function")
 TINY = 1e-200
+
+
+def fused(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(fastmath=True, error_model="numpy", **options)(function))
 
 
 @fused

@@ -20,7 +20,8 @@ th, td { text-align: left; vertical-align: top; padding: .25rem .9rem .25rem 0;
          border-bottom: 1px solid #dde2e7 }
 svg { max-width: 100%; height: auto } nav a { margin-right: .8rem; white-space: nowrap }
 section { overflow-x: auto } h2 { margin-top: 2.2rem } small { color: #56616b }
-.met { color: #17702f } .missed, .fell { color: #b3261e; font-weight: 600 } .absent { color: #56616b }
+.met { color: #17702f } .missed, .fell { color: #b3261e; font-weight: 600 }
+.absent { color: #56616b }
 """
 
 
@@ -34,7 +35,8 @@ def table(head: list[str], rows: list[list[str]]) -> str:
 def show_target(target: Target) -> str:
     value = "" if target.value is None else f"<b>{target.value:.3g}</b>"
     limit = f"{'goal' if target.goal else 'target'} {target.limit}"
-    return f'{escape(target.name)} {value} <small>{limit}</small> <span class="{target.verdict}">{target.verdict}</span>'
+    verdict = f'<span class="{target.verdict}">{target.verdict}</span>'
+    return f"{escape(target.name)} {value} <small>{limit}</small> {verdict}"
 
 
 def change(case: Case, earlier: Run) -> float | None:
@@ -81,7 +83,8 @@ def section(name: str, cases: list[Case], earlier: Run | None) -> str:
         "Others, rounds/s",
         "Measured",
     ]
-    return f'<section id="{escape(name)}"><h2>{escape(name)}</h2>{chart(name, cases)}{table(head, rows)}</section>'
+    body = chart(name, cases) + table(head, rows)
+    return f'<section id="{escape(name)}"><h2>{escape(name)}</h2>{body}</section>'
 
 
 def tally(run: Run, goals: bool) -> str:

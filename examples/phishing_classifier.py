@@ -18,5 +18,6 @@ for l1 in (0, 0.5, 2, 5):
     assert trace.predictions is not None
     accuracy = np.mean((trace.predictions > 0) == labels)
     print(
-        f"l1 = {l1:<3} log loss {trace.losses.mean():.3f}, accuracy {accuracy:.1%}, {len(model.nonzero()[0])} weights"
+        f"l1 = {l1:<3} log loss {trace.losses.mean():.3f}, accuracy {accuracy:.1%}, "
+        f"{len(model.nonzero()[0])} weights"
     )

@@ -13,7 +13,6 @@ relatives = 1 + per_cent / 100
 
 learner = ftrl.FTRL(relatives.shape[1], ftrl.Simplex(), eta=0.05, regularizer=ftrl.Entropy())
 learner.learn(relatives, loss="log_wealth")
-print(
-    f"wealth {np.exp(-learner.cumulative_loss):.3f}; equal weights {relatives.mean(axis=1).prod():.3f}"
-)
+wealth, equal = np.exp(-learner.cumulative_loss), relatives.mean(axis=1).prod()
+print(f"wealth {wealth:.3f}; with equal weights {equal:.3f}")
 print(f"regret in log wealth {learner.regret():.3f} <= bound {learner.regret_bound():.3f}")

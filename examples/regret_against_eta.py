@@ -30,5 +30,5 @@ for stream in streams:
     ax.loglog(etas, [regret(eta, stream) for eta in etas], ".", label=f"regret, {stream}")
 ax.axvline(tuned, color="C2", label="tuned eta")
 ax.set(xlabel="eta", ylabel="regret")
-figure.legend(loc="outside right")
+ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 figure.savefig("regret_against_eta.png")

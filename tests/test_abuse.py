@@ -148,7 +148,10 @@ def test_objects_whose_init_never_ran(kind):
 
 
 def test_state_that_does_not_fit_is_a_memory_error():
-    script = "import resource, ftrl; resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33)); ftrl.FTRLProximal(2**30)"
+    script = """if True:
+        import resource, ftrl
+        resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33))
+        ftrl.FTRLProximal(2**30)"""
     assert "MemoryError" in python("-c", script).stderr
 
 

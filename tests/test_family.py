@@ -103,8 +103,9 @@ def test_vector_exp_is_accurate(rng):
 
 @pytest.mark.every_isa
 @pytest.mark.parametrize("eta", [1e-9, 1e-3, 0.9, 1.1, 30, 499, 501, 1e300])
-def test_mixability_gap_is_accurate(eta):
-    learner = hedge(2, eta)
+@pytest.mark.parametrize("form", [float, ftrl.Rates], ids=["closed form", "round by round"])
+def test_mixability_gap_is_accurate(eta, form):
+    learner = hedge(2, form(eta))
     learner.step([7, 8])
     expected = np.log(np.cosh(eta / 2)) / eta if 0.5 < eta < 1e3 else min(eta / 8, 0.5)
     assert learner.regret_bound([0.5, 0.5]) == pytest.approx(
@@ -112,8 +113,9 @@ def test_mixability_gap_is_accurate(eta):
     )
 
 
-def test_exponential_weights_survive_underflow():
-    learner = hedge(2, 1.0)
+@pytest.mark.parametrize("eta", [1.0, ftrl.Rates([1.0])], ids=repr)
+def test_exponential_weights_survive_underflow(eta):
+    learner = hedge(2, eta)
     close(learner.step([1e4, 1e4 + 1]), [np.e / (1 + np.e), 1 / (1 + np.e)])
     assert learner.step([0, 799]).tolist() == [1, 0]
     before = learner.regret_bound([0.5, 0.5])

@@ -1,6 +1,7 @@
 """Any ordinary array gives the result of its clean form; bad input changes nothing."""
 
 import tracemalloc
+import weakref
 from decimal import Decimal
 
 import numpy as np
@@ -207,3 +208,24 @@ def test_results_are_the_callers_own():
 def test_bad_calls(call):
     with pytest.raises(TypeError, match=r"step\(\)"):
         call(make().step)
+
+
+def test_step_never_touches_a_result_that_is_still_in_use():
+    learner, twin = make(), make()
+    spoilers = [
+        lambda x: x[1:],
+        memoryview,
+        weakref.ref,
+        lambda x: x.setflags(write=False),
+        lambda x: x.resize(1, 3, refcheck=False),
+    ]
+    for spoil in spoilers:
+        kept = spoil(learner.step(CLEAN[0]))
+        first = twin.step(CLEAN[0])
+        for g in CLEAN:
+            x = learner.step(g)
+            assert (x.shape, x.flags.writeable, x.tolist()) == ((3,), True, twin.step(g).tolist())
+        if isinstance(kept, weakref.ref):
+            assert kept() is None
+        elif kept is not None:
+            assert kept[-1] == first[-1]

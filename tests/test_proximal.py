@@ -61,7 +61,8 @@ def test_matches_vowpal_wabbit(data):
     vowpalwabbit = pytest.importorskip("vowpalwabbit", reason="it has no build for this machine")
     rows, labels, weights = data
     peer = vowpalwabbit.Workspace(
-        "--ftrl --ftrl_alpha 0.3 --ftrl_beta 0.5 --l1 0.8 --l2 0.2 --loss_function logistic --link logistic --noconstant --quiet"
+        "--ftrl --ftrl_alpha 0.3 --ftrl_beta 0.5 --l1 0.8 --l2 0.2 "
+        "--loss_function logistic --link logistic --noconstant --quiet"
     )
     expected = []
     for row, y, weight in zip(rows, labels, weights, strict=True):

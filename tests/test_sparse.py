@@ -1,5 +1,7 @@
 """Sparse rows, in every form."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -143,7 +145,7 @@ def test_long_unsorted_streams_equal_their_rows(make, rng):
     )
     whole, single, tidy = make(dim), make(dim), make(dim)
     losses = whole.run(matrix).losses
-    for a, b in zip(indptr, indptr[1:], strict=False):
+    for a, b in pairwise(indptr):
         single.update(matrix.data[a:b], indices=matrix.indices[a:b])
     assert state(whole) == state(single)
     matrix.has_canonical_format = matrix.has_sorted_indices = False

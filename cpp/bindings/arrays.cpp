@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <utility>
 
 #include "checks.hpp"
 
@@ -225,6 +226,28 @@ Output new_array(std::span<const Py_ssize_t> shape) {
 }
 
 Output new_vector(std::size_t size) { return new_array(std::array{static_cast<Py_ssize_t>(size)}); }
+
+py::object to_reused_array(std::span<const double> values) {
+  // The last two results are kept, since in x = step(g) the very last is still held. One that
+  // nobody else refers to, and that is still as it was made, cannot be told from a new array.
+  constexpr std::size_t kMostEntries = 256;
+  static std::array<PyObject*, 2> recent{};
+  if (values.size() > kMostEntries) return to_array(values);
+  std::swap(recent[0], recent[1]);
+  auto* array = reinterpret_cast<PyArrayObject*>(recent[0]);
+  constexpr int kFresh = NPY_ARRAY_CARRAY | NPY_ARRAY_F_CONTIGUOUS | NPY_ARRAY_OWNDATA;
+  static PyArray_Descr* const kDouble = PyArray_DescrFromType(NPY_DOUBLE);
+  if (array != nullptr && Py_REFCNT(array) == 1 && PyArray_FLAGS(array) == kFresh &&
+      PyArray_DESCR(array) == kDouble && PyArray_NDIM(array) == 1 &&
+      static_cast<std::size_t>(PyArray_DIM(array, 0)) == values.size() &&
+      reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist == nullptr) {
+    std::ranges::copy(values, static_cast<double*>(PyArray_DATA(array)));
+    return py::reinterpret_borrow<py::object>(recent[0]);
+  }
+  py::object made = to_array(values);
+  Py_XDECREF(std::exchange(recent[0], made.inc_ref().ptr()));
+  return made;
+}
 
 py::object to_index_array(std::span<const std::int64_t> values) {
   const auto size = static_cast<Py_ssize_t>(values.size());

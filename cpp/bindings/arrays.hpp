@@ -92,6 +92,8 @@ struct Output {
 Output new_array(std::span<const Py_ssize_t> shape);
 Output new_vector(std::size_t size);
 py::object to_array(std::span<const double> values);
+/// `to_array` for a call made every round, where allocating would cost more than the round.
+py::object to_reused_array(std::span<const double> values);
 py::object to_index_array(std::span<const std::int64_t> values);
 
 }  // namespace ftrl::python

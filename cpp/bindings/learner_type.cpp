@@ -83,7 +83,7 @@ py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
                 PyObject* keywords) {
   const auto [g, hint] = parse<2>("step", {"g", "next_hint"}, 2, arguments, count, keywords);
   const Numbers gradient = as_vector(g, "the gradient g");
-  if (!hint) return to_array(learner.step(gradient.doubles()));
+  if (!hint) return to_reused_array(learner.step(gradient.doubles()));
   return to_array(learner.step(gradient.doubles(), as_vector(hint, "next_hint").doubles()));
 }
 

@@ -60,12 +60,10 @@ double bias(const Engine& engine, Point u, double eta) {
     });
   }
   if (m.rule == Rule::kGreedy) {
-    const Rate& rate = engine.settings.eta;
-    const bool constant =
-        std::holds_alternative<double>(rate) || std::holds_alternative<Tuned>(rate);
     const double squares =
-        constant ? sum(u, [&](size_t i) { return std::pow(u[i] - at(m.anchor, i), 2); })
-                 : std::pow(m.region.diameter, 2);
+        is_constant(engine.settings.eta)
+            ? sum(u, [&](size_t i) { return std::pow(u[i] - at(m.anchor, i), 2); })
+            : std::pow(m.region.diameter, 2);
     return squares / (2 * eta);
   }
   if (engine.closed_sum == nullptr) return std::isinf(eta) ? 0 : divergence(engine, u) / eta;
@@ -107,6 +105,28 @@ void entropic_leader(const Model& m, const double* total, std::span<double> u) {
     return u[i] = total[i] == least ? std::exp(at(m.log_prior, i) - top) : 0;
   });
   for (double& weight : u) weight /= mass;
+}
+
+/// At a constant rate the mixability gaps add up to L + ln(sum prior exp(-eta G)) / eta.
+double telescoped_gaps(const Engine& engine) {
+  const Model& m = engine.model;
+  const Point total(m.sum, engine.dim());
+  const double least = std::ranges::min(total);
+  const double eta = m.totals.eta;
+  const double mean = sum(total, [&](size_t i) { return at(m.anchor, i) * (total[i] - least); });
+  // The plain logarithm would cancel at a small rate, and the other one at a large rate.
+  double mix = 0;
+  if (eta * mean < 0.5) {
+    mix = std::log1p(sum(
+        total, [&](size_t i) { return at(m.anchor, i) * std::expm1(-eta * (total[i] - least)); }));
+  } else {
+    const auto logit = [&](size_t i) { return at(m.log_prior, i) - eta * (total[i] - least); };
+    double top = -kInfinity;
+    for (size_t i = 0; i < total.size(); ++i) top = std::max(top, logit(i));
+    mix = top + std::log(sum(total, [&](size_t i) { return std::exp(logit(i) - top); })) -
+          engine.log_prior_mass;
+  }
+  return std::max(m.totals.linear + (mean + mix / eta), 0.0);
 }
 
 bool follows_mean(const Model& m) {
@@ -181,6 +201,7 @@ Certificate Certifier::certify() {
         m.totals.penalty - rounds * sum(u, [&](size_t i) { return elastic_penalty(m, u[i]); });
     result.bound += sum(u, [&](size_t i) { return elastic_penalty(m, at(m.anchor, i)); });
   }
+  if (m.gaps_telescope) result.bound += telescoped_gaps(engine_);
   if (std::isnan(result.regret))
     throw std::overflow_error("the regret against this point overflows");
   return result;

@@ -43,6 +43,9 @@ void require_hints(const Settings& settings);
 void require_predictor(const Settings& settings);
 
 const char* name_of(LearnerKind kind);
+inline bool is_constant(const Rate& rate) {
+  return std::holds_alternative<double>(rate) || std::holds_alternative<Tuned>(rate);
+}
 /// The user's function of t, if that is the rate.
 const Rates::Function* rate_function(const Settings& settings);
 

@@ -157,6 +157,7 @@ void Engine::set_up_proximal() {
 
 void Engine::set_up_entropy(const Entropy& entropy) {
   model.rule = Rule::kEntropy;
+  model.gaps_telescope = is_constant(settings.eta);
   const Coordinates prior = entropy.prior().value_or(1.0);
   const double top = std::log(std::ranges::max(prior.values()));
   std::vector<double> values(prior.values().begin(), prior.values().end());

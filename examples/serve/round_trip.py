@@ -1,4 +1,4 @@
-"""Train in Python, serve and learn in C++, and load the result: python round_trip.py PATH/TO/serve"""
+"""Train in Python, serve and learn in C++, and load back: python round_trip.py PATH/TO/serve"""
 
 import subprocess
 import sys

@@ -23,8 +23,8 @@ class ExactFTRL:
     """Play the minimiser over the domain of f_1 + ... + f_t + |x - x0|^2 / (2 eta), by SciPy.
 
     The losses are any convex functions, not linearised. x0 is a ball's centre, or the origin, and
-    eta = inf follows the leader. Every round solves over all past losses: this is for study, and as a
-    reference. A solve that fails raises RuntimeError and changes nothing.
+    eta = inf follows the leader. Every round solves over all past losses: this is for study, and as
+    a reference. A solve that fails raises RuntimeError and changes nothing.
 
     >>> learner = ftrl.ExactFTRL(1, ftrl.Box(-1, 1), eta=1.0)
     >>> learner.step(lambda x: ((x[0] - 1) ** 2 / 2, x - 1)).round(6)
@@ -34,7 +34,7 @@ class ExactFTRL:
     def __init__(self, dim: int, domain: Domain = _REALS, *, eta: float) -> None:
         require("scipy.optimize", "scipy")
         # Compiled learners that take the same arguments check them, and later each comparator.
-        self._eta = QuadraticFTL(dim, domain, eta=eta).eta
+        self._eta: float = QuadraticFTL(dim, domain, eta=eta).eta
         self._twin = FTRL(dim, domain)
         center = getattr(domain, "center", None)
         self._center = np.full(dim, 0.0 if center is None else center)

@@ -99,9 +99,9 @@ class OGD(Predictor, RatedLearner):
 class StronglyConvexFTL(GradientLearner):
     """For mu-strongly convex losses: follow the leader of their quadratic lower bounds.
 
-    Those surrogates are <g_t, x - x_t> + mu |x - x_t|^2 / 2, and `regret` is theirs. It is never below
-    the true regret, and at most sum_t |g_t|^2 / (2 mu t). The regret of the linear losses obeys no
-    such bound. An overstated mu cannot be detected, and voids the link to the true regret.
+    Those surrogates are <g_t, x - x_t> + mu |x - x_t|^2 / 2, and `regret` is theirs. It is never
+    below the true regret, and at most sum_t |g_t|^2 / (2 mu t). The regret of the linear losses
+    obeys no such bound. An overstated mu cannot be detected, and voids the link to the true regret.
 
     >>> ftrl.StronglyConvexFTL(1, mu=2.0).step(-6)
     array([3.])

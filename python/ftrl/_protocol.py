@@ -125,7 +125,7 @@ class Learner(_core.Learner):
         _core.reset(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write every setting and the whole state, for `ftrl.load`. The file is replaced atomically.
+        """Write every setting and the whole state, atomically, for `ftrl.load`.
 
         A learner that holds a Python callable is refused: pickle it instead.
 

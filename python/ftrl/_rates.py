@@ -17,9 +17,9 @@ class Rate(Part):
 class Tuned(Rate, fields=("horizon", "gradient_bound")):
     """The constant rate for T = `horizon` rounds of gradients bounded by V = `gradient_bound`.
 
-    Under `L2`, and for `OGD`, it is B / (V sqrt(2 T)), and regret is at most B V sqrt(2 T). V bounds
-    each gradient's norm, and B is the domain's radius as seen from the regulariser's centre. Under
-    `Entropy` it is sqrt(8 ln(dim) / T) / V, and V bounds each gradient's range, max - min.
+    Under `L2`, and for `OGD`, it is B / (V sqrt(2 T)), and regret is at most B V sqrt(2 T). V
+    bounds each gradient's norm, and B is the domain's radius as seen from the regulariser's centre.
+    Under `Entropy` it is sqrt(8 ln(dim) / T) / V, and V bounds each gradient's range, max - min.
 
     >>> ftrl.FTRL(3, ftrl.Ball(1.0), eta=ftrl.Tuned(50, 1.0)).eta
     0.1
@@ -37,8 +37,8 @@ class Adaptive(Rate, fields=("scale",)):
 
     Under `L2` and `ElasticNet` it is SOLO, scale / sqrt(S), with S the sum of the squared gradient
     norms so far; the default scale is B / sqrt(2), or 1 on an unbounded domain. Under `Entropy` it
-    is AdaHedge's rate times `scale`. For `OGD` it is scale / sqrt(S) with the current gradient in S,
-    and the default scale is the domain's diameter over sqrt(2).
+    is AdaHedge's rate times `scale`. For `OGD` it is scale / sqrt(S) with the current gradient in
+    S, and the default scale is the domain's diameter over sqrt(2).
 
     >>> learner = ftrl.FTRL(2, eta=ftrl.Adaptive(1.0))
     >>> learner.step([3, 4]), learner.eta
@@ -83,8 +83,8 @@ class InverseSqrt(Rate, fields=("scale",)):
 class Doubling(Rate, fields=("gradient_bound",)):
     """The doubling trick, for an unknown horizon and gradients bounded by V = `gradient_bound`.
 
-    Epoch k lasts 2^k rounds and starts afresh. Under `L2` it uses B / (V sqrt(2^k)), and regret is at
-    most (2 + sqrt(2)) B V sqrt(T). Under `Entropy` it uses the rate of `Tuned` for 2^k rounds.
+    Epoch k lasts 2^k rounds and starts afresh. Under `L2` it uses B / (V sqrt(2^k)), and regret is
+    at most (2 + sqrt(2)) B V sqrt(T). Under `Entropy` it uses the rate of `Tuned` for 2^k rounds.
 
     >>> learner = ftrl.FTRL(1, ftrl.Ball(1.0), eta=ftrl.Doubling(1.0))
     >>> learner.run([1] * 6, actions=True).actions[3:, 0]

@@ -23,8 +23,8 @@ def _count(rounds: int) -> int:
 def alternating(rounds: int) -> Array:
     """The gradients 1/2, -1, 1, -1, ..., with shape (rounds, 1).
 
-    Their sum alternates between 1/2 and -1/2 and never ties, so on [-1, 1] `FTL` has regret at least
-    rounds - 1 however it breaks ties.
+    Their sum alternates between 1/2 and -1/2 and never ties, so on [-1, 1] `FTL` has regret at
+    least rounds - 1 however it breaks ties.
 
     >>> ftrl.adversaries.alternating(4)[:, 0]
     array([ 0.5, -1. ,  1. , -1. ])

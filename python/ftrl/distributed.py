@@ -35,11 +35,11 @@ def run(learner: FTRL, gradients: Any) -> Trace:
 
     Under `L2` with a constant rate, `Tuned`, `InverseSqrt` or `Adaptive`, the state before any row
     is the prefix sum (t, G, S). So this sums each block, scans the sums, and runs every block from
-    its own prefix. The result is a sequential run's up to the rounding of those sums. Other learners
-    are refused.
+    its own prefix. The result is a sequential run's up to the rounding of those sums. Other
+    learners are refused.
 
-    Each block is computed twice, so persist an array that is dear to make. Rows stay on the workers.
-    Any error leaves the learner as it was.
+    Each block is computed twice, so persist an array that is dear to make. Rows stay on the
+    workers. Any error leaves the learner as it was.
 
     >>> import dask.array as da
     >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)

@@ -34,6 +34,7 @@ _ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float3
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     _LOSSES: tuple[type[Loss], ...]
+    _models: list[FTRLProximal]
 
     def __init__(
         self,
@@ -146,7 +147,7 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> FTRLClassifier:
-        """Learn these rows once more. The first call names all the `classes`, and fixes the settings."""
+        """Learn on. The first call names all the `classes`, and fixes the settings."""
         if self.__sklearn_is_fitted__():
             if classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
                 raise ValueError(f"classes must stay as they were, {self.classes_}")
@@ -185,8 +186,8 @@ class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """A linear regression learned row by row.
 
     The parameters are those of `ftrl.FTRLProximal`. `loss` is "squared", "absolute", "poisson", or
-    a `Pinball` or `Huber` from `ftrl.losses`. A weight moves by at most about `alpha` a row, so scale
-    y, or raise `alpha` or `n_passes`.
+    a `Pinball` or `Huber` from `ftrl.losses`. A weight moves by at most about `alpha` a row, so
+    scale y, or raise `alpha` or `n_passes`.
 
     >>> model = ftrl.sklearn.FTRLRegressor(alpha=1.0, n_passes=200).fit([[0], [1], [2]], [1, 3, 5])
     >>> model.predict([[3]]).round(3)
@@ -209,7 +210,7 @@ class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        # The checks set alpha, which they take for a penalty, to 0.01: too small a rate for one pass.
+        # The checks take alpha for a penalty and set it to 0.01: too small a rate for one pass.
         tags.regressor_tags.poor_score = True
         return tags
 

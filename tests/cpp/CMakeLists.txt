@@ -3,6 +3,7 @@ add_executable(ftrl_tests check.cpp test_learners.cpp test_memory.cpp test_savin
 target_include_directories(ftrl_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
 target_compile_definitions(ftrl_tests PRIVATE FTRL_SAMPLES="${PROJECT_SOURCE_DIR}/tests/saved")
 ftrl_configure(ftrl_tests)
+ftrl_unite(ftrl_tests)
 target_link_libraries(ftrl_tests PRIVATE ftrl::ftrl Threads::Threads)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

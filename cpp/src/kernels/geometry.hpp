@@ -2,6 +2,7 @@
 // per vector, so that a rule can update its state in the same pass.
 #pragma once
 
+#include "lookahead.hpp"
 #include "polytopes.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -31,7 +32,8 @@ FTRL_INLINE bool in_range(double squares) { return squares > 1e-200 && squares <
 }
 
 template <class S, class Point>
-FTRL_INLINE void project_on_ball(S shape, const Region& region, double* x, Point&& point) {
+FTRL_INLINE void project_on_ball(S shape, const Region& region, auto&& target, Point&& point) {
+  double* x = target.array;
   const double squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
     const Vec v = point(at);
     at.set(x, v);
@@ -42,21 +44,23 @@ FTRL_INLINE void project_on_ball(S shape, const Region& region, double* x, Point
     to_sphere(region.dim, region.center, region.radius, region.center, region.radius, x);
   } else if (squares > limit) {
     const Vec shrink = splat(region.radius / sqrt(squares));
-    shape.each([&](auto at) FTRL_LAMBDA {
+    target.finish(shape, [&](auto at) FTRL_LAMBDA {
       const Vec center = at.get(region.center);
-      at.set(x, fma(at.get(x) - center, shrink, center));
+      return fma(at.get(x) - center, shrink, center);
     });
   }
 }
 
 /// x = the point of the region nearest to point(position).
 template <class S, class Point>
-FTRL_INLINE void project(S shape, const Region& region, double* x, double* work, Point&& point) {
+FTRL_INLINE void project(S shape, const Region& region, auto&& target, double* work,
+                         Point&& point) {
+  double* x = target.array;
   if (region.kind == DomainKind::kBall) {
-    project_on_ball(shape, region, x, point);
+    project_on_ball(shape, region, target, point);
   } else if (region.kind <= DomainKind::kBox) {
-    shape.each([&](auto at) FTRL_LAMBDA {
-      at.set(x, clip(point(at), at.get(region.lower), at.get(region.upper)));
+    target.finish(shape, [&](auto at) FTRL_LAMBDA {
+      return clip(point(at), at.get(region.lower), at.get(region.upper));
     });
   } else {
     shape.each(storing(x, point));
@@ -65,7 +69,9 @@ FTRL_INLINE void project(S shape, const Region& region, double* x, double* work,
 }
 
 template <class S, class Sum>
-FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, double* x, Sum&& sum) {
+FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, auto&& target,
+                              Sum&& sum) {
+  double* x = target.array;
   const double squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
     const Vec direction = -sum(at);
     at.set(x, direction);
@@ -73,28 +79,29 @@ FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, doubl
   });
   if (in_range(squares)) {
     const Vec stretch = splat(region.radius / sqrt(squares));
-    shape.each([&](auto at)
-                   FTRL_LAMBDA { at.set(x, fma(at.get(x), stretch, at.get(region.center))); });
+    target.finish(
+        shape, [&](auto at) FTRL_LAMBDA { return fma(at.get(x), stretch, at.get(region.center)); });
     return;
   }
   static constexpr double kOrigin[kPadding] = {};
   if (!to_sphere(region.dim, region.center, region.radius, {kOrigin, 0, 0}, 0, x)) {
-    project_on_ball(shape, region, x, [&](auto at) FTRL_LAMBDA { return at.get(start); });
+    project_on_ball(shape, region, Target{x}, [&](auto at) FTRL_LAMBDA { return at.get(start); });
   }
 }
 
 /// x = the minimiser of <sum(position), u> over the region that is nearest to `start`.
 template <class S, class Sum>
-FTRL_INLINE void lead(S shape, const Region& region, Spread start, double* x, double* work,
+FTRL_INLINE void lead(S shape, const Region& region, Spread start, auto&& target, double* work,
                       Sum&& sum) {
+  double* x = target.array;
   if (region.kind == DomainKind::kBall) {
-    lead_on_ball(shape, region, start, x, sum);
+    lead_on_ball(shape, region, start, target, sum);
   } else if (region.kind <= DomainKind::kBox) {
-    shape.each([&](auto at) FTRL_LAMBDA {
+    target.finish(shape, [&](auto at) FTRL_LAMBDA {
       const Vec g = sum(at);
       const Vec lower = at.get(region.lower);
       const Vec upper = at.get(region.upper);
-      at.set(x, g > 0 ? lower : (g < 0 ? upper : clip(at.get(start), lower, upper)));
+      return g > 0 ? lower : (g < 0 ? upper : clip(at.get(start), lower, upper));
     });
   } else if (region.kind == DomainKind::kSimplex) {
     lead_on_face<true>(shape, region.center, 1, start, -shape.minimum(storing(x, sum)), x, work);
@@ -104,7 +111,7 @@ FTRL_INLINE void lead(S shape, const Region& region, Spread start, double* x, do
     if (best > 0) {
       lead_on_face<false>(shape, region.center, region.radius, start, best, x, work);
     } else {
-      project(shape, region, x, work, [&](auto at) FTRL_LAMBDA { return at.get(start); });
+      project(shape, region, Target{x}, work, [&](auto at) FTRL_LAMBDA { return at.get(start); });
     }
   }
 }

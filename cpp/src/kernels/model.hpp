@@ -117,6 +117,8 @@ struct Model {
   double* work;    // scratch for projections
   double* hint;    // the guess that the action was made with
   Spread log_prior;
+  bool gaps_telescope;  // the entropy at a constant rate: the certificate has their sum in closed
+                        // form
   double l1, l2;
   AdaGradState adagrad;
   MeanState mean;

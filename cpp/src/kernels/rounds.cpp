@@ -57,25 +57,6 @@ constexpr bool kObserves = __is_same(R, MeanRule<true>);
 template <class R>
 constexpr bool kLinearRegret = !kObserves<R> && !__is_same(R, MeanRule<false>);
 
-template <class R, bool Plain, class S>
-FTRL_INLINE Round measure(S shape, const Model& m, const double* row, std::uintptr_t fetch) {
-  constexpr bool kRelative = kLinearRegret<R> && !Plain;
-  const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
-    if (S::kVectors != 1) prefetch(fetch + 3 * at.i);
-    const Vec v = at.read(row);
-    const Vec x = at.get(m.action);
-    if constexpr (kObserves<R>) {
-      into.add(0, x - v, x - v);
-    } else {
-      into.add(0, v, x);
-    }
-    if constexpr (kRelative) into.add(1, v, x - at.get(m.anchor));
-    into.add(2, v, v);
-  });
-  const double loss = sums[0];
-  return {loss, kRelative ? sums[1] : (kLinearRegret<R> ? loss : 0), sums[2]};
-}
-
 template <class R, class S>
 [[gnu::noinline]] Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
   constexpr bool kIsProximal = __is_same(R, ProximalRule);
@@ -83,14 +64,21 @@ template <class R, class S>
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   Stop stop{0, Fault::kNone};
-  const size_t ahead =
-      dim * sizeof(double) < kPrefetchBytes ? kPrefetchBytes : dim * sizeof(double) + 512;
+  Lookahead<kObserves<R>> ahead{m.action, batch.rows, address_of(batch.rows) + kPrefetchBytes};
   for (; stop.done < batch.count; ++stop.done) {
     const size_t r = stop.done;
     const double* row = batch.rows + r * dim;
-    const std::uintptr_t later = address_of(row) + ahead;
-    Round round =
-        m.plain ? measure<R, true>(shape, m, row, later) : measure<R, false>(shape, m, row, later);
+    if (!ahead.finished) ahead.measure(shape, reading(m.action));
+    Round round{ahead.sums[0], 0, ahead.sums[1]};
+    if constexpr (kLinearRegret<R>) {
+      round.linear =
+          m.plain ? round.loss : shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_LAMBDA {
+            into.add(0, at.read(row), at.get(m.action) - at.get(m.anchor));
+          })[0];
+    }
+    ahead.row = r + 1 < batch.count ? row + dim : row;  // after the last, any row will do
+    ahead.fetch = address_of(ahead.row) + kPrefetchBytes;
+    ahead.finished = false;
     if (!(round.squares <= kMaxSquares)) {
       stop.fault = Fault::kBadRow;
       break;
@@ -102,7 +90,7 @@ template <class R, class S>
           apply_loss(batch.labels, r, kIsProximal ? totals.intercept : 0, out, round, factor);
       if (stop.fault != Fault::kNone) break;
     }
-    Gradient g{row, factor, round.squares, nullptr, 0, later + 3 * dim};
+    Gradient g{row, factor, round.squares, nullptr, 0};
     if constexpr (kObserves<R>) {
       g.squares = round.loss;  // the gradient is x - z
       round.loss *= 0.5;
@@ -123,7 +111,7 @@ template <class R, class S>
     }
     Totals next = totals;
     count_round(next, round);
-    if (!R::advance(shape, m, next, g)) {
+    if (!R::advance(shape, m, next, g, ahead)) {
       stop.fault = Fault::kOverflow;
       break;
     }
@@ -173,12 +161,13 @@ void place(const Model& model, double* action) {
 
 void project_point(const Region& region, double* point, double* work) {
   with_shape<kUnrolledVectors>(
-      region.dim, [&](auto shape) { project(shape, region, point, work, reading(point)); });
+      region.dim, [&](auto shape) { project(shape, region, Target{point}, work, reading(point)); });
 }
 
 void leader(const Region& region, Spread start, const double* sum, double* point, double* work) {
-  with_shape<kUnrolledVectors>(
-      region.dim, [&](auto shape) { lead(shape, region, start, point, work, reading(sum)); });
+  with_shape<kUnrolledVectors>(region.dim, [&](auto shape) {
+    lead(shape, region, start, Target{point}, work, reading(sum));
+  });
 }
 
 void widen(const float* from, size_t count, double* to) {

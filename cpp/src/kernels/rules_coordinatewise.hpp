@@ -34,10 +34,12 @@ struct AdaGradBoxRule {
     });
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     if (overflows(m, totals)) return false;
     const AdaGradState& own = m.adagrad;
-    totals.stability += shape.sum([&](auto at) FTRL_LAMBDA {
+    Vec stability{};
+    next.finish(shape, [&](auto at) FTRL_LAMBDA {
       const Vec v = g(at);
       const Vec before = at.get(own.squares);
       const Vec squares = fma(v, v, before);
@@ -48,9 +50,10 @@ struct AdaGradBoxRule {
       at.set(own.squares, squares);
       at.set(own.rate, rate);
       at.set(own.booked_rate, booked);
-      at.set(m.action, action(at, m, rate, sum));
-      return coordinate_stability(booked, v, at.get(m.region.upper) - at.get(m.region.lower));
+      stability += coordinate_stability(booked, v, at.get(m.region.upper) - at.get(m.region.lower));
+      return action(at, m, rate, sum);
     });
+    totals.stability += total(stability);
     return true;
   }
 };
@@ -83,7 +86,8 @@ struct AdaGradBallRule {
     });
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& /*next*/) {
     if (overflows(m, totals)) return false;
     const AdaGradState& own = m.adagrad;
     const double quadratic = shape.sum([&](auto at) FTRL_LAMBDA {
@@ -124,15 +128,18 @@ struct ElasticNetRule {
     shape.each([&](auto at) FTRL_LAMBDA { at.set(x, next(at, at.get(m.sum))); });
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     book_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
-    const auto next = action(m, totals);
-    totals.penalty += shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_LAMBDA {
+    const auto moved = action(m, totals);
+    Vec penalty{};
+    next.finish(shape, [&](auto at) FTRL_LAMBDA {
       const Vec size = abs(at.get(m.action));
-      into.add(0, size, fma(size, splat(0.5 * m.l2), splat(m.l1)));
-      at.set(m.action, next(at, adding(m.sum, g)(at)));
-    })[0];
+      penalty += size * fma(size, splat(0.5 * m.l2), splat(m.l1));
+      return moved(at, adding(m.sum, g)(at));
+    });
+    totals.penalty += total(penalty);
     return true;
   }
 };

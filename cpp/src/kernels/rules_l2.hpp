@@ -1,7 +1,8 @@
 // Rules with the L2 regulariser.
 //
 // A rule's `advance` plays a round that `totals` already counts, and returns false, with no array
-// changed, on overflow. Its `place` writes the action that the state implies, unless that is state.
+// changed, on overflow. It writes the next action to `next`, or to model.action.
+// Its `place` writes the action that the state implies, unless that is state.
 #pragma once
 
 #include "geometry.hpp"
@@ -15,23 +16,16 @@ struct Gradient {
   double factor, squares;
   const double* next_hint;
   double hint_squares;
-  std::uintptr_t fetch;
-  /// Also fetches 5/8 of a later row. The pass that takes the loss fetches the rest.
-  template <class At>
-  FTRL_INLINE Vec unscaled(At at) const {
-    prefetch(fetch + 5 * at.i);
-    return at.read(row);
-  }
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
-    return factor * unscaled(at);
+    return factor * at.read(row);
   }
 };
 
 /// A function of the position that adds g to G there and returns the new G.
 FTRL_INLINE auto adding(double* sum, const Gradient& g) {
   return [sum, g](auto at) FTRL_LAMBDA {
-    const Vec next = fma(splat(g.factor), g.unscaled(at), at.get(sum));
+    const Vec next = fma(splat(g.factor), at.read(g.row), at.get(sum));
     at.set(sum, next);
     return next;
   };
@@ -40,25 +34,25 @@ FTRL_INLINE auto adding(double* sum, const Gradient& g) {
 /// Rule::kRadial and Rule::kClipped.
 struct SteppedRule {
   template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
-                               Sum&& sum) {
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, auto&& x, Sum&& sum) {
     const double step = step_size(m.region, totals);
-    shape.each([&](auto at)
-                   FTRL_LAMBDA { at.set(x, stepped(at, m.region, m.start, step, sum(at))); });
+    x.finish(shape,
+             [&](auto at) FTRL_LAMBDA { return stepped(at, m.region, m.start, step, sum(at)); });
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    move(shape, m, m.totals, x, reading(m.sum));
+    move(shape, m, m.totals, Target{x}, reading(m.sum));
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     book_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
     if (m.region.kind == DomainKind::kBall) {
       set_norm(totals, shape.sum_of_squares(adding(m.sum, g)));
-      move(shape, m, totals, m.action, reading(m.sum));
+      move(shape, m, totals, next, reading(m.sum));
     } else {
-      move(shape, m, totals, m.action, adding(m.sum, g));
+      move(shape, m, totals, next, adding(m.sum, g));
     }
     return true;
   }
@@ -67,21 +61,21 @@ struct SteppedRule {
 /// x = Proj(x0 - eta G).
 struct LazyRule {
   template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
-                               Sum&& sum) {
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, auto&& x, Sum&& sum) {
     const Vec step = splat(-totals.eta);
     project(shape, m.region, x, m.work,
             [&](auto at) FTRL_LAMBDA { return fma(step, sum(at), at.get(m.start)); });
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    move(shape, m, m.totals, x, reading(m.sum));
+    move(shape, m, m.totals, Target{x}, reading(m.sum));
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     book_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
-    move(shape, m, totals, m.action, adding(m.sum, g));
+    move(shape, m, totals, next, adding(m.sum, g));
     return true;
   }
 };
@@ -93,7 +87,7 @@ struct HintedRule {
     return m.schedule.kind == RateKind::kSolo && totals.rate_sum == 0 && totals.optimistic;
   }
   template <class S>
-  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, double* x,
+  static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, auto&& x,
                                auto&& guess) {
     if (leads(m, totals)) {
       lead(shape, m.region, m.start, x, m.work, guess);
@@ -103,13 +97,14 @@ struct HintedRule {
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    move(shape, m, m.totals, x,
+    move(shape, m, m.totals, Target{x},
          [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
-    const double miss = shape.sum_of_squares(
-        [&](auto at) FTRL_LAMBDA { return g.factor * at.read(g.row) - at.get(m.hint); });
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
+    const double miss =
+        shape.sum_of_squares([&](auto at) FTRL_LAMBDA { return g(at) - at.get(m.hint); });
     if (leads(m, totals)) {
       totals.rate_sum = miss;
       totals.eta = solo_rate(m.schedule.scale, miss);
@@ -121,7 +116,7 @@ struct HintedRule {
     totals.optimistic = true;
     if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
       return false;
-    move(shape, m, totals, m.action, [&](auto at) FTRL_LAMBDA {
+    move(shape, m, totals, next, [&](auto at) FTRL_LAMBDA {
       const Vec hint = g.next_hint == nullptr ? Vec{} : at.read(g.next_hint);
       at.set(m.hint, hint);
       return adding(m.sum, g)(at) + hint;

@@ -8,13 +8,14 @@ namespace ftrl::detail::FTRL_ISA {
 struct LeaderRule {
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    lead(shape, m.region, m.start, x, m.work, reading(m.sum));
+    lead(shape, m.region, m.start, Target{x}, m.work, reading(m.sum));
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     if (overflows(m, totals)) return false;
     totals.stability += m.region.diameter * sqrt(g.squares);
-    lead(shape, m.region, m.start, m.action, m.work, adding(m.sum, g));
+    lead(shape, m.region, m.start, next, m.work, adding(m.sum, g));
     return true;
   }
 };
@@ -22,13 +23,14 @@ struct LeaderRule {
 /// x = Proj(x - eta_t g), where eta_t may depend on g.
 struct GreedyRule {
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     totals.rate_sum = totals.squares;
     totals.booked_eta = totals.eta = rate_at(m.schedule, totals.rounds, totals.rate_sum);
     totals.stability += 0.5 * totals.eta * g.squares;
     if (overflows(m, totals)) return false;
     const Vec step = splat(totals.eta);
-    project(shape, m.region, m.action, m.work, [&](auto at) FTRL_LAMBDA {
+    project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
       const Vec v = g(at);
       at.set(m.sum, at.get(m.sum) + v);
       return fnma(step, v, at.get(m.action));
@@ -45,7 +47,8 @@ struct GreedyRule {
 template <bool Observed>
 struct MeanRule {
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     const MeanState& own = m.mean;
     const double inverse_mu = 1 / own.mu;
     const double distance =
@@ -78,16 +81,18 @@ struct MeanRule {
 
     double gained = 0;
     if (m.region.kind <= DomainKind::kBox) {
-      gained = shape.sum([&](auto at) FTRL_LAMBDA {
+      Vec gains{};
+      next.finish(shape, [&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(m.action);
         return move_mean(at, [&](Vec target, Vec offset) FTRL_LAMBDA {
           const Vec to = clip(target, at.get(m.region.lower), at.get(m.region.upper));
-          at.set(m.action, to);
-          return gain(from, to, offset);
+          gains += gain(from, to, offset);
+          return to;
         });
       });
+      gained = total(gains);
     } else {
-      project(shape, m.region, m.action, m.work, [&](auto at) FTRL_LAMBDA {
+      project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
         at.set(own.previous, at.get(m.action));
         return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_LAMBDA { return target; });
       });

@@ -24,8 +24,9 @@ struct EntropyRule {
   }
 
   template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const Model& m, double eta, double least, double* x,
+  static FTRL_INLINE void move(S shape, const Model& m, double eta, double least, auto&& target,
                                Sum&& sum) {
+    double* x = target.array;
     const auto logits = [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, sum(at) - least); };
     const auto weigh = [&](auto&& shifted) FTRL_LAMBDA {
       return shape.sum([&](auto at) FTRL_LAMBDA {
@@ -42,12 +43,12 @@ struct EntropyRule {
       mass = weigh([&](auto at) FTRL_LAMBDA { return at.get(x) - top; });
     }
     const double scale = 1 / mass;
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, scale * at.get(x)); });
+    target.finish(shape, [&](auto at) FTRL_LAMBDA { return scale * at.get(x); });
   }
 
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
-    move(shape, m, m.totals.eta, shape.minimum(reading(m.sum)), x, reading(m.sum));
+    move(shape, m, m.totals.eta, shape.minimum(reading(m.sum)), Target{x}, reading(m.sum));
   }
 
   /// The mixability gap <g, x> + ln(sum x exp(-eta g)) / eta, from g less its minimum `low`.
@@ -79,8 +80,13 @@ struct EntropyRule {
   }
 
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     if (overflows(m, totals)) return false;
+    if (m.gaps_telescope) {
+      move(shape, m, totals.eta, shape.minimum(adding(m.sum, g)), next, reading(m.sum));
+      return true;
+    }
     struct Extremes {
       Vec low, high, least;
     };
@@ -101,7 +107,7 @@ struct EntropyRule {
         max(gap(shape, m, totals.eta, g, lowest(found.low), highest(found.high)), 0.0);
     totals.rate_sum = totals.stability;
     totals.eta = rate_at(m.schedule, totals.rounds + 1, totals.rate_sum);
-    move(shape, m, totals.eta, lowest(found.least), m.action, adding(m.sum, g));
+    move(shape, m, totals.eta, lowest(found.least), next, adding(m.sum, g));
     return true;
   }
 };
@@ -109,7 +115,8 @@ struct EntropyRule {
 /// Leaves the gradient in `work`: the host calls the user's functions, and ends the round.
 struct MirrorRule {
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& /*next*/) {
     totals.booked_eta = totals.eta;
     totals.eta = rate_at(m.schedule, totals.rounds + 1, 0);
     shape.each(storing(m.work, g));

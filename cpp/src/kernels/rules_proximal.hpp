@@ -52,11 +52,12 @@ struct ProximalRule {
                    FTRL_LAMBDA { at.set(x, get(m.proximal.pairs + 2 * at.i).weight(m.proximal)); });
   }
   template <class S>
-  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g) {
+  static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
     if (overflows(m, totals)) return false;
     const ProximalState& own = m.proximal;
     Vec stability{};
-    shape.each([&](auto at) FTRL_LAMBDA {
+    next.finish(shape, [&](auto at) FTRL_LAMBDA {
       double* pairs = own.pairs + 2 * at.i;
       Proximal<Vec> state = get(pairs);
       const Vec v = g(at);
@@ -64,10 +65,11 @@ struct ProximalRule {
       const Vec pull = state.learn(own, v, x);
       store(pairs, interleave<0>(state.z, state.root));
       store(pairs + kLanes, interleave<1>(state.z, state.root));
-      at.set(m.action, state.weight(own));
-      if (m.sum == nullptr) return;
-      at.set(m.sum, at.get(m.sum) + v);
-      stability += state.stability(own, v, x, pull);
+      if (m.sum != nullptr) {
+        at.set(m.sum, at.get(m.sum) + v);
+        stability += state.stability(own, v, x, pull);
+      }
+      return state.weight(own);
     });
     if (m.sum != nullptr) totals.stability += total(stability);
     return true;

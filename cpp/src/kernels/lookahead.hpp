@@ -1,0 +1,50 @@
+// Where an action is written. A rule's last pass can take the next row's sums as it writes the
+// action, so that a round is one pass, and the stream is read at an even pace.
+#pragma once
+
+#include "loops.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+/// Just the array.
+struct Target {
+  double* array;
+  /// Writes value(position), the finished action.
+  template <class S, class Value>
+  FTRL_INLINE void finish(S shape, Value&& value) const {
+    shape.each([&](auto at) FTRL_LAMBDA { at.set(array, value(at)); });
+  }
+};
+
+/// With `Observes`, the loss is a squared distance and not an inner product.
+template <bool Observes>
+struct Lookahead {
+  double* array;
+  const double* row;
+  std::uintptr_t fetch;
+  bool finished = false;
+  Sums<2> sums{};  // the row's loss and its squared norm
+
+  template <class S, class Value>
+  FTRL_INLINE void measure(S shape, Value&& action) {
+    sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      prefetch(fetch + sizeof(double) * at.i);
+      const Vec x = action(at);
+      const Vec v = at.read(row);
+      if constexpr (Observes) {
+        into.add(0, x - v, x - v);
+      } else {
+        into.add(0, v, x);
+      }
+      into.add(1, v, v);
+    });
+    finished = true;
+  }
+
+  template <class S, class Value>
+  FTRL_INLINE void finish(S shape, Value&& value) {
+    measure(shape, storing(array, value));
+  }
+};
+
+}  // namespace ftrl::detail::FTRL_ISA
