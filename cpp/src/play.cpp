@@ -143,6 +143,9 @@ class Player {
     DenseBatch batch{input_.doubles(first, count, engine_.widened), count,
                      from_row(call_.labels, first)};
     if (hints_) batch.hints = hints_->doubles(first, count, engine_.widened_hints);
+    batch.may_overshoot =
+        blocks_allowed_ && rolls_back_ && count >= kLeastBlockRows && !call_.labels.present;
+    used_blocks_ |= batch.may_overshoot;
     return engine_.kernel.rounds->play(engine_.model, batch, out);
   }
 

@@ -108,21 +108,6 @@ struct Held<0> {
   static FTRL_INLINE void put_back() {}
 };
 
-/// Lane r of each result is the total of next_row()'s r-th value, by the tree of `total`.
-template <size_t Rows, size_t N, class NextRow>
-FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
-  if constexpr (Rows == 1) {
-    return next_row();
-  } else {
-    Sums<N> first = total_rows<Rows / 2, N>(next_row);
-    const Sums<N> second = total_rows<Rows / 2, N>(next_row);
-    unrolled<N>([&](size_t k) FTRL_LAMBDA {
-      first.part[k] = add_neighbours<Rows / 2>(first.part[k], second.part[k]);
-    });
-    return first;
-  }
-}
-
 template <class Kind, class T, class S>
 [[gnu::noinline]] void measure_tile(const Model& model, const Tile& tile, S shape,
                                     const double* eta, RowSums out) {
@@ -223,8 +208,7 @@ void rates(const Model& model, const double* squares, size_t count, double* eta,
   } else if (schedule.kind == RateKind::kConstant) {
     for (size_t r = 0; r <= count; r += kLanes) store(eta + r, splat(schedule.scale));
   } else if (schedule.kind == RateKind::kInverseSqrt) {
-    Vec round{};
-    for (size_t k = 0; k < kLanes; ++k) round[k] = static_cast<double>(next_round + k);
+    Vec round = static_cast<double>(next_round) + lane_numbers();
     for (size_t r = 0; r <= count; r += kLanes, round += static_cast<double>(kLanes)) {
       store(eta + r, inverse_sqrt_rate(schedule.scale, round));
     }
@@ -232,20 +216,6 @@ void rates(const Model& model, const double* squares, size_t count, double* eta,
     for (size_t r = 0; r <= count; ++r) eta[r] = rate_at(schedule, next_round + r, 0);
   }
   eta[0] = model.totals.eta;
-}
-
-/// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
-FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second) {
-  alignas(Vec) double terms[2 * kLanes];
-  store(terms, evens<1>(first, second));
-  store(terms + kLanes, odds<1>(first, second));
-  // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
-  asm("" : "+m"(terms));
-  unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
-    Pair term;
-    __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
-    totals += term;
-  });
 }
 
 void settle(Model& model, RowSums sums, size_t count, double* eta, double* losses, Fetch fetch) {

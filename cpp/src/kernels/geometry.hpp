@@ -64,7 +64,7 @@ FTRL_INLINE void project(S shape, const Region& region, auto&& target, double* w
     });
   } else {
     shape.each(storing(x, point));
-    project_on_polytope(shape, region.kind, region.center, region.radius, x, work);
+    project_on_polytope(region.dim, region.kind, region.center, region.radius, x, work);
   }
 }
 
@@ -104,12 +104,13 @@ FTRL_INLINE void lead(S shape, const Region& region, Spread start, auto&& target
       return g > 0 ? lower : (g < 0 ? upper : clip(at.get(start), lower, upper));
     });
   } else if (region.kind == DomainKind::kSimplex) {
-    lead_on_face<true>(shape, region.center, 1, start, -shape.minimum(storing(x, sum)), x, work);
+    lead_on_face<true>(region.dim, region.center, 1, start, -shape.minimum(storing(x, sum)), x,
+                       work);
   } else {
     const double best =
         shape.maximum([&](auto at) FTRL_LAMBDA { return abs(storing(x, sum)(at)); });
     if (best > 0) {
-      lead_on_face<false>(shape, region.center, region.radius, start, best, x, work);
+      lead_on_face<false>(region.dim, region.center, region.radius, start, best, x, work);
     } else {
       project(shape, region, Target{x}, work, [&](auto at) FTRL_LAMBDA { return at.get(start); });
     }

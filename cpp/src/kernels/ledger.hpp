@@ -1,8 +1,8 @@
 // The scalar side of a round: rates and the certificate. The templates take one round or a vector
-// of rounds and use only correctly rounded operations, so both give the same bits.
+// of rounds and give the same bits for both.
 #pragma once
 
-#include "simd.hpp"
+#include "loops.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
@@ -12,12 +12,12 @@ constexpr double kLeastRateSum = 1e-214;
 /// SOLO: scale / sqrt(S).
 template <class V>
 FTRL_INLINE V solo_rate(V scale, V sum) {
-  return scale / sqrt(max(sum, like(sum, kLeastRateSum)));
+  return over_root(scale, max(sum, like(sum, kLeastRateSum)));
 }
 
 template <class V>
 FTRL_INLINE V inverse_sqrt_rate(double scale, V round) {
-  return scale / sqrt(round);
+  return over_root(like(round, scale), round);
 }
 
 /// eta_t, for t = round >= 1.
@@ -43,7 +43,7 @@ FTRL_INLINE V stability_term(V eta, V squares, double diameter) {
 /// On a ball about x0 the action is x0 - step * G. The floor keeps it feasible if |G|^2 underflows.
 template <class V>
 FTRL_INLINE V ball_step(V eta, V norm, double radius) {
-  return min(eta, radius / sqrt(max(norm, like(norm, 1e-300))));
+  return min(eta, over_root(like(norm, radius), max(norm, like(norm, 1e-300))));
 }
 
 /// The factor on G in x = clip(x0 - step * G), under Rule::kRadial and Rule::kClipped.
@@ -56,6 +56,28 @@ FTRL_INLINE double step_size(const Region& region, const Totals& totals) {
 FTRL_INLINE void set_norm(Totals& totals, double norm) {
   totals.norm = norm;
   totals.norm_low = totals.norm_error = 0;
+}
+
+/// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
+FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second) {
+  alignas(Vec) double terms[2 * kLanes];
+  store(terms, evens<1>(first, second));
+  store(terms + kLanes, odds<1>(first, second));
+  // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
+  asm("" : "+m"(terms));
+  unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+    Pair term;
+    __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
+    totals += term;
+  });
+}
+
+/// Adds the term of one round, or those of a vector of rounds in order.
+FTRL_INLINE void add_in_order(double& total, double term) { total += term; }
+FTRL_INLINE void add_in_order(double& total, Vec terms) {
+  Pair totals{total, 0};
+  add_in_order(totals, terms, terms);
+  total = totals[0];
 }
 
 /// What a round adds to the totals of every learner.

@@ -6,9 +6,9 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// Just the array.
 struct Target {
   double* array;
+  Vec tally{};
   /// Writes value(position), the finished action.
   template <class S, class Value>
   FTRL_INLINE void finish(S shape, Value&& value) const {
@@ -16,26 +16,29 @@ struct Target {
   }
 };
 
-/// With `Observes`, the loss is a squared distance and not an inner product.
+/// Adds to sum 0. With `Observes`, it is a squared distance and not an inner product.
 template <bool Observes>
-struct Lookahead {
-  double* array;
+FTRL_INLINE void add_loss(Sums<2>& into, Vec v, Vec x) {
+  if constexpr (Observes) {
+    into.add(0, x - v, x - v);
+  } else {
+    into.add(0, v, x);
+  }
+}
+
+template <bool Observes>
+struct Lookahead : Target {
   const double* row;
-  std::uintptr_t fetch;
   bool finished = false;
   Sums<2> sums{};  // the row's loss and its squared norm
 
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
     sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
-      prefetch(fetch + sizeof(double) * at.i);
+      prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec x = action(at);
       const Vec v = at.read(row);
-      if constexpr (Observes) {
-        into.add(0, x - v, x - v);
-      } else {
-        into.add(0, v, x);
-      }
+      add_loss<Observes>(into, v, x);
       into.add(1, v, v);
     });
     finished = true;

@@ -55,6 +55,21 @@ FTRL_INLINE void unrolled(Body&& body) {
   }
 }
 
+/// Lane r of each result is the total of next_row()'s r-th value, by the tree of `total`.
+template <size_t Rows, size_t N, class NextRow>
+FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
+  if constexpr (Rows == 1) {
+    return next_row();
+  } else {
+    Sums<N> first = total_rows<Rows / 2, N>(next_row);
+    const Sums<N> second = total_rows<Rows / 2, N>(next_row);
+    unrolled<N>([&](size_t k) FTRL_LAMBDA {
+      first.part[k] = add_neighbours<Rows / 2>(first.part[k], second.part[k]);
+    });
+    return first;
+  }
+}
+
 /// A row of exactly `Vectors` vectors, the last perhaps partial; 0 stands for any number.
 /// `Uniform` promises that every Spread is a scalar, which can then stay in a register.
 template <size_t Vectors, bool Uniform = false>
@@ -86,7 +101,12 @@ class Shape {
   /// body(position, accumulator) over the row. Two accumulators hide the latency of an addition.
   template <class Accumulator, class Body, class Merge>
   FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge) const {
-    if constexpr (Vectors > 0) {
+    if constexpr (Vectors == 2 && Uniform) {  // in the order of AnyShape, which stands in for it
+      Accumulator odd = even;
+      body(Whole{0}, even);
+      body(last(), odd);
+      merge(even, odd);
+    } else if constexpr (Vectors > 0) {
       each([&](auto at) FTRL_LAMBDA { body(at, even); });
     } else {
       Accumulator odd = even;
@@ -146,6 +166,7 @@ class Shape {
 };
 
 using AnyShape = Shape<0>;
+constexpr size_t kUnrolledVectors = 2;
 
 FTRL_INLINE auto reading(const double* array) {
   return [array](auto at) FTRL_LAMBDA { return at.get(array); };
@@ -171,6 +192,8 @@ FTRL_INLINE auto with_shape(size_t length, Body&& body) {
     return with_shape<Most, Uniform, Vectors + 1>(length, body);
   }
 }
+
+constexpr size_t kPrefetchBytes = 4096;
 
 /// Asks for a line. The address may lie outside every array: it is never read.
 FTRL_INLINE void prefetch(std::uintptr_t address) {

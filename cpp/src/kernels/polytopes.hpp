@@ -45,10 +45,9 @@ FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&&
   }
 }
 
-/// These work in place on x, and are too long to inline into every rule.
 template <class S>
-[[gnu::noinline]] void project_on_polytope(S shape, DomainKind kind, Spread center, double radius,
-                                           double* x, double* work) {
+FTRL_INLINE void project_in_place(S shape, DomainKind kind, Spread center, double radius, double* x,
+                                  double* work) {
   if (kind == DomainKind::kSimplex) {
     const Threshold cut = find_threshold(shape, 1, work, reading(x));
     shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.pad(cut(at.get(x)), 0)); });
@@ -63,11 +62,19 @@ template <class S>
   });
 }
 
+/// Works in place on x. This and `lead_on_face` are too long to inline into every rule.
+[[gnu::noinline]] inline void project_on_polytope(size_t dim, DomainKind kind, Spread center,
+                                                  double radius, double* x, double* work) {
+  with_shape<kUnrolledVectors>(
+      dim, [&](auto shape) FTRL_LAMBDA { project_in_place(shape, kind, center, radius, x, work); });
+}
+
 /// x holds G, and `best` is the largest of -G on the simplex, or of |G| on the L1 ball. The leader
 /// is the projection of `start` on the face of the coordinates that reach it.
-template <bool Simplex, class S>
-[[gnu::noinline]] void lead_on_face(S shape, Spread center, double radius, Spread start,
+template <bool Simplex>
+[[gnu::noinline]] void lead_on_face(size_t dim, Spread center, double radius, Spread start,
                                     double best, double* x, double* work) {
+  const AnyShape shape(dim);
   const auto score = [&](auto at) FTRL_LAMBDA {
     return at.pad(Simplex ? -at.get(x) : abs(at.get(x)), -kInfinity);
   };

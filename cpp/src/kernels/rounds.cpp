@@ -1,70 +1,25 @@
 // The row-by-row loop that every rule shares.
+#include "groups.hpp"
 #include "losses.hpp"
-#include "rules_coordinatewise.hpp"
-#include "rules_leader.hpp"
-#include "rules_mirror.hpp"
-#include "rules_proximal.hpp"
-#include "table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
-constexpr size_t kUnrolledVectors = 2;
-constexpr size_t kPrefetchBytes = 4096;
-
-template <class Body>
-FTRL_INLINE auto with_rule(const Model& model, bool hinted, Body&& body) {
-  if (hinted || model.totals.optimistic) return body(HintedRule{});
-  switch (model.rule) {
-    case Rule::kRadial:
-    case Rule::kClipped:
-      return body(SteppedRule{});
-    case Rule::kLazy:
-      return body(LazyRule{});
-    case Rule::kAdaGradBox:
-      return body(AdaGradBoxRule{});
-    case Rule::kAdaGradBall:
-      return body(AdaGradBallRule{});
-    case Rule::kElasticNet:
-      return body(ElasticNetRule{});
-    case Rule::kEntropy:
-      return body(EntropyRule{});
-    case Rule::kLeader:
-      return body(LeaderRule{});
-    case Rule::kProximal:
-      return body(ProximalRule{});
-    case Rule::kMirror:
-      return body(MirrorRule{});
-    case Rule::kGreedy:
-      return body(GreedyRule{});
-    case Rule::kQuadratic:
-      return body(MeanRule<true>{});
-    case Rule::kStronglyConvex:
-      return body(MeanRule<false>{});
-  }
-  __builtin_unreachable();
-}
-
-template <class Body>
+/// Every shape gives the same bits. Unrolled ones are for where they earn their time to compile.
+template <bool Unrolled, class Body>
 FTRL_INLINE auto with_model_shape(const Model& model, Body&& body) {
   if (!model.uniform) return body(AnyShape(model.region.dim));
-  return with_shape<kUnrolledVectors, true>(model.region.dim, body);
+  return with_shape<Unrolled ? kUnrolledVectors : 0, true>(model.region.dim, body);
 }
 
-template <class R>
-constexpr bool kObserves = __is_same(R, MeanRule<true>);
-/// The mean rules keep their own regret in totals.linear.
-template <class R>
-constexpr bool kLinearRegret = !kObserves<R> && !__is_same(R, MeanRule<false>);
-
 template <class R, class S>
-[[gnu::noinline]] Stop play_rows(Model& model, S shape, DenseBatch batch, Sinks out) {
+[[gnu::noinline]] Stop play_rows(Model& model, S shape, DenseBatch batch, size_t first, Sinks out) {
   constexpr bool kIsProximal = __is_same(R, ProximalRule);
   const Model m = model;  // a copy that no store to an array can alias
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
-  Stop stop{0, Fault::kNone};
-  Lookahead<kObserves<R>> ahead{m.action, batch.rows, address_of(batch.rows) + kPrefetchBytes};
+  Stop stop{first, Fault::kNone};
+  Lookahead<kObserves<R>> ahead{{m.action}, batch.rows + first * dim};
   for (; stop.done < batch.count; ++stop.done) {
     const size_t r = stop.done;
     const double* row = batch.rows + r * dim;
@@ -77,7 +32,7 @@ template <class R, class S>
           })[0];
     }
     ahead.row = r + 1 < batch.count ? row + dim : row;  // after the last, any row will do
-    ahead.fetch = address_of(ahead.row) + kPrefetchBytes;
+
     ahead.finished = false;
     if (!(round.squares <= kMaxSquares)) {
       stop.fault = Fault::kBadRow;
@@ -87,20 +42,16 @@ template <class R, class S>
     const bool learns = kLinearRegret<R> && batch.labels.present;
     if (learns) {
       stop.fault =
-          apply_loss(batch.labels, r, kIsProximal ? totals.intercept : 0, out, round, factor);
+          apply_loss(batch.labels, r, kIsProximal ? totals.intercept : -0.0, out, round, factor);
       if (stop.fault != Fault::kNone) break;
     }
-    Gradient g{row, factor, round.squares, nullptr, 0};
-    if constexpr (kObserves<R>) {
-      g.squares = round.loss;  // the gradient is x - z
-      round.loss *= 0.5;
-    }
-    if (__is_same(R, HintedRule) && batch.hints != nullptr) {
-      g.next_hint = batch.hints + r * dim;
-      g.hint_squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
-        prefetch(address_of(g.next_hint + at.i) + kPrefetchBytes);
-        return at.read(g.next_hint);
-      });
+    Gradient g{row, factor, round.squares};
+    if constexpr (kObserves<R>) round.loss *= 0.5;
+    if constexpr (kHinted<R>) {
+      g.next_hint = batch.hints == nullptr ? nullptr : batch.hints + r * dim;
+      const Sums<2> norms = hint_norms(shape, g, reading(m.hint));
+      g.miss_squares = norms[0];
+      g.hint_squares = norms[1];
       if (!(g.hint_squares <= kMaxSquares)) {
         stop.fault = Fault::kBadHint;
         break;
@@ -116,27 +67,34 @@ template <class R, class S>
       break;
     }
     totals = next;
+    if constexpr (kTallies<R>)
+      R::book(m, totals, static_cast<double>(totals.rounds), round.loss, total(ahead.tally));
     if (kIsProximal && learns && m.proximal.fit_intercept)
       learn_intercept(m.proximal, totals, factor);
     out.losses[r] = round.loss;
   }
   model.totals = totals;
-  if (stop.done > 0) model.adagrad.behind_count = kAllBehind;
+
   return stop;
 }
 
 Stop play(Model& model, const DenseBatch& batch, const Sinks& out) {
-  return with_rule(model, batch.hints != nullptr, [&]<class R>(R) {
-    return with_model_shape(model,
-                            [&](auto shape) { return play_rows<R>(model, shape, batch, out); });
+  const Stop stop = with_rule(model, batch.hints != nullptr, [&]<class R>(R) {
+    const Stop grouped =
+        batch.may_overshoot ? try_groups<R>(model, batch, out) : Stop{0, Fault::kNone};
+    if (grouped.fault != Fault::kNone) return grouped;
+    return with_model_shape<kAnyOf<R, SteppedRule, EntropyRule>>(
+        model, [&](auto shape) { return play_rows<R>(model, shape, batch, grouped.done, out); });
   });
+  if (stop.done > 0) model.adagrad.behind_count = kAllBehind;
+  return stop;
 }
 
 /// Has the bits of the prediction in `play`. A bad row gives NaN.
 void predict(const Model& model, const double* action, const DenseBatch& batch,
              double* predictions) {
   const size_t dim = model.region.dim;
-  with_model_shape(model, [&](auto shape) {
+  with_model_shape<true>(model, [&](auto shape) {
     for (size_t r = 0; r < batch.count; ++r) {
       const double* row = batch.rows + r * dim;
       const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
@@ -152,22 +110,18 @@ void predict(const Model& model, const double* action, const DenseBatch& batch,
 }
 
 void place(const Model& model, double* action) {
-  with_model_shape(model, [&](auto shape) {
-    with_rule(model, false, [&]<class R>(R) {
-      if constexpr (requires { R::place(shape, model, action); }) R::place(shape, model, action);
-    });
+  const AnyShape shape(model.region.dim);
+  with_rule(model, false, [&]<class R>(R) {
+    if constexpr (requires { R::place(shape, model, action); }) R::place(shape, model, action);
   });
 }
 
 void project_point(const Region& region, double* point, double* work) {
-  with_shape<kUnrolledVectors>(
-      region.dim, [&](auto shape) { project(shape, region, Target{point}, work, reading(point)); });
+  project(AnyShape(region.dim), region, Target{point}, work, reading(point));
 }
 
 void leader(const Region& region, Spread start, const double* sum, double* point, double* work) {
-  with_shape<kUnrolledVectors>(region.dim, [&](auto shape) {
-    lead(shape, region, start, Target{point}, work, reading(sum));
-  });
+  lead(AnyShape(region.dim), region, start, Target{point}, work, reading(sum));
 }
 
 void widen(const float* from, size_t count, double* to) {

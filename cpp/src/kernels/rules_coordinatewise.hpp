@@ -8,10 +8,6 @@ namespace ftrl::detail::FTRL_ISA {
 /// A coordinate's rate; 0 stands for one that has seen only zeros, and so plays p.
 template <class V>
 FTRL_INLINE V coordinate_rate(V scale, V squares) {
-#if FTRL_LANES == 8
-  if constexpr (__is_same(V, Vec))
-    return squares > 0 ? scale * inverse_sqrt(max(squares, splat(kLeastRateSum))) : V{};
-#endif
   return squares > 0 ? solo_rate(scale, squares) : V{};
 }
 
@@ -53,8 +49,12 @@ struct AdaGradBoxRule {
       stability += coordinate_stability(booked, v, at.get(m.region.upper) - at.get(m.region.lower));
       return action(at, m, rate, sum);
     });
-    totals.stability += total(stability);
+    next.tally = stability;
     return true;
+  }
+  template <class V>
+  static FTRL_INLINE void book(const Model& /*m*/, Totals& totals, V /*t*/, V /*loss*/, V tally) {
+    add_in_order(totals.stability, tally);
   }
 };
 
@@ -139,8 +139,12 @@ struct ElasticNetRule {
       penalty += size * fma(size, splat(0.5 * m.l2), splat(m.l1));
       return moved(at, adding(m.sum, g)(at));
     });
-    totals.penalty += total(penalty);
+    next.tally = penalty;
     return true;
+  }
+  template <class V>
+  static FTRL_INLINE void book(const Model& /*m*/, Totals& totals, V /*t*/, V /*loss*/, V tally) {
+    add_in_order(totals.penalty, tally);
   }
 };
 

@@ -1,8 +1,5 @@
 // Rules with the L2 regulariser.
-//
-// A rule's `advance` plays a round that `totals` already counts, and returns false, with no array
-// changed, on overflow. It writes the next action to `next`, or to model.action.
-// Its `place` writes the action that the state implies, unless that is state.
+
 #pragma once
 
 #include "geometry.hpp"
@@ -14,8 +11,8 @@ namespace ftrl::detail::FTRL_ISA {
 struct Gradient {
   const double* row;
   double factor, squares;
-  const double* next_hint;
-  double hint_squares;
+  const double* next_hint = nullptr;
+  double miss_squares = 0, hint_squares = 0;  // of g less its hint, and of the next hint
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
     return factor * at.read(row);
@@ -36,8 +33,13 @@ struct SteppedRule {
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const Model& m, const Totals& totals, auto&& x, Sum&& sum) {
     const double step = step_size(m.region, totals);
-    x.finish(shape,
-             [&](auto at) FTRL_LAMBDA { return stepped(at, m.region, m.start, step, sum(at)); });
+    if (m.region.kind == DomainKind::kBox) {
+      x.finish(shape,
+               [&](auto at) FTRL_LAMBDA { return stepped(at, m.region, m.start, step, sum(at)); });
+    } else {  // a clip that does nothing would still delay the next prediction
+      x.finish(shape,
+               [&](auto at) FTRL_LAMBDA { return fnma(splat(step), sum(at), at.get(m.start)); });
+    }
   }
   template <class S>
   static FTRL_INLINE void place(S shape, const Model& m, double* x) {
@@ -80,6 +82,23 @@ struct LazyRule {
   }
 };
 
+template <class At>
+FTRL_INLINE Vec next_hint(At at, const Gradient& g) {
+  return g.next_hint == nullptr ? Vec{} : at.read(g.next_hint);
+}
+
+/// Gradient::miss_squares and hint_squares, given the hint that g was guessed to be.
+template <class S, class Hint>
+FTRL_INLINE Sums<2> hint_norms(S shape, const Gradient& g, Hint&& hint) {
+  return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+    prefetch(address_of(g.next_hint) + sizeof(double) * at.i + kPrefetchBytes);
+    const Vec miss = g(at) - hint(at);
+    const Vec next = next_hint(at, g);
+    into.add(0, miss, miss);
+    into.add(1, next, next);
+  });
+}
+
 /// Optimistic FTRL: x = Proj(x0 - eta (G + h)), and the certificate pays for g - h alone.
 struct HintedRule {
   /// While every hint has been right, an adaptive rate is infinite.
@@ -103,8 +122,7 @@ struct HintedRule {
   template <class S>
   static FTRL_INLINE bool advance(S shape, const Model& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    const double miss =
-        shape.sum_of_squares([&](auto at) FTRL_LAMBDA { return g(at) - at.get(m.hint); });
+    const double miss = g.miss_squares;
     if (leads(m, totals)) {
       totals.rate_sum = miss;
       totals.eta = solo_rate(m.schedule.scale, miss);
@@ -117,7 +135,7 @@ struct HintedRule {
     if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
       return false;
     move(shape, m, totals, next, [&](auto at) FTRL_LAMBDA {
-      const Vec hint = g.next_hint == nullptr ? Vec{} : at.read(g.next_hint);
+      const Vec hint = next_hint(at, g);
       at.set(m.hint, hint);
       return adding(m.sum, g)(at) + hint;
     });

@@ -51,8 +51,7 @@ struct MeanRule {
                                   auto& next) {
     const MeanState& own = m.mean;
     const double inverse_mu = 1 / own.mu;
-    const double distance =
-        Observed ? g.squares : g.squares * inverse_mu * inverse_mu;  // |x - z|^2
+    const double distance = Observed ? 0 : g.squares * inverse_mu * inverse_mu;  // |x - z|^2
     if (overflows(m, totals) || !(distance < 1e280)) return false;
     const auto observation = [&](auto at, Vec v, Vec origin) FTRL_LAMBDA {
       return Observed ? v - origin : fnma(splat(inverse_mu), v, at.get(m.action) - origin);
@@ -62,8 +61,7 @@ struct MeanRule {
     }
     const auto t = static_cast<double>(totals.rounds);
     const double share = 1 / t;
-    const double weight = own.prior_weight == 0 ? share : 1 / (t + own.prior_weight);
-    const double shrink = own.prior_weight == 0 ? 1 : t * weight;
+    const double shrink = !Observed || own.prior_weight == 0 ? 1 : t / (t + own.prior_weight);
     // Calls finish(target, the old action's offset from the new mean).
     const auto move_mean = [&](auto at, auto&& finish) FTRL_LAMBDA {
       const Vec origin = at.get(own.origin);
@@ -79,9 +77,8 @@ struct MeanRule {
     const auto gain = [](Vec from, Vec to, Vec offset)
                           FTRL_LAMBDA { return (from - to) * fma(splat(2), offset, to - from); };
 
-    double gained = 0;
+    Vec gains{};
     if (m.region.kind <= DomainKind::kBox) {
-      Vec gains{};
       next.finish(shape, [&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(m.action);
         return move_mean(at, [&](Vec target, Vec offset) FTRL_LAMBDA {
@@ -90,20 +87,25 @@ struct MeanRule {
           return to;
         });
       });
-      gained = total(gains);
+
     } else {
       project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
         at.set(own.previous, at.get(m.action));
         return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_LAMBDA { return target; });
       });
-      gained = shape.sum([&](auto at) FTRL_LAMBDA {
+      shape.each([&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(own.previous);
-        return gain(from, at.get(m.action), from - at.get(own.origin) - at.get(own.mean));
+        gains += gain(from, at.get(m.action), from - at.get(own.origin) - at.get(own.mean));
       });
     }
-    totals.linear += 0.5 * t * gained;
-    totals.stability += 0.5 * distance * weight;
+    next.tally = gains;
+    if constexpr (!Observed) totals.stability += 0.5 * distance * share;
     return true;
+  }
+  template <class V>
+  static FTRL_INLINE void book(const Model& m, Totals& totals, V t, V loss, V gained) {
+    add_in_order(totals.linear, 0.5 * t * gained);
+    if constexpr (Observed) add_in_order(totals.stability, loss / (t + m.mean.prior_weight));
   }
 };
 

@@ -164,14 +164,36 @@ FTRL_INLINE void store_above(double* p, Vec v, Vec level) {
 #endif
 }
 
+/// scale / sqrt(a) for a normal a, to 2 ulp. The divider is slow on the widest vectors.
 #if FTRL_LANES == 8
-/// 1 / sqrt(a) for a normal a, to 1 ulp, without the divider.
-FTRL_INLINE Vec inverse_sqrt(Vec a) {
-  const Vec guess = _mm512_rsqrt14_pd(a);
-  const Vec e = fnma(a * guess, guess, splat(1));  // and the result is guess / sqrt(1 - e)
-  return fma(guess * e, fma(e, fma(e, splat(5.0 / 16), splat(3.0 / 8)), splat(0.5)), guess);
+template <class V>
+FTRL_INLINE V over_root(V scale, V a) {
+  V guess;
+  if constexpr (__is_same(V, Vec)) {
+    guess = _mm512_rsqrt14_pd(a);
+  } else {
+    guess = _mm_rsqrt14_pd(Pair{a, a})[0];
+  }
+  const V e = fma(-a * guess, guess, like(a, 1));  // and 1 / sqrt(a) is guess / sqrt(1 - e)
+  const V series = fma(e, fma(e, like(a, 5.0 / 16), like(a, 3.0 / 8)), like(a, 0.5));
+  return scale * fma(guess * e, series, guess);
+}
+#else
+template <class V>
+FTRL_INLINE V over_root(V scale, V a) {
+  return scale / sqrt(a);
 }
 #endif
+
+/// 0, 1, 2, ...
+FTRL_INLINE Vec lane_numbers() {
+  static constexpr double kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  return load(kNumbers);
+}
+/// False if any lane is NaN.
+FTRL_INLINE bool all_within(Vec v, double limit) {
+  return above(v <= limit ? Vec{} : splat(1), Vec{}) == 0;
+}
 
 /// Nonzero where a > b: one bit per lane.
 FTRL_INLINE unsigned above(double a, double b) { return a > b ? 1U : 0U; }

@@ -94,6 +94,9 @@ struct DenseBatch {
   size_t count;
   Labels labels{};
   const double* hints = nullptr;  // row r guesses row r + 1
+  /// Whether an overflow may spoil the state: the caller will roll back and play again without
+  /// this.
+  bool may_overshoot = false;
 };
 
 /// Rounds of every rule, one row at a time. They need model.action current, and keep it so.
