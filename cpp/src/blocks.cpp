@@ -121,10 +121,10 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out, Crew* crew) {
   const FusedKernels& kernel = *engine.kernel.fused;
   const size_t block_rows = rows_per_block(model);
   const bool norms_first = needs_norms_first(model) && block_rows > 1;
+  const bool narrow = model.plain && rows.dim <= kernel.lanes / 2;
   FetchPlan plan(engine, rows.dim * (rows.is_float ? 4 : 8), norms_first);
   // Kernels work on whole vectors, so the entries past a block's end must hold harmless numbers.
   alignas(64) Sums sums{};
-
   alignas(64) std::array<double, kPitch> eta{};
 
   for (size_t done = 0; done < rows.count; done += block_rows) {
@@ -137,18 +137,23 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out, Crew* crew) {
     const auto find_rates = [&] {
       kernel.rates(model, sums.data(), block.count, eta.data(), plan.rates());
     };
-    if (model.rule == Rule::kRadial || block_rows == 1) {
-      eta[0] = model.totals.eta;
-      take(Pass::kAll);
-      find_rates();
-    } else {
-      if (norms_first) take(Pass::kSquares);
-      find_rates();
-      take(norms_first ? Pass::kRest : Pass::kAll);
-    }
+    const Tile tile{block.data, block.is_float, block.count, 0, rows.dim, {}};
     const double squares_before = model.totals.squares;
-    kernel.settle(model, {sums.data(), kPitch}, block.count, eta.data(), out.losses + done,
-                  plan.settle());
+    if (narrow && block.count % kernel.lanes == 0) {
+      kernel.narrow(model, tile, sums.data(), eta.data(), out.losses + done);
+    } else {
+      if (model.rule == Rule::kRadial || block_rows == 1) {
+        eta[0] = model.totals.eta;
+        take(Pass::kAll);
+        find_rates();
+      } else {
+        if (norms_first) take(Pass::kSquares);
+        find_rates();
+        take(norms_first ? Pass::kRest : Pass::kAll);
+      }
+      kernel.settle(model, {sums.data(), kPitch}, block.count, eta.data(), out.losses + done,
+                    plan.settle());
+    }
 
     if (!(model.totals.squares - squares_before < kMaxSquares / 2)) {
       for (size_t r = 0; r < block.count; ++r) {
@@ -159,8 +164,7 @@ Stop play_blocks(Engine& engine, DenseRows rows, Sinks out, Crew* crew) {
       return {done, Fault::kOverflow};
     }
     if (out.actions != nullptr) {
-      kernel.replay(model, {block.data, block.is_float, block.count, 0, rows.dim, {}}, eta.data(),
-                    engine.spare.data(), out.actions + done * rows.dim);
+      kernel.replay(model, tile, eta.data(), engine.spare.data(), out.actions + done * rows.dim);
     }
   }
   return {rows.count, Fault::kNone};

@@ -1,7 +1,6 @@
 // L2 FTRL on the reals, a box or a ball, in one pass over the gradients.
 #include "geometry.hpp"
-#include "ledger.hpp"
-#include "table.hpp"
+#include "narrow.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
@@ -15,63 +14,6 @@ FTRL_INLINE void fetch_for_rows(Fetch& fetch) {
   for (std::uintptr_t line = fetch.at; line < end; line += 64) prefetch(line);
   fetch.at = end;
 }
-
-Spread from_column(Spread s, size_t first) { return {s.data + (first & s.mask), s.mask, s.first}; }
-
-// Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
-
-struct SquareSums {
-  static constexpr size_t kFirst = 0, kEnd = 1;
-  static constexpr bool kAdvances = false, kUsesRate = false;
-  SquareSums(const Model& /*model*/, size_t /*first*/) {}
-  template <class At>
-  FTRL_INLINE void add(At /*at*/, Vec g, Vec /*sum*/, Vec /*eta*/, Sums<kEnd>& out) const {
-    out.add(0, g, g);
-  }
-};
-
-/// |g|^2, <g, G>, |G + g|^2 and <g, x0>. The action is a multiple of G, so it is never formed.
-template <bool Plain>
-struct RadialSums {
-  static constexpr size_t kFirst = 0, kEnd = Plain ? 3 : 4;
-  static constexpr bool kAdvances = true, kUsesRate = false;
-  Spread start;
-  RadialSums(const Model& model, size_t first) : start(from_column(model.start, first)) {}
-  template <class At>
-  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec /*eta*/, Sums<kEnd>& out) const {
-    out.add(0, g, g);
-    out.add(1, g, sum);
-    out.add(2, sum + g, sum + g);
-    if constexpr (!Plain) out.add(3, g, at.get(start));
-  }
-};
-
-/// |g|^2 unless First is 1, <g, x> and <g, x - p>.
-template <bool Plain, size_t First>
-struct ClippedSums {
-  static constexpr size_t kFirst = First, kEnd = Plain ? 2 : 3;
-  static constexpr bool kAdvances = true, kUsesRate = true;
-  Spread start, anchor, lower, upper;
-  Vec low, high;  // the bounds of -x
-  ClippedSums(const Model& model, size_t first)
-      : start(from_column(model.start, first)),
-        anchor(from_column(model.anchor, first)),
-        lower(from_column(model.region.lower, first)),
-        upper(from_column(model.region.upper, first)),
-        low(-load(upper.data)),
-        high(-load(lower.data)) {}
-  template <class At>
-  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec eta, Sums<kEnd>& out) const {
-    if constexpr (First == 0) out.add(0, g, g);
-    if constexpr (Plain) {
-      out.subtract(1, g, clip(eta * sum, low, high));
-    } else {
-      const Vec x = clip(fnma(eta, sum, at.get(start)), at.get(lower), at.get(upper));
-      out.add(1, g, x);
-      out.add(2, g, x - at.get(anchor));
-    }
-  }
-};
 
 template <class T>
 struct Type {
@@ -219,42 +161,35 @@ void rates(const Model& model, const double* squares, size_t count, double* eta,
 }
 
 void settle(Model& model, RowSums sums, size_t count, double* eta, double* losses, Fetch fetch) {
-  Totals& totals = model.totals;
-  const Region region = model.region;
-  const bool radial = model.rule == Rule::kRadial;
-  const bool plain = model.plain;
-  totals.booked_eta = eta[count - 1];
-  totals.eta = eta[count];
-  Vec norms = splat(totals.norm);
-  Pair loss_totals{totals.loss, totals.linear};
-  Pair certificate{totals.squares, totals.stability};
-
+  model.totals.booked_eta = eta[count - 1];
+  model.totals.eta = eta[count];
+  Settlement settlement(model, model.rule == Rule::kRadial, model.plain);
   AnyShape(count).each([&](auto at) FTRL_LAMBDA {
     const auto sum = [&](size_t k)
                          FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
     fetch_for_rows(fetch);
-    Vec step = at.pad(at.get(eta), 1);
-    add_in_order(certificate, sum(0), stability_term(step, sum(0), region.diameter));
-    Vec loss = sum(1);
-    Vec linear = plain ? loss : sum(2);
-    if (radial) {
-      if (region.kind == DomainKind::kBall) {
-        step = ball_step(step, shift_in(norms, sum(2)), region.radius);
-        norms = sum(2);
-        at.set(eta, step);
-      }
-      linear = 0.0 - step * loss;
-      loss = plain ? linear : linear + sum(3);
-    }
-    at.write(losses, loss);
-    add_in_order(loss_totals, loss, linear);
+    Vec steps = at.pad(at.get(eta), 1);
+    at.write(losses, settlement.book(sum, steps));
+    at.set(eta, steps);
   });
-  totals.rounds += count;
-  totals.loss = loss_totals[0];
-  totals.linear = loss_totals[1];
-  totals.rate_sum = totals.squares = certificate[0];
-  totals.stability = certificate[1];
-  if (radial) set_norm(totals, sums.data[2 * sums.pitch + count - 1]);
+  settlement.close(model.totals, count, sums.data[2 * sums.pitch + count - 1]);
+}
+
+template <size_t Dim = kMostNarrowColumns>
+void narrow(Model& model, const Tile& tile, double* squares, double* eta, double* losses) {
+  if constexpr (Dim > 1) {
+    if (model.region.dim < Dim) return narrow<Dim - 1>(model, tile, squares, eta, losses);
+  }
+  if (model.schedule.kind != RateKind::kSolo) rates(model, nullptr, tile.count, eta, {});
+  const auto play = [&](const auto* rows) {
+    if (model.rule == Rule::kRadial) {
+      play_narrow<RadialSums<true>, Dim>(model, rows, tile.count, squares, eta, losses);
+    } else {
+      play_narrow<ClippedSums<true, 1>, Dim>(model, rows, tile.count, squares, eta, losses);
+    }
+  };
+  tile.is_float ? play(static_cast<const float*>(tile.rows))
+                : play(static_cast<const double*>(tile.rows));
 }
 
 template <class T>
@@ -340,6 +275,6 @@ Fault round(Model& model, const double* gradient, bool place, double* loss) {
 
 }  // namespace
 
-const FusedKernels kFused{kLanes, measure, rates, settle, replay, round};
+const FusedKernels kFused{kLanes, measure, rates, settle, narrow<>, replay, round};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -150,6 +150,15 @@ FTRL_INLINE unsigned above(Vec a, Vec b) {
 
 #endif
 
+template <class T>
+FTRL_INLINE Pair load_pair(const T* p) {
+#if defined(__x86_64__)
+  if constexpr (__is_same(T, float)) return _mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(p)));
+  if constexpr (__is_same(T, double)) return _mm_loadu_pd(p);
+#endif
+  return Pair{p[0], p[1]};
+}
+
 /// Writes the lanes of `v` that are above `level` side by side. May write a whole vector.
 FTRL_INLINE void store_above(double* p, Vec v, Vec level) {
 #if FTRL_LANES == 8

@@ -83,6 +83,8 @@ struct FusedKernels {
   void (*rates)(const Model&, const double* squares, size_t count, double* eta, Fetch per_row);
   /// Writes the losses and advances the totals. Replaces eta[r] by the step size of row r.
   void (*settle)(Model&, RowSums, size_t count, double* eta, double* losses, Fetch per_row);
+  /// Those three in one, for a plain model with dim <= lanes / 2 and whole vectors of rows.
+  void (*narrow)(Model&, const Tile&, double* squares, double* eta, double* losses);
   /// Writes the actions that a tile's rounds played, advancing `sum`, a copy of G from before.
   void (*replay)(const Model&, const Tile&, const double* steps, double* sum, double* actions);
   /// One round, checked before anything changes. Writes model.action if `place` is set.
