@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import reference
+import reference_losses
 import scipy.sparse as sp
 from catalogue import CASES, LEARNERS
 from helpers import assert_bounded, close, python, state
@@ -198,7 +198,7 @@ class AnyOrder(RuleBasedStateMachine):
         trace = self.learner.learn(form(rows), labels, loss="absolute", sample_weight=weights)
         close(
             trace.predictions,
-            reference.learn(self.slow, rows, labels, "absolute", weights)[0],
+            reference_losses.learn(self.slow, rows, labels, "absolute", weights)[0],
             1e-9,
         )
 

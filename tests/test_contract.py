@@ -125,6 +125,20 @@ def test_cuts_and_queries_do_not_matter(case, rng):
         assert state(whole) == state(cut) == state(single)
 
 
+@pytest.mark.every_isa
+@every_case
+def test_a_bad_row_is_named_wherever_it_lies(case, rng):
+    learner = case.make(2)
+    learner.run(rng.normal(size=(3, 2)))
+    before = state(learner)
+    for row, value in [(0, np.nan), (7, -np.inf), (21, 1e101), (31, np.nan)]:
+        gradients = rng.normal(size=(32, 2))
+        gradients[row, 1] = value
+        with pytest.raises(ValueError, match=f"row {row} "):
+            learner.run(gradients)
+    assert state(learner) == before
+
+
 @every_case
 def test_bad_input_and_reset(case, rng):
     gradients = rng.normal(size=(20, 5))
@@ -176,6 +190,21 @@ def test_hints(case, rng):
         close(single.regret_bound(slow.action), slow.regret_bound(slow.action))
     assert state(batch) == state(single)
     assert_bounded(trace.regret, trace.bound)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("case", HINTED, ids=str)
+def test_cuts_do_not_matter_with_hints(case, rng):
+    for dim in [3, 8, 11]:
+        gradients, hints = rng.normal(size=(2, 45, dim))
+        batch, single = case.make(dim), case.make(dim)
+        spoilt = np.where(np.arange(45)[:, None] == 19, np.nan, hints)
+        with pytest.raises(ValueError, match="next_hints: row 19 has a NaN"):
+            batch.run(gradients, next_hints=spoilt)
+        trace = batch.run(gradients, next_hints=hints, actions=True)
+        actions = [single.step(g, next_hint=h) for g, h in zip(gradients, hints, strict=True)]
+        assert np.array_equal(actions[:-1], trace.actions[1:])
+        assert state(batch) == state(single)
 
 
 def test_hints_are_refused_elsewhere():

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 import pytest
-import reference
+import reference_losses
 import scipy.sparse as sp
 from catalogue import CASES
 from helpers import assert_bounded, assert_same_trace, close, state
@@ -40,7 +40,7 @@ def test_values_and_derivatives(name, rng):
     for p, y in zip(rng.normal(0, 3, 200), rng.integers(0, 2, 200), strict=True):
         p = abs(p) + 0.01 if name == "log_wealth" else p
         value, derivative = one(p, y)
-        close([value, derivative], reference.loss(name, p, y), 1e-14)
+        close([value, derivative], reference_losses.loss(name, p, y), 1e-14)
         close(derivative, (one(p + 1e-6, y)[0] - one(p - 1e-6, y)[0]) / 2e-6, 1e-6)
 
 
@@ -66,7 +66,7 @@ def test_every_learner_dense_and_sparse(case, rng):
     rows = rng.normal(0, 0.5, (40, dim)) * (rng.random((40, dim)) < rng.random((40, 1)))
     labels, weights = rng.integers(0, 2, 40), rng.choice([0, 0.5, 1, 2], 40)
     slow = case.reference(dim)
-    predictions, losses = reference.learn(slow, rows, labels, "logistic", weights)
+    predictions, losses = reference_losses.learn(slow, rows, labels, "logistic", weights)
     for matrix in (rows, sp.csr_array(rows)):
         whole, cut, single = (case.make(dim) for _ in range(3))
         trace = whole.learn(

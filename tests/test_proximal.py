@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import reference
+import reference_losses
 import scipy.sparse as sp
 from helpers import close, state
 from scipy.special import expit
@@ -42,7 +43,7 @@ def test_a_weight_leaves_zero_and_comes_back():
 def test_matches_the_reference_with_an_intercept(data, form):
     rows, labels, weights = data
     slow, intercept = reference.Proximal(45, **SETTINGS), reference.Proximal(1, 0.3, 0.5)
-    expected, _ = reference.learn(slow, rows, labels, "logistic", weights, intercept)
+    expected, _ = reference_losses.learn(slow, rows, labels, "logistic", weights, intercept)
     model = ftrl.FTRLProximal(45, **SETTINGS, fit_intercept=True)
     close(
         model.learn(form(rows), labels, loss="logistic", sample_weight=weights).predictions,
