@@ -186,7 +186,10 @@ Part as_part(py::handle part, std::optional<Part> (*attempt)(const py::tuple&), 
 
 }  // namespace
 
-Domain as_domain(const py::tuple& spec) { return try_domain(spec).value(); }
+Domain as_domain(const py::tuple& spec) {
+  if (auto domain = try_domain(spec)) return *std::move(domain);
+  throw py::type_error("not a domain");
+}
 
 std::array<PyObject*, 4> functions_held(const detail::Settings& settings) {
   const auto* map = std::get_if<MirrorMap>(&settings.regularizer);
@@ -215,7 +218,8 @@ py::tuple clean_part(const py::tuple& spec) {
     return spec.size() == 1 ? spec : py::tuple(py::make_tuple(spec[0], as_real(spec[1], "")));
   if (const auto domain = try_domain(spec)) return to_spec(*domain);
   if (const auto regularizer = try_regularizer(spec)) return to_spec(*regularizer);
-  return to_spec(try_rate(spec).value());
+  if (const auto rate = try_rate(spec)) return to_spec(*rate);
+  throw py::type_error("not a loss, a domain, a regulariser or a rate");
 }
 
 detail::Settings as_settings(const std::string& kind, const py::dict& arguments) {

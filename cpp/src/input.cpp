@@ -52,7 +52,7 @@ struct Stage {
   template <class Index, class Value>
   size_t merge(const Index* from_indices, const Value* from_values, size_t count, size_t at) {
     const size_t mask = slots.size() - 1;
-    const int shift = std::countl_zero(std::uint64_t{mask});
+    const auto shift = static_cast<unsigned>(std::countl_zero(std::uint64_t{mask}));
     std::uint64_t* const table = slots.data();
     std::int32_t* const to_indices = indices.data() + at;
     double* const to_values = values.data() + at;

@@ -103,7 +103,7 @@ class Player {
           engine_.supervised ? supervise(done, count, out) : advance(done, count, out);
       done += stop.done;
       if (stop.fault != Fault::kNone) return {done, stop.fault};
-      if (wants_curves()) record_curves(done - 1);
+      if (certifier_ && wants_curves()) record_curves(done - 1, certifier_->certify());
       if (origin_.batch && call_.options->progress &&
           (done - polled >= poll_rows || done == input_.count())) {
         polled = done;
@@ -179,8 +179,7 @@ class Player {
     return true;
   }
 
-  void record_curves(size_t row) {
-    const Certificate now = certifier_->certify();
+  void record_curves(size_t row, Certificate now) {
     if (!call_.out.regret.empty()) call_.out.regret[row] = now.regret;
     if (!call_.out.bound.empty()) call_.out.bound[row] = now.bound;
   }
@@ -188,7 +187,7 @@ class Player {
   [[noreturn]] void fail(Stop stop) {
     if (stop.fault == Fault::kBadRow || stop.fault == Fault::kBadHint) {
       if (rolls_back_) engine_.roll_back();
-      (stop.fault == Fault::kBadHint ? *hints_ : input_).refuse_row(stop.done);
+      (hints_ && stop.fault == Fault::kBadHint ? *hints_ : input_).refuse_row(stop.done);
     }
     const std::string stopped =
         text("; the learner stopped before it, after ", engine_.model.totals.rounds, " rounds");

@@ -37,6 +37,8 @@ struct Exponential {
   FTRL_INLINE V minus_one() const { return fma(scale, rest, scale - 1.0); }
 };
 
+// NOLINTBEGIN(bugprone-signed-bitwise): exponents are signed, and C++20 defines their shifts
+
 /// For x <= 709. Below about -708.7, and at -inf, the result is 0.
 template <class V>
 FTRL_INLINE Exponential<V> exponential(V x) {
@@ -64,6 +66,8 @@ FTRL_INLINE V logarithm(V u, V correction) {
   const V tail = fma(polynomial<0, 10>(kOddInverses, s * s), s * s, -f);
   return fma(k, like(u, kLn2High), f + fma(s, tail, fma(k, like(u, kLn2Low), correction / u)));
 }
+
+// NOLINTEND(bugprone-signed-bitwise)
 
 template <class V>
 FTRL_INLINE V log(V u) {
