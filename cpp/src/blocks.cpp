@@ -22,7 +22,8 @@ size_t rows_per_block(const Model& model) {
   const size_t dim = model.region.dim;
   if (needs_norms_first(model) && dim > 256) return 1;  // a second pass would miss the cache
   if (dim > kBlockColumns) return kWideRows;
-  return std::clamp(1024 / dim / kPadding * kPadding, kPadding, kMostRows);
+  const size_t entries = needs_norms_first(model) ? 2048 : 4096;
+  return std::clamp(entries / dim / kPadding * kPadding, kPadding, kMostRows);
 }
 
 /// Shares out the prefetching between the phases of a block, by the time that each takes.
@@ -42,7 +43,7 @@ class FetchPlan {
     // The pass that first reads the block fetches only its own share meanwhile.
     const size_t unfetched =
         row_bytes - std::min(row_bytes, (norms_first ? norms_ : measure_) * vectors_);
-    ahead_ = 4096 + rows_per_block(engine.model) * unfetched;
+    ahead_ = kPrefetchBytes + rows_per_block(engine.model) * unfetched;
   }
 
   void begin(DenseRows block) {

@@ -50,6 +50,22 @@ struct Held<0> {
   static FTRL_INLINE void put_back() {}
 };
 
+/// A group of wider rows would read past what has been prefetched.
+constexpr size_t kMostGroupedColumns = 256;
+
+/// As many rows as leave both accumulators of each of their sums in registers.
+constexpr size_t group_rows(size_t sums) {
+  constexpr size_t kRegisters = kLanes == 8 ? 24 : 12;
+  size_t rows = kLanes < 4 ? kLanes : 4;
+  while (2 * rows * sums > kRegisters) rows /= 2;
+  return rows;
+}
+
+template <size_t Rows, size_t N>
+struct RowGroup {
+  Sums<N> row[Rows];
+};
+
 template <class Kind, class T, class S>
 [[gnu::noinline]] void measure_tile(const Model& model, const Tile& tile, S shape,
                                     const double* eta, RowSums out) {
@@ -58,47 +74,62 @@ template <class Kind, class T, class S>
   const size_t dim = model.region.dim;
   const size_t count = tile.count;
   const bool partial = S::kVectors == 0 && tile.width < dim;
+  const bool grouped = !partial && tile.width <= kMostGroupedColumns;
   Fetch fetch = tile.fetch;
   const T* row = static_cast<const T*>(tile.rows) + tile.first;
   Held<S::kVectors> held{model.sum + tile.first};
-  const std::uintptr_t last_row = address_of(row + (count - 1) * dim);
-  const std::uintptr_t next_tile = address_of(row + tile.width);
+  const T* next_tile = row + tile.width;
 
-  const auto next_row = [&]() FTRL_LAMBDA {
-    if (partial) {
-      fetch = {address_of(row) == last_row ? next_tile : address_of(row) + dim * sizeof(T),
-               kLanes * sizeof(T)};
+  // Rows taken together share the loop, and each load and store of G.
+  const auto next_rows = [&]<size_t Rows>(RowGroup<Rows, kEnd> zeros) FTRL_LAMBDA {
+    Vec rate[Rows] = {};
+    if constexpr (Kind::kUsesRate) {
+      unrolled<Rows>([&](size_t k) FTRL_LAMBDA { rate[k] = splat(*eta++); });
     }
-    const Vec rate = Kind::kUsesRate ? splat(*eta++) : Vec{};
-    const auto sums = shape.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
-      prefetch(fetch.at);
-      fetch.at += fetch.step;
-      const Vec g = at.read(row);
-      const Vec sum = held.get(at.i);
-      kind.add(at, g, sum, rate, into);
-      if constexpr (Kind::kAdvances) held.set(at.i, sum + g);
+    const auto add = [&](auto at, RowGroup<Rows, kEnd>& into) FTRL_LAMBDA {
+      Vec sum = held.get(at.i);
+      unrolled<Rows>([&](size_t k) FTRL_LAMBDA {
+        prefetch(fetch.at);
+        fetch.at += fetch.step;
+        const Vec g = at.read(row + k * dim);
+        kind.add(at, g, sum, rate[k], into.row[k]);
+        sum += g;
+      });
+      if constexpr (Kind::kAdvances) held.set(at.i, sum);
+    };
+    const auto sums = shape.fold(zeros, add, [](auto& into, const auto& from) FTRL_LAMBDA {
+      unrolled<Rows>([&](size_t k) FTRL_LAMBDA { into.row[k] += from.row[k]; });
     });
-    row += dim;
+    row += Rows * dim;
     return sums;
   };
+  const auto next_row = [&]() FTRL_LAMBDA { return next_rows(RowGroup<1, kEnd>{}).row[0]; };
 
   size_t r = 0;
-  for (; r + kLanes <= count; r += kLanes) {
+  for (; grouped && r + kLanes <= count; r += kLanes) {
     Sums<kEnd> sums;
     if constexpr (S::kVectors > 0) {
       sums = total_rows<kLanes, kEnd>(next_row);
     } else {
-      Sums<kEnd> rows[kLanes];
+      constexpr size_t kRows = group_rows(kEnd);
+      Sums<kEnd> groups[kLanes / kRows];
 #pragma GCC unroll 1
-      for (auto& one : rows) one = next_row();
-      const Sums<kEnd>* next = rows;
-      sums = total_rows<kLanes, kEnd>([&]() FTRL_LAMBDA { return *next++; });
+      for (auto& group : groups) {
+        const auto found = next_rows(RowGroup<kRows, kEnd>{});
+        const Sums<kEnd>* next = found.row;
+        group = total_rows<kRows, kEnd>([&]() FTRL_LAMBDA { return *next++; });
+      }
+      const Sums<kEnd>* next = groups;
+      sums = total_rows<kLanes, kEnd, kRows>([&]() FTRL_LAMBDA { return *next++; });
     }
     unrolled<kEnd>([&](size_t k) FTRL_LAMBDA {
       if (k >= Kind::kFirst) store(out.data + k * out.pitch + r, sums.part[k]);
     });
   }
   for (; r < count; ++r) {
+    if (partial) {
+      fetch = {address_of(r + 1 < count ? row + dim : next_tile), kLanes * sizeof(T)};
+    }
     const Sums<kEnd> sums = next_row();
     unrolled<kEnd>([&](size_t k) FTRL_LAMBDA {
       if (k >= Kind::kFirst) out.data[k * out.pitch + r] = sums[k];

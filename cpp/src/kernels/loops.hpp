@@ -7,6 +7,8 @@ namespace ftrl::detail::FTRL_ISA {
 
 // A loop body is called with a Whole or a Last position. `read` and `write` are for the caller's
 // memory, which ends with the row; `get` and `set` are for padded arrays.
+// A body should load before it stores: a load waits for a store whose address has the same low 12
+// bits, and long arrays all start at about the same place in a page.
 template <bool Uniform>
 struct Whole {
   size_t i;
@@ -38,14 +40,6 @@ struct Last : Whole<Uniform> {
   FTRL_INLINE Vec pad(Vec v, double fill) const { return blend(live, v, splat(fill)); }
 };
 
-template <size_t N>
-struct Sums {
-  Vec part[N];
-  FTRL_INLINE void add(size_t k, Vec a, Vec b) { part[k] = fma(a, b, part[k]); }
-  FTRL_INLINE void subtract(size_t k, Vec a, Vec b) { part[k] = fnma(a, b, part[k]); }
-  FTRL_INLINE double operator[](size_t k) const { return total(part[k]); }
-};
-
 /// Calls body(0), ..., body(N - 1), unrolled at any optimisation level.
 template <size_t N, class Body>
 FTRL_INLINE void unrolled(Body&& body) {
@@ -55,14 +49,26 @@ FTRL_INLINE void unrolled(Body&& body) {
   }
 }
 
+template <size_t N>
+struct Sums {
+  Vec part[N];
+  FTRL_INLINE void add(size_t k, Vec a, Vec b) { part[k] = fma(a, b, part[k]); }
+  FTRL_INLINE void subtract(size_t k, Vec a, Vec b) { part[k] = fnma(a, b, part[k]); }
+  FTRL_INLINE double operator[](size_t k) const { return total(part[k]); }
+  FTRL_INLINE void operator+=(const Sums& other) {
+    unrolled<N>([&](size_t k) FTRL_LAMBDA { part[k] += other.part[k]; });
+  }
+};
+
 /// Lane r of each result is the total of next_row()'s r-th value, by the tree of `total`.
-template <size_t Rows, size_t N, class NextRow>
+/// With `Done` above 1, each value is already the result for that many rows.
+template <size_t Rows, size_t N, size_t Done = 1, class NextRow>
 FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
-  if constexpr (Rows == 1) {
+  if constexpr (Rows == Done) {
     return next_row();
   } else {
-    Sums<N> first = total_rows<Rows / 2, N>(next_row);
-    const Sums<N> second = total_rows<Rows / 2, N>(next_row);
+    Sums<N> first = total_rows<Rows / 2, N, Done>(next_row);
+    const Sums<N> second = total_rows<Rows / 2, N, Done>(next_row);
     unrolled<N>([&](size_t k) FTRL_LAMBDA {
       first.part[k] = add_neighbours<Rows / 2>(first.part[k], second.part[k]);
     });
@@ -124,9 +130,8 @@ class Shape {
 
   template <size_t N, class Body>
   FTRL_INLINE Sums<N> sums(Body&& body) const {
-    return fold(Sums<N>{}, body, [](Sums<N>& into, const Sums<N>& from) FTRL_LAMBDA {
-      unrolled<N>([&](size_t k) FTRL_LAMBDA { into.part[k] += from.part[k]; });
-    });
+    return fold(Sums<N>{}, body,
+                [](Sums<N>& into, const Sums<N>& from) FTRL_LAMBDA { into += from; });
   }
 
   template <class Value>
@@ -192,8 +197,6 @@ FTRL_INLINE auto with_shape(size_t length, Body&& body) {
     return with_shape<Most, Uniform, Vectors + 1>(length, body);
   }
 }
-
-constexpr size_t kPrefetchBytes = 4096;
 
 /// Asks for a line. The address may lie outside every array: it is never read.
 FTRL_INLINE void prefetch(std::uintptr_t address) {

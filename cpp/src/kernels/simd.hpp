@@ -3,7 +3,7 @@
 // Kernels use no standard-library template: its code would be shared between the sets.
 #pragma once
 
-#include "model.hpp"
+#include "table.hpp"
 
 #if defined(__x86_64__)
 // GCC 12 warns of the deliberately undefined operands inside its own intrinsics.

@@ -41,6 +41,9 @@ struct Sinks {
   double* predictions;
 };
 
+/// How far ahead of its reading a kernel asks for a stream.
+constexpr size_t kPrefetchBytes = 8192;
+
 /// Addresses to prefetch during a kernel call: `at`, then `step` further each time. The phases of
 /// a block share out the bytes that come later, so that memory is busy during all of them.
 struct Fetch {
