@@ -18,7 +18,7 @@ struct Target {
 
 /// Adds to sum 0. With `Observes`, it is a squared distance and not an inner product.
 template <bool Observes>
-FTRL_INLINE void add_loss(Sums<2>& into, Vec v, Vec x) {
+FTRL_INLINE void add_loss(auto& into, Vec v, Vec x) {
   if constexpr (Observes) {
     into.add(0, x - v, x - v);
   } else {
@@ -26,20 +26,27 @@ FTRL_INLINE void add_loss(Sums<2>& into, Vec v, Vec x) {
   }
 }
 
-template <bool Observes>
+template <bool Observes, bool Hinted>
 struct Lookahead : Target {
-  const double* row;
+  static constexpr size_t kSums = Hinted ? 4 : 2;
+  const double* hint;  // the guess of `row`
+  const double *row = nullptr, *next_hint = nullptr;
   bool finished = false;
-  Sums<2> sums{};  // the row's loss and its squared norm
+  Sums<kSums> sums{};  // the row's loss and its squared norm, then those of `hint_norms`
 
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
-    sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+    sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_LAMBDA {
       prefetch(address_of(row + at.i) + kPrefetchBytes);
-      const Vec x = action(at);
       const Vec v = at.read(row);
+      if constexpr (Hinted) {
+        prefetch(address_of(next_hint + at.i) + kPrefetchBytes);
+        into.add(3, at.read(next_hint), at.read(next_hint));
+      }
+      const Vec x = action(at);
       add_loss<Observes>(into, v, x);
       into.add(1, v, v);
+      if constexpr (Hinted) into.add(2, v - at.get(hint), v - at.get(hint));
     });
     finished = true;
   }

@@ -19,7 +19,13 @@ template <class R, class S>
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   Stop stop{first, Fault::kNone};
-  Lookahead<kObserves<R>> ahead{{m.action}, batch.rows + first * dim};
+  Lookahead<kObserves<R>, kHinted<R>> ahead{{m.action}, m.hint};
+  const auto look_at = [&](size_t r) FTRL_LAMBDA {
+    ahead.row = batch.rows + r * dim;
+    if constexpr (kHinted<R>)
+      ahead.next_hint = batch.hints == nullptr ? ahead.row : batch.hints + r * dim;
+  };
+  look_at(first);
   for (; stop.done < batch.count; ++stop.done) {
     const size_t r = stop.done;
     const double* row = batch.rows + r * dim;
@@ -31,8 +37,7 @@ template <class R, class S>
             into.add(0, at.read(row), at.get(m.action) - at.get(m.anchor));
           })[0];
     }
-    ahead.row = r + 1 < batch.count ? row + dim : row;  // after the last, any row will do
-
+    look_at(r + 1 < batch.count ? r + 1 : r);  // after the last, any row will do
     ahead.finished = false;
     if (!(round.squares <= kMaxSquares)) {
       stop.fault = Fault::kBadRow;
@@ -49,7 +54,9 @@ template <class R, class S>
     if constexpr (kObserves<R>) round.loss *= 0.5;
     if constexpr (kHinted<R>) {
       g.next_hint = batch.hints == nullptr ? nullptr : batch.hints + r * dim;
-      const Sums<2> norms = hint_norms(shape, g, reading(m.hint));
+      const Sums<2> norms = learns || batch.hints == nullptr
+                                ? hint_norms(shape, g, reading(m.hint))
+                                : Sums<2>{ahead.sums.part[2], ahead.sums.part[3]};
       g.miss_squares = norms[0];
       g.hint_squares = norms[1];
       if (!(g.hint_squares <= kMaxSquares)) {
@@ -74,7 +81,6 @@ template <class R, class S>
     out.losses[r] = round.loss;
   }
   model.totals = totals;
-
   return stop;
 }
 

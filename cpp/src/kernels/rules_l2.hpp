@@ -136,8 +136,9 @@ struct HintedRule {
       return false;
     move(shape, m, totals, next, [&](auto at) FTRL_LAMBDA {
       const Vec hint = next_hint(at, g);
+      const Vec sum = adding(m.sum, g)(at);
       at.set(m.hint, hint);
-      return adding(m.sum, g)(at) + hint;
+      return sum + hint;
     });
     return true;
   }

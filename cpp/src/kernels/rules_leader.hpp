@@ -32,8 +32,9 @@ struct GreedyRule {
     const Vec step = splat(totals.eta);
     project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
       const Vec v = g(at);
+      const Vec moved = fnma(step, v, at.get(m.action));
       at.set(m.sum, at.get(m.sum) + v);
-      return fnma(step, v, at.get(m.action));
+      return moved;
     });
     return true;
   }
@@ -69,8 +70,8 @@ struct MeanRule {
       const Vec v = g(at);
       const Vec mean =
           fma(observation(at, v, origin) - at.get(own.mean), splat(share), at.get(own.mean));
-      at.set(own.mean, mean);
       if constexpr (!Observed) at.set(m.sum, at.get(m.sum) + v);
+      at.set(own.mean, mean);
       return finish(shrink * (origin + mean), offset - mean);
     };
     // |from - mean|^2 - |to - mean|^2
@@ -87,7 +88,6 @@ struct MeanRule {
           return to;
         });
       });
-
     } else {
       project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
         at.set(own.previous, at.get(m.action));
