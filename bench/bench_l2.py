@@ -47,9 +47,8 @@ def bench_run(race: Race, size: str, dim: int, domain: str, rate: str) -> None:
         "bare read": gradients.max,
     }
     ours = partial(run, gradients, domain, adaptive)
-    answers = race.run(
-        f"L2 from {size}", f"{domain}, {rate}, d={dim}", len(gradients), ours, rivals
-    )
+    section, case = f"L2 from {size}", f"{domain}, {rate}, d={dim}"
+    answers = race.run(section, case, len(gradients), ours, rivals, warm=size == "cache")
     race.info.update(dim=dim, series=f"{domain}, {rate}")
 
     losses, squares = answers["ftrl"]

@@ -74,8 +74,12 @@ class Race:
         *,
         repeats: int = 12,
         pinned: bool = True,
+        warm: bool = False,
     ) -> dict[str, Any]:
-        """Calls `ours` and each rival, and returns their answers. One call plays `rounds`."""
+        """Calls `ours` and each rival, and returns their answers. One call plays `rounds`.
+
+        With `warm`, an untimed call first brings back into cache what the others pushed out.
+        """
         times: dict[str, list[float]] = {name: [] for name in rivals}
         answers: dict[str, Any] = {}
 
@@ -83,10 +87,14 @@ class Race:
             for name, rival in rivals.items():
                 if len(times[name]) < 2 or sum(times[name][1:]) < self.RIVAL_BUDGET:
                     answers.pop(name, None)
+                    if warm:
+                        rival()
                     start = time.perf_counter()
                     answers[name] = rival()
                     times[name].append(time.perf_counter() - start)
             answers.pop("ftrl", None)
+            if warm:
+                ours()
 
         def play() -> None:
             answers["ftrl"] = ours()
