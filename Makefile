@@ -3,7 +3,7 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet
+PIP := $(BIN)/python -m pip install --quiet --prefer-binary
 CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
 
 .PHONY: demo test bench lint format cpp packaging sanitize fuzz clean
