@@ -1,6 +1,7 @@
 """The saved samples of each format version. Old folders are never rewritten.
 
-For a new version, run `python tests/saved/samples.py tests/saved/vN`.
+For a new version, run `python tests/saved/samples.py tests/saved/vN` under the oldest
+supported NumPy, which cannot read the arrays that later ones pickle.
 """
 
 import json
