@@ -1,4 +1,5 @@
 // L2 FTRL on the reals, a box or a ball, in one pass over the gradients.
+#include "exported.hpp"
 #include "geometry.hpp"
 #include "narrow.hpp"
 
@@ -306,6 +307,8 @@ Fault round(Model& model, const double* gradient, bool place, double* loss) {
 
 }  // namespace
 
-const FusedKernels kFused{kLanes, measure, rates, settle, narrow<>, replay, round};
+const FusedKernels kFused{kLanes,           exported<measure>,  exported<rates>,
+                          exported<settle>, exported<narrow<>>, exported<replay>,
+                          exported<round>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -1,4 +1,5 @@
 // The row-by-row loop that every rule shares.
+#include "exported.hpp"
 #include "groups.hpp"
 #include "losses.hpp"
 
@@ -149,6 +150,8 @@ double rate(const Schedule& schedule, std::uint64_t round, double rate_sum) {
 
 }  // namespace
 
-const RoundKernels kRounds{play, predict, place, project_point, leader, widen, all_finite, rate};
+const RoundKernels kRounds{exported<play>,          exported<predict>, exported<place>,
+                           exported<project_point>, exported<leader>,  exported<widen>,
+                           exported<all_finite>,    exported<rate>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -1,4 +1,5 @@
 // Rounds that cost O(non-zeros). A row's indices are in range and distinct, in any order.
+#include "exported.hpp"
 #include "losses.hpp"
 #include "pairs.hpp"
 #include "rules_proximal.hpp"
@@ -299,7 +300,11 @@ double squares(const T* values, size_t count) {
 
 }  // namespace
 
-const SparseKernels kSparse{play,           predict,        scan<std::int32_t>, scan<std::int64_t>,
-                            squares<float>, squares<double>};
+const SparseKernels kSparse{exported<play>,
+                            exported<predict>,
+                            exported<scan<std::int32_t>>,
+                            exported<scan<std::int64_t>>,
+                            exported<squares<float>>,
+                            exported<squares<double>>};
 
 }  // namespace ftrl::detail::FTRL_ISA
