@@ -55,11 +55,9 @@ template <class R, class S>
     if constexpr (kObserves<R>) round.loss *= 0.5;
     if constexpr (kHinted<R>) {
       g.next_hint = batch.hints == nullptr ? nullptr : batch.hints + r * dim;
-      const Sums<2> norms = learns || batch.hints == nullptr
-                                ? hint_norms(shape, g, reading(m.hint))
-                                : Sums<2>{ahead.sums.part[2], ahead.sums.part[3]};
-      g.miss_squares = norms[0];
-      g.hint_squares = norms[1];
+      // The lookahead measured the row, which is not the gradient when learning.
+      g.miss_squares = learns ? hint_norms(shape, g, reading(m.hint))[0] : ahead.sums[2];
+      g.hint_squares = g.next_hint == nullptr ? 0 : ahead.sums[3];
       if (!(g.hint_squares <= kMaxSquares)) {
         stop.fault = Fault::kBadHint;
         break;
