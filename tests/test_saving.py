@@ -186,12 +186,18 @@ def test_foreign_newer_and_boastful_files(small_file, path):
     refused(path, framed(1, 15, payload[:6] + struct.pack("<BQ", 2, 2**40)), "corrupt")
 
 
+def unpickled(folder, name):
+    """A sample, and its twin from NumPy 2 where there is one and this NumPy can read it."""
+    twins = [] if np.__version__.startswith("1.") else folder.glob(f"{name}.numpy2.pickle")
+    return [pickle.loads(path.read_bytes()) for path in [folder / f"{name}.pickle", *twins]]
+
+
 @pytest.mark.every_isa
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 def test_samples_of_every_version_load_and_go_on(folder):
     fresh = samples.learners()
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        loaded = [pickle.loads((folder / f"{name}.pickle").read_bytes())]
+        loaded = unpickled(folder, name)
         if name != "callables":
             loaded.append(ftrl.load(folder / f"{name}.ftrl"))
             assert {repr(x).split("rounds")[0] for x in loaded} == {
@@ -204,9 +210,9 @@ def test_samples_of_every_version_load_and_go_on(folder):
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 @pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
 def test_other_pickles_of_every_version(folder):
-    others = pickle.loads((folder / "others.pickle").read_bytes())
-    close(others["exact"].step(lambda x: (x[0], [1, 0, 0])), [-0.5, 0, 0], 1e-7)
-    close(others["trace"].actions, ftrl.FTRL(3).run(samples.ROWS, actions=True).actions)
-    for old in (others["classifier"], others["regressor"]):
-        new = type(old)(loss=old.loss, n_passes=2).fit(samples.ROWS, samples.LABELS)
-        close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)
+    for others in unpickled(folder, "others"):
+        close(others["exact"].step(lambda x: (x[0], [1, 0, 0])), [-0.5, 0, 0], 1e-7)
+        close(others["trace"].actions, ftrl.FTRL(3).run(samples.ROWS, actions=True).actions)
+        for old in (others["classifier"], others["regressor"]):
+            new = type(old)(loss=old.loss, n_passes=2).fit(samples.ROWS, samples.LABELS)
+            close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)

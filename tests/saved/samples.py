@@ -1,7 +1,8 @@
 """The saved samples of each format version. Old folders are never rewritten.
 
 For a new version, run `python tests/saved/samples.py tests/saved/vN` under the oldest
-supported NumPy, which cannot read the arrays that later ones pickle.
+supported NumPy, which cannot read the arrays that later ones pickle. The `.numpy2.pickle` files
+are the samples that hold arrays, as written under NumPy 2.
 """
 
 import json
