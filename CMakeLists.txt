@@ -64,7 +64,8 @@ set(shared_sources
   parts/regularizers.cpp parts/starting_weights.cpp
   saving/fields.cpp saving/files.cpp saving/frame.cpp saving/payload.cpp
   simd/dispatch.cpp
-  support/buffer.cpp support/checks.cpp support/os_posix.cpp support/thread_team.cpp)
+  support/buffer.cpp support/checks.cpp support/os_posix.cpp support/thread_team.cpp
+  weights/frozen.cpp weights/linear.cpp weights/snapshot.cpp weights/softmax.cpp)
 list(TRANSFORM shared_sources PREPEND cpp/src/)
 add_library(ftrl STATIC ${shared_sources} ${learner_HOST} ${PROJECT_BINARY_DIR}/families.cpp)
 if(NOT FTRL_UNITY)
@@ -79,12 +80,24 @@ target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
+# Table models are a unit of their own, which a program that has none does not link.
+set(table_sources
+  arrow.cpp cell.cpp classes.cpp column.cpp encoder.cpp explaining.cpp learning.cpp matching.cpp
+  model.cpp predicting.cpp public.cpp recipe.cpp row_features.cpp saving.cpp schema.cpp targets.cpp
+  tokens.cpp)
+list(TRANSFORM table_sources PREPEND cpp/src/tables/)
+add_library(ftrl_tables OBJECT ${table_sources})
+ftrl_configure(ftrl_tables)
+ftrl_unite(ftrl_tables)
+target_include_directories(ftrl_tables PRIVATE cpp/include)
+target_sources(ftrl PRIVATE $<TARGET_OBJECTS:ftrl_tables>)
+
 # It takes as long to compile as a whole unit of the others.
 set_source_files_properties(cpp/src/learners/l2/fused.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
-  add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp)
+  add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp cpp/src/weights/kernel.cpp)
   # A few units and not one, so that more cores can share them.
   set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 6)
   ftrl_configure(ftrl_${isa})
@@ -119,7 +132,9 @@ if(FTRL_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/fields.cpp cpp/bindings/learner_type.cpp
-    cpp/bindings/module.cpp cpp/bindings/saving.cpp)
+    cpp/bindings/module.cpp cpp/bindings/saving.cpp
+    cpp/bindings/cells.cpp cpp/bindings/table_calls.cpp cpp/bindings/table_input.cpp
+    cpp/bindings/table_type.cpp)
   ftrl_configure(_core)
   ftrl_unite(_core)
   target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"

@@ -37,7 +37,7 @@ CERTIFIED = {"regret", "regret_bound", "best_action"}
 PLAYER = {"step", "update", "run"}
 GRADIENT_SUMS = PLAYER | {"gradient_sum", "squared_gradient_sum"}
 PREDICTOR = {"learn", "learn_one", "predict", "predict_one"}
-SPARSE_MODEL = PREDICTOR | {"intercept", "nonzero"}
+SPARSE_MODEL = PREDICTOR | {"intercept", "nonzero", "snapshot"}
 
 
 @dataclass(frozen=True, eq=False)

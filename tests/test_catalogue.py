@@ -12,8 +12,14 @@ from helpers import state
 import ftrl
 
 PARTS = [part for parts in samples(3, ftrl.Ball()).values() for part in parts.values()]
-# Neither is a learner of the core. test_family.py tries ExactFTRL.
-OTHER_CLASSES = {ftrl.Trace, ftrl.ExactFTRL}
+# None is a learner of the core. test_family.py tries ExactFTRL, and tables/ the last three.
+OTHER_CLASSES = {
+    ftrl.Trace,
+    ftrl.ExactFTRL,
+    ftrl.Features,
+    ftrl.TableClassifier,
+    ftrl.TableRegressor,
+}
 
 
 def classes_of(module):

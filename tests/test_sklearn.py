@@ -9,7 +9,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import ftrl
-from ftrl.sklearn import FTRLClassifier, FTRLRegressor
+from ftrl.sklearn import FTRLClassifier, FTRLRegressor, TableClassifier, TableRegressor
 
 REASON = "an online learner depends on the order of its rows, and a weight of 2 is not a repeat"
 CANNOT_PASS = {
@@ -18,7 +18,8 @@ CANNOT_PASS = {
 
 
 @parametrize_with_checks(
-    [FTRLClassifier(), FTRLRegressor()], expected_failed_checks=lambda _: CANNOT_PASS
+    [FTRLClassifier(), FTRLRegressor(), TableClassifier(), TableRegressor()],
+    expected_failed_checks=lambda _: CANNOT_PASS,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

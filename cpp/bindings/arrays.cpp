@@ -2,6 +2,7 @@
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
+#include <numpy/arrayscalars.h>
 
 #include <algorithm>
 #include <array>
@@ -98,6 +99,14 @@ py::object converted(py::handle object, const char* name, Floats floats) {
   const bool keep = floats == Floats::kKeep && PyArray_TYPE(raw(array)) == NPY_FLOAT;
   return own(PyArray_FROM_OTF(array.ptr(), keep ? NPY_FLOAT : NPY_DOUBLE,
                               NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
+}
+
+template <class T>
+py::object copy_of(std::span<const T> values, int type) {
+  const auto size = static_cast<Py_ssize_t>(values.size());
+  py::object array = own(PyArray_SimpleNew(1, &size, type));
+  std::ranges::copy(values, static_cast<T*>(PyArray_DATA(raw(array))));
+  return array;
 }
 
 [[noreturn]] void refuse_shape(const Numbers& numbers, const char* name,
@@ -217,6 +226,39 @@ bool as_flag(py::handle object, const char* name) {
   return value == 1;
 }
 
+py::object plain_form(py::handle object) {
+  PyObject* const value = object.ptr();
+  if (PyArray_Check(value)) {
+    const bool plain = std::string_view("biufUTO").find(PyArray_DESCR(raw(object))->kind) !=
+                       std::string_view::npos;
+    return plain ? object.attr("tolist")() : py::object();
+  }
+  if (PyArray_IsScalar(value, Datetime) || PyArray_IsScalar(value, Timedelta))
+    return object.attr("item")().is_none() ? py::none() : py::object();
+  if (PyArray_IsScalar(value, Bool)) return py::bool_(PyArrayScalar_VAL(value, Bool) != 0);
+  if (PyArray_IsScalar(value, Integer)) return own(PyNumber_Index(value));
+  return PyArray_IsScalar(value, Floating) ? own(PyNumber_Float(value)) : py::object();
+}
+
+double* GrowingArray::resize(std::size_t size) {
+  // For a large block, realloc moves pages and copies nothing.
+  double* const old = data_.release();
+  void* const grown = std::realloc(old, std::max<std::size_t>(size, 1) * sizeof(double));
+  data_.reset(grown == nullptr ? old : static_cast<double*>(grown));
+  if (grown == nullptr) throw std::bad_alloc();
+  size_ = size;
+  return data_.get();
+}
+
+py::object GrowingArray::release(std::size_t width) {
+  const std::array shape{static_cast<Py_ssize_t>(size_ / width), static_cast<Py_ssize_t>(width)};
+  py::object array =
+      own(PyArray_SimpleNewFromData(width == 1 ? 1 : 2, shape.data(), NPY_DOUBLE, resize(size_)));
+  py::capsule owner(data_.release(), [](void* data) { std::free(data); });
+  if (PyArray_SetBaseObject(raw(array), owner.release().ptr()) < 0) throw py::error_already_set();
+  return array;
+}
+
 Output new_array(std::span<const Py_ssize_t> shape) {
   py::object array =
       own(PyArray_SimpleNew(static_cast<int>(shape.size()), shape.data(), NPY_DOUBLE));
@@ -250,10 +292,10 @@ py::object to_reused_array(std::span<const double> values) {
 }
 
 py::object to_index_array(std::span<const std::int64_t> values) {
-  const auto size = static_cast<Py_ssize_t>(values.size());
-  py::object array = own(PyArray_SimpleNew(1, &size, NPY_INT64));
-  std::ranges::copy(values, static_cast<std::int64_t*>(PyArray_DATA(raw(array))));
-  return array;
+  return copy_of(values, NPY_INT64);
+}
+py::object to_index_array(std::span<const std::int32_t> values) {
+  return copy_of(values, NPY_INT32);
 }
 
 py::object to_array(std::span<const double> values) {

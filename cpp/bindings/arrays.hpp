@@ -3,6 +3,8 @@
 
 #include <pybind11/pybind11.h>
 
+#include <cstdlib>
+#include <memory>
 #include <optional>
 #include <span>
 #include <variant>
@@ -84,6 +86,10 @@ std::int64_t as_integer(py::handle object, const char* name);
 
 bool as_flag(py::handle object, const char* name);
 
+/// A NumPy array or scalar of numbers, strings or objects as Python's own, and NaT as None. For
+/// anything else it returns a null object.
+py::object plain_form(py::handle object);
+
 /// A new float64 array that is not yet filled.
 struct Output {
   py::object array = py::none();
@@ -95,5 +101,22 @@ py::object to_array(std::span<const double> values);
 /// `to_array` for a call made every round, where allocating would cost more than the round.
 py::object to_reused_array(std::span<const double> values);
 py::object to_index_array(std::span<const std::int64_t> values);
+py::object to_index_array(std::span<const std::int32_t> values);
+
+/// An output whose length is known only at the end. It grows without the GIL.
+class GrowingArray {
+ public:
+  double* resize(std::size_t size);
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Gives its memory to an array, which is a matrix unless `width` is 1.
+  py::object release(std::size_t width);
+
+ private:
+  struct Free {
+    void operator()(double* data) const { std::free(data); }
+  };
+  std::unique_ptr<double, Free> data_;
+  std::size_t size_ = 0;
+};
 
 }  // namespace ftrl::python

@@ -1,11 +1,11 @@
 #include "batches.hpp"
 
 #include <array>
-#include <chrono>
 
 #include "arrays.hpp"
 #include "engine/batch_driver.hpp"
 #include "fields.hpp"
+#include "gil.hpp"
 #include "learner_type.hpp"
 #include "learners/l2/prefix.hpp"
 
@@ -33,7 +33,7 @@ class Batch {
       bound_ = new_vector(count);
     }
     options.comparator = comparator_.get();
-    options.progress = [this](std::size_t done) { poll(done); };
+    options.progress = [this](std::size_t done) { progress_(done, matrix.count()); };
   }
 
   /// Calls body(view) without the GIL, and returns the fields of the Trace.
@@ -44,7 +44,7 @@ class Batch {
       body(TraceView{losses_.values, predictions.values, actions_.values, regret_.values,
                      bound_.values});
     }
-    if (!progress_.is_none()) progress_(matrix.count(), matrix.count());
+    progress_.finish(matrix.count());
     return py::make_tuple(losses_.array, predictions.array, actions_.array, regret_.array,
                           bound_.array);
   }
@@ -55,21 +55,9 @@ class Batch {
   Output predictions;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  /// Lets Ctrl-C and a progress bar in. Taking the GIL can mean a wait, so it is done sparingly.
-  void poll(std::size_t done) {
-    if (Clock::now() - polled_ < std::chrono::milliseconds(50)) return;
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    if (!progress_.is_none()) progress_(done, matrix.count());
-    polled_ = Clock::now();
-  }
-
   const Optional comparator_;
-  py::handle progress_;
+  Progress progress_;
   Output losses_, actions_, regret_, bound_;
-  Clock::time_point polled_ = Clock::now();
 };
 
 py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,

@@ -1,5 +1,4 @@
-// The base class of the Python learners. It is a plain CPython type, because a one-round call
-// through pybind11's dispatcher would cost several times the round itself.
+// The base class of the Python learners.
 #pragma once
 
 #include <pybind11/pybind11.h>

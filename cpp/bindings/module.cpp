@@ -7,9 +7,11 @@
 #include "engine/trace.hpp"
 #include "fields.hpp"
 #include "ftrl/ftrl.hpp"
+#include "gil.hpp"
 #include "learner_type.hpp"
 #include "saving.hpp"
 #include "support/checks.hpp"
+#include "table_calls.hpp"
 
 namespace ftrl::python {
 namespace {
@@ -61,6 +63,28 @@ void bind_learners(py::module_& m) {
   m.def("regret_bound", [](py::handle self, py::handle comparator) {
     return learner_of(self).regret_bound(Optional(comparator, "comparator").get());
   });
+}
+
+void bind_snapshot(py::module_& m) {
+  py::class_<Snapshot>(m, "Snapshot", py::is_final())
+      .def(py::init([](py::handle self) {
+        return without_gil([&learner = learner_of(self)] { return Snapshot(learner); });
+      }))
+      .def("dim", &Snapshot::dim)
+      .def("rounds", &Snapshot::rounds)
+      .def("predict",
+           [](const Snapshot& self, py::handle rows) {
+             const Matrix matrix(rows, "X", self.dim());
+             const Output out = new_vector(matrix.count());
+             without_gil([&] { self.predict(matrix.rows(), out.values); });
+             return out.array;
+           })
+      .def("predict_one", [](const Snapshot& self, py::handle values, py::handle indices) {
+        const Numbers row = as_vector(values, "values");
+        return indices.is_none()
+                   ? self.predict_one(row.doubles())
+                   : self.predict_one(row.doubles(), as_integers(indices, "indices").indices());
+      });
 }
 
 void bind_parts(py::module_& m) {
@@ -115,6 +139,8 @@ PYBIND11_MODULE(_core, m) {
   m.attr("isa") = ftrl::isa();  // so that a bad FTRL_ISA fails the import
   m.def("tasks_done_by_helpers", ftrl::detail::ThreadTeam::tasks_done_by_helpers);
   bind_learners(m);
+  bind_snapshot(m);
+  bind_tables(m);
   bind_saving(m);
   bind_parts(m);
   bind_bounds(m);

@@ -7,19 +7,43 @@
 
 #include "fields.hpp"
 #include "ftrl/checkpoint.hpp"
+#include "gil.hpp"
 #include "learner_type.hpp"
 #include "saving/frame.hpp"
 #include "saving/payload.hpp"
+#include "support/os.hpp"
+#include "table_type.hpp"
+#include "weights/snapshot.hpp"
 
 namespace ftrl::python {
 namespace {
 
 using detail::Access;
 
-template <class Body>
-auto without_gil(Body&& body) {
-  const py::gil_scoped_release released;
-  return body();
+/// The whole frame of a learner, a table model or a snapshot.
+std::string frame_of(py::handle self) {
+  if (is_table_model(self))
+    return without_gil([&model = table_model_of(self)] { return encode(model); });
+  if (py::isinstance<Snapshot>(self))
+    return without_gil(
+        [&snapshot = self.cast<const Snapshot&>()] { return detail::encode(snapshot); });
+  return without_gil([&engine = Access::engine(learner_of(self))] { return encode(engine); });
+}
+
+py::object open_payload(const detail::Payload& payload, const py::dict& classes) {
+  const auto blank = [&](const char* name) { return classes[name].attr("__new__")(classes[name]); };
+  const char* const name = class_in(payload);
+  if (name == nullptr) {
+    Learner learner = without_gil([&] { return decode(payload); });
+    py::object self = blank(Access::engine(learner).name());
+    adopt(self, std::move(learner));
+    return self;
+  }
+  if (name == std::string_view("Snapshot"))
+    return classes[name](without_gil([&] { return decode_snapshot(payload); }));
+  py::object self = blank(name);
+  adopt(self, without_gil([&] { return detail::tables::decode_model(payload); }));
+  return self;
 }
 
 std::filesystem::path as_path(py::handle path) {
@@ -43,25 +67,28 @@ void translate_file_errors(std::exception_ptr thrown) {
 void bind_saving(py::module_& module) {
   py::register_local_exception_translator(translate_file_errors);
   module.def("save", [](py::handle self, py::handle path) {
-    without_gil([&learner = learner_of(self), file = as_path(path)] { learner.save(file); });
+    const std::filesystem::path file = as_path(path);
+    if (!is_table_model(self) && !py::isinstance<Snapshot>(self))
+      return without_gil([&, &learner = learner_of(self)] { learner.save(file); });
+    without_gil([&, frame = frame_of(self)] { detail::os::replace_file(file, frame); });
   });
   module.def("load", [](py::handle path, const py::dict& classes) {
-    Learner learner = without_gil([file = as_path(path)] { return load(file); });
-    const py::object type = classes[Access::engine(learner).name()];
-    py::object self = type.attr("__new__")(type);
-    adopt(self, std::move(learner));
-    return self;
+    return open_payload(without_gil([file = as_path(path)] { return detail::read_frame(file); }),
+                        classes);
   });
-  module.def("to_bytes", [](py::handle self) {
-    return py::bytes(
-        without_gil([&engine = Access::engine(learner_of(self))] { return encode(engine); }));
+  module.def("snapshot_from_bytes", [](std::string frame) {
+    std::istringstream in(std::move(frame));
+    return detail::decode_snapshot(detail::read_frame(in));
   });
+  module.def("to_bytes", [](py::handle self) { return py::bytes(frame_of(self)); });
   module.def("from_bytes", [](py::handle self, std::string frame, const py::dict& parts) {
     const auto supply = [&](const detail::Field& field) {
       if (parts.contains(field.name)) read_field(field, parts[field.name]);
     };
     std::istringstream in(std::move(frame));
-    adopt(self, detail::decode(detail::read_frame(in), supply));
+    const detail::Payload payload = detail::read_frame(in);
+    if (is_table_model(self)) return adopt(self, detail::tables::decode_model(payload));
+    adopt(self, detail::decode(payload, supply));
   });
 }
 

@@ -22,6 +22,8 @@ from ftrl._learners.running_mean import QuadraticFTL, StronglyConvexFTL
 from ftrl._loading import load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
 from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
+from ftrl._tables.features import Features
+from ftrl._tables.models import TableClassifier, TableRegressor
 from ftrl._trace import Trace
 
 __version__: str = _core.version
@@ -40,6 +42,7 @@ __all__ = [
     "Entropy",
     "ExactFTRL",
     "FTRLProximal",
+    "Features",
     "InverseSqrt",
     "L1Ball",
     "MirrorMap",
@@ -49,6 +52,8 @@ __all__ = [
     "Reals",
     "Simplex",
     "StronglyConvexFTL",
+    "TableClassifier",
+    "TableRegressor",
     "Trace",
     "Tuned",
     "adversaries",
@@ -85,7 +90,7 @@ def get_include() -> str:
 
 def __getattr__(name: str) -> _Module:
     """These modules need an extra, so they are imported on use."""
-    if name in ("sklearn", "distributed"):
+    if name in ("sklearn", "river", "distributed"):
         return _import_module(f"ftrl.{name}")
     raise AttributeError(f"module 'ftrl' has no attribute {name!r}")
 

@@ -6,11 +6,11 @@ import os
 from typing import Any
 
 import ftrl
-from ftrl import _core
+from ftrl import _core, _snapshots
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """The learner that `save` wrote, from Python or from C++. Runs no code from the file.
+    """The learner, model or snapshot that `save` wrote, in Python or C++. Runs no code from it.
 
     On the instruction set that saved it, the run continues bit for bit. A truncated, altered,
     foreign or newer file raises ValueError, which says which.
@@ -21,4 +21,4 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> ftrl.load("leader.ftrl")
     <FTL(dim=2, domain=Simplex()), rounds=1>
     """
-    return _core.load(path, vars(ftrl))  # a checkpoint names its class, which ftrl exports
+    return _core.load(path, vars(ftrl) | vars(_snapshots))  # a checkpoint names its class

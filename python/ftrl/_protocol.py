@@ -14,6 +14,7 @@ from ftrl._batches import as_rows, play
 from ftrl._domains import Domain, Reals
 from ftrl._parts import Loss, Part, from_core, show
 from ftrl._settings import Settings
+from ftrl._snapshots import Snapshot
 from ftrl._trace import Trace
 from ftrl._types import Array
 
@@ -238,6 +239,19 @@ class SparseModel(Predictor):
         (array([7]), array([-0.5]))
         """
         return _core.nonzero(self)
+
+    def snapshot(self) -> Snapshot:
+        """An immutable predictor with this learner's bits, and only its non-zero weights.
+
+        It has `predict`, `predict_one` and `save`. Any number of threads may use it while the
+        learner learns on.
+
+        >>> model = ftrl.FTRLProximal(2**20, alpha=1.0)
+        >>> model.update([-1.0], indices=[7])
+        >>> model.snapshot().predict_one([2.0], indices=[7])
+        1.0
+        """
+        return Snapshot(_core.Snapshot(self))
 
 
 class Rated(Learner):

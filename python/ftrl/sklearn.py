@@ -1,4 +1,4 @@
-"""scikit-learn estimators over `FTRLProximal`. Needs the extra `sklearn`.
+"""scikit-learn estimators over `FTRLProximal` and the table models. Needs the extra `sklearn`.
 
 They pass scikit-learn's estimator checks, but for the two on sample weights. Those expect a weight
 of 2 to equal a repeated row in any order, and an online learner depends on the order of its rows.
@@ -26,7 +26,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-__all__ = ["FTRLClassifier", "FTRLRegressor"]
+from ftrl._tables.estimators import TableClassifier, TableRegressor
+
+__all__ = ["FTRLClassifier", "FTRLRegressor", "TableClassifier", "TableRegressor"]
+TableClassifier.__module__ = TableRegressor.__module__ = __name__  # which pickles then name
 
 
 _ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "order": "C"}

@@ -1,4 +1,4 @@
-// Loading what Learner::save wrote, in C++ or in Python, on any instruction set.
+// Loading what `save` wrote, in C++ or in Python, on any instruction set.
 #pragma once
 
 #include <filesystem>
@@ -14,5 +14,12 @@ namespace ftrl {
 [[nodiscard]] Learner load(const std::filesystem::path& path);
 /// Reads one learner, and leaves the stream just past it.
 [[nodiscard]] Learner load(std::istream& in);
+
+/// The same for a class that is no Learner: TableClassifier, TableRegressor, ClassifierSnapshot,
+/// RegressorSnapshot or Snapshot. A file of another class throws std::invalid_argument.
+template <class T>
+[[nodiscard]] T load_as(const std::filesystem::path& path);
+template <class T>
+[[nodiscard]] T load_as(std::istream& in);
 
 }  // namespace ftrl

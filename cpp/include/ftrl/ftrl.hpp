@@ -12,4 +12,6 @@
 #include "ftrl/rates.hpp"
 #include "ftrl/regularizers.hpp"
 #include "ftrl/rows.hpp"
+#include "ftrl/snapshot.hpp"
+#include "ftrl/tables.hpp"
 #include "ftrl/trace.hpp"

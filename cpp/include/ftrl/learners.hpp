@@ -9,6 +9,7 @@
 #include "ftrl/learner.hpp"
 #include "ftrl/rates.hpp"
 #include "ftrl/regularizers.hpp"
+#include "ftrl/snapshot.hpp"
 
 namespace ftrl {
 
@@ -74,6 +75,7 @@ struct ProximalOptions {
 class FTRLProximal : public Learner {
  public:
   explicit FTRLProximal(std::size_t dim, const ProximalOptions& options = {});
+  [[nodiscard]] Snapshot snapshot() const { return Snapshot(*this); }
 };
 
 }  // namespace ftrl

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "ftrl/learner.hpp"
+#include "ftrl/snapshot.hpp"
 
 namespace ftrl {
 
@@ -25,6 +26,7 @@ struct NormalizedOptions {
 class NormalizedFTRL : public Learner {
  public:
   explicit NormalizedFTRL(std::size_t dim, const NormalizedOptions& options = {});
+  [[nodiscard]] Snapshot snapshot() const { return Snapshot(*this); }
 };
 
 }  // namespace ftrl

@@ -1,8 +1,5 @@
 // The members of Learner that predict. They write to nothing that it owns.
-#include <algorithm>
-#include <cmath>
-
-#include "engine/engine.hpp"
+#include "engine/predictions.hpp"
 
 namespace ftrl {
 
@@ -31,19 +28,10 @@ void predict_dense(const Engine& engine, const Input& input, std::span<double> o
   Buffer scratch;
   const auto own_kernel = engine.kernels().predict;
   const double* action = own_kernel == nullptr ? engine.current_action(scratch) : nullptr;
-  const Buffer widened = input.in_place() ? Buffer() : Buffer::scratch(engine.widened.size());
-  const size_t step = input.in_place() ? out.size() : widened.size() / engine.dim();
-  for (size_t done = 0; done < out.size(); done += step) {
-    const size_t count = std::min(step, out.size() - done);
-    const DenseBatch batch{input.doubles(done, count, widened), count};
-    if (own_kernel != nullptr) {
-      own_kernel(engine.core, batch, out.data() + done);
-    } else {
-      common_kernels().predict(engine.core, action, batch, out.data() + done);
-    }
-  }
-  const auto bad = std::ranges::find_if(out, [](double p) { return std::isnan(p); });
-  if (bad != out.end()) input.refuse_row(static_cast<size_t>(bad - out.begin()));
+  predict_dense_blocks(input, out, [&](const DenseBatch& batch, double* predictions) {
+    if (own_kernel != nullptr) return own_kernel(engine.core, batch, predictions);
+    common_kernels().predict(engine.core, action, batch, predictions);
+  });
 }
 
 void predict_rows(const Engine& engine, Origin origin, const Rows& rows, std::span<double> out) {

@@ -135,12 +135,15 @@ SparseBatch Input::sparse_batch(size_t first, size_t count) const {
         const size_t at = own.offsets[r];
         size_t size = offset(first + r + 1) - begin;
         own.reserve(std::min(size, dense_.dim));
-        if (at + std::min(size, dense_.dim) > own.indices.size()) return;
-        if (distinct_) {
-          std::copy_n(indices + begin, size, own.indices.data() + at);
-          std::copy_n(values + begin, size, own.values.data() + at);
+        if (at + std::min(size, dense_.dim) > own.room()) return;
+        std::int32_t* const to_indices = own.indices.data() + at;
+        double* const to_values = own.values.data() + at;
+        const bool fits = size <= dense_.dim;
+        if (fits) std::copy_n(indices + begin, size, to_indices);
+        if (distinct_ || (fits && surely_distinct(kernel_, to_indices, size))) {
+          std::copy_n(values + begin, size, to_values);
         } else {
-          size = own.merge_repeats(indices + begin, values + begin, size, at);
+          size = own.merger.merge(indices + begin, values + begin, size, to_indices, to_values);
         }
         own.offsets[r + 1] = at + size;
       }

@@ -84,6 +84,31 @@ double squared_norm(const T* values, size_t count) {
   });
 }
 
+bool all_distinct(const std::int32_t* indices, size_t count) {
+  using Indices = std::int32_t __attribute__((vector_size(sizeof(Vec))));
+  constexpr size_t kStep = 2 * kLanes;
+  static constexpr std::int32_t kPlaces[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  Indices places;
+  __builtin_memcpy(&places, kPlaces, sizeof places);
+  // Each vector meets its own entries and all before them. A lane should match only itself.
+  Indices extra{};
+  for (size_t first = 0; first < count; first += kStep) {
+    Indices some;
+    __builtin_memcpy(&some, indices + first, sizeof some);
+    const size_t end = first + kStep < count ? first + kStep : count;
+    Indices even{};
+    Indices odd{};
+    size_t k = 0;
+    for (; k + 2 <= end; k += 2) {
+      even = some == indices[k] ? even + 1 : even;
+      odd = some == indices[k + 1] ? odd + 1 : odd;
+    }
+    if (k < end) even = some == indices[k] ? even + 1 : even;
+    extra |= (even + odd - 1) & (places < static_cast<std::int32_t>(end - first));
+  }
+  return above(__builtin_bit_cast(Bits, extra) != 0 ? splat(1) : Vec{}, Vec{}) == 0;
+}
+
 }  // namespace
 
 const CommonKernels kCommonKernels{exported<predict>,
@@ -95,6 +120,7 @@ const CommonKernels kCommonKernels{exported<predict>,
                                    exported<scan<std::int32_t>>,
                                    exported<scan<std::int64_t>>,
                                    exported<squared_norm<float>>,
-                                   exported<squared_norm<double>>};
+                                   exported<squared_norm<double>>,
+                                   exported<all_distinct>};
 
 }  // namespace ftrl::detail::FTRL_ISA

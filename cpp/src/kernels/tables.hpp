@@ -70,6 +70,32 @@ struct IndexScan {
   size_t rises;  // how many indices are above the one before
 };
 
+/// A column's part of a margin is weight * a, or for a learner that clips, weight * a / max(peak,
+/// |a|).
+struct Term {
+  double weight, peak;
+};
+
+/// One sparse row under softmax. Each entry has a block of arrays that are `width` long, with a
+/// lane for each class and one more for a class that has not come yet. The first array holds the
+/// weights, and in that last lane the peak. Entry `size` is the intercept, whose value is 1.
+struct ClassRow {
+  double* const* blocks;
+  const double* values;
+  size_t size, classes, width;
+  double* work;  // (size + 3) * (width + 2) entries, aligned
+};
+
+/// What snapshots and table models need of a learner.
+struct TableKernels {
+  void (*terms)(const Core&, const std::int32_t* columns, size_t count, Term* out) = nullptr;
+  /// A softmax round. It writes the margins that it predicted. After a fault nothing has changed.
+  Fault (*play_classes)(Core&, const ClassRow&, size_t label, double weight,
+                        const Sinks&) = nullptr;
+  size_t class_arrays = 0;  // in each block
+  bool clips = false;
+};
+
 /// A learner's kernels. The Core that they are handed is that learner's own state.
 struct RuleKernels {
   /// Dense rounds. They leave Core::action_is_current true or false, as the case is.
@@ -85,6 +111,7 @@ struct RuleKernels {
   // If null, the prediction is <action, row> plus the intercept. A bad dense row gives NaN.
   void (*predict)(const Core&, const DenseBatch&, double* predictions) = nullptr;
   void (*predict_sparse)(const Core&, const SparseBatch&, double* predictions) = nullptr;
+  const TableKernels* for_tables = nullptr;
 };
 
 /// The kernels that belong to no learner.
@@ -103,7 +130,10 @@ struct CommonKernels {
   IndexScan (*scan64)(const std::int64_t*, size_t count, size_t dim);
   double (*squares32)(const float*, size_t count);
   double (*squares64)(const double*, size_t count);
+  /// In O(count^2), so for short rows. It reads kIndexSlack entries past the end.
+  bool (*all_distinct)(const std::int32_t* indices, size_t count);
 };
+constexpr size_t kIndexSlack = 16;
 
 /// Declares a table that each instruction set has a build of. FTRL_KERNELS picks one.
 // NOLINTBEGIN(bugprone-macro-parentheses)

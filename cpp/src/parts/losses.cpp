@@ -117,10 +117,11 @@ std::string names_in(LossSet set) {
 }
 
 Labels checked_labels(const Loss& loss, std::span<const double> y,
-                      std::optional<std::span<const double>> weights, size_t count, bool batch) {
+                      std::optional<std::span<const double>> weights, size_t count, bool batch,
+                      size_t first_row) {
   const LossUse use = use_of(loss);
   Labels labels{true, use.kind, use.parameter, y.empty() ? nullptr : y.data(), nullptr};
-  const Origin origin{"y", batch};
+  const Origin origin{"y", batch, first_row};
   if (use.labels == LabelKind::kNone) {
     if (!y.empty()) refuse("y must be left out: the log-wealth loss takes no labels");
   } else if (y.empty() && count > 0) {
@@ -136,7 +137,7 @@ Labels checked_labels(const Loss& loss, std::span<const double> y,
                 [](double v) { return is_size(std::abs(v)); });
   }
   if (weights) {
-    require_all({"sample_weight", batch}, *weights, count,
+    require_all({"sample_weight", batch, first_row}, *weights, count,
                 "a weight must be non-negative, and at most 1e100", is_size);
     labels.weights = weights->data();
   }

@@ -24,9 +24,10 @@ inline bool has(LossSet set, const Loss& loss) { return ((set >> loss.index()) &
 /// As in "Squared, Absolute or Pinball".
 std::string names_in(LossSet set);
 
-/// Checks `count` labels and weights against the rules of the loss. `batch` words the messages.
+/// Checks `count` labels and weights against the rules of the loss. The last two word the messages.
 Labels checked_labels(const Loss& loss, std::span<const double> y,
-                      std::optional<std::span<const double>> weights, size_t count, bool batch);
+                      std::optional<std::span<const double>> weights, size_t count, bool batch,
+                      size_t first_row = 0);
 
 /// The labels from row `first` on.
 inline Labels from_row(Labels labels, size_t first) {

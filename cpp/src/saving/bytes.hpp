@@ -32,6 +32,10 @@ class ByteWriter {
     field(static_cast<std::uint8_t>(word.size()));
     bytes += word;
   }
+  void text(std::string_view words) {
+    field(static_cast<std::uint32_t>(words.size()));
+    bytes += words;
+  }
 
   std::string bytes;
 };
@@ -55,6 +59,16 @@ class ByteReader {
   std::string_view name() {
     const std::size_t size = get<std::uint8_t>();
     return {take(size), size};
+  }
+  std::string_view text() {
+    const std::size_t size = get<std::uint32_t>();
+    return {take(size), size};
+  }
+  /// How many items follow, each of at least `item_bytes`. So a forged count allocates nothing.
+  std::size_t count(std::size_t item_bytes) {
+    const std::size_t items = get<std::uint32_t>();
+    if (items > left() / item_bytes) refuse("a list runs past the end");
+    return items;
   }
   /// Passes over the next byte if it has this value.
   bool skip(std::uint8_t byte) {

@@ -32,23 +32,25 @@ void Learner::save(const fs::path& path) const {
   detail::os::replace_file(path, frame_of(engine()));
 }
 
-void Learner::save(std::ostream& out) const {
-  const std::string frame = frame_of(engine());
+void Learner::save(std::ostream& out) const { detail::write_frame(out, frame_of(engine())); }
+
+Learner load(std::istream& in) { return detail::decode(detail::read_frame(in)); }
+Learner load(const fs::path& path) { return detail::decode(detail::read_frame(path)); }
+
+void detail::write_frame(std::ostream& out, std::string_view frame) {
   if (!out.write(frame.data(), static_cast<std::streamsize>(frame.size())).flush()) {
     throw std::ios_base::failure("the checkpoint could not be written");
   }
 }
 
-Learner load(std::istream& in) { return detail::decode(detail::read_frame(in)); }
-
-Learner load(const fs::path& path) {
+detail::Payload detail::read_frame(const fs::path& path) {
   if (fs::is_directory(path)) fail("cannot load", path, EISDIR);
   std::ifstream in(path, std::ios::binary);
   if (!in) fail("cannot load", path);
-  const detail::Payload payload = detail::read_frame(in);
+  Payload payload = read_frame(in);
   if (in.peek() != std::ifstream::traits_type::eof())
     refuse("the checkpoint is corrupt: it was altered, with bytes added at its end");
-  return detail::decode(payload);
+  return payload;
 }
 
 }  // namespace ftrl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <iosfwd>
 #include <string>
 #include <string_view>
@@ -26,5 +27,8 @@ struct Payload {
 
 /// The verified payload. It allocates in step with the bytes that are really there.
 Payload read_frame(std::istream& in);
+/// The same from a file, which must hold nothing more.
+Payload read_frame(const std::filesystem::path& path);
+void write_frame(std::ostream& out, std::string_view frame);
 
 }  // namespace ftrl::detail

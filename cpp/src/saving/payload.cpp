@@ -1,8 +1,7 @@
 #include "saving/payload.hpp"
 
+#include <array>
 #include <cmath>
-
-#include "saving/fields.hpp"
 
 namespace ftrl::detail {
 namespace {
@@ -69,9 +68,16 @@ void read_changes(ByteReader& in, std::span<double> array, std::uint32_t version
   }
 }
 
-Learner read_learner(const Payload& payload, const FieldVisitor& supply) {
-  ByteReader in(payload.bytes);
-  const std::unique_ptr<Settings> settings = read_settings(in, payload.version, supply);
+}  // namespace
+
+void write_state(ByteWriter& out, const Engine& engine, std::uint32_t version) {
+  totals_fields(out, engine.core.totals);
+  for (const StateStore::Entry& entry : engine.layout.store.in_use(engine.core.totals))
+    write_changes(out, entry, version);
+}
+
+Learner read_learner(ByteReader& in, std::uint32_t version, const FieldVisitor& supply) {
+  const std::unique_ptr<Settings> settings = read_settings(in, version, supply);
   Totals totals{};
   totals_fields(in, totals);
   if (totals.rounds >> 62U != 0 || totals.eta < 0 || totals.squares < 0 || totals.rate_sum < 0)
@@ -82,33 +88,41 @@ Learner read_learner(const Payload& payload, const FieldVisitor& supply) {
   if (totals.optimistic) engine.require_hints();
   engine.core.totals = totals;
   for (const StateStore::Entry& entry : engine.layout.store.in_use(totals))
-    read_changes(in, entry.live.span(), payload.version);
-  if (in.left() != 0) refuse("bytes are left over");
+    read_changes(in, entry.live.span(), version);
   engine.resume();
   return learner;
 }
-
-}  // namespace
 
 std::string encode(const Engine& engine) {
   const AccessGuard::Reader pass(engine.guard);
   ByteWriter out = begin_frame();
   const std::uint32_t version = write_settings(out, *engine.settings);
-  totals_fields(out, engine.core.totals);
-  for (const StateStore::Entry& entry : engine.layout.store.in_use(engine.core.totals))
-    write_changes(out, entry, version);
+  write_state(out, engine, version);
   return seal_frame(std::move(out), version);
 }
 
-Learner decode(const Payload& payload, const FieldVisitor& supply) {
-  try {
-    return read_learner(payload, supply);
-  } catch (const UnknownToThisRelease& unknown) {
-    refuse("the checkpoint is from a newer release: it has ", unknown.what(),
-           " that this ftrl does not know; upgrade ftrl");
-  } catch (const std::invalid_argument& error) {
-    refuse("the checkpoint is corrupt: ", error.what());
+const char* class_in(const Payload& payload) {
+  static constexpr std::array kNames{"TableClassifier", "TableRegressor", "ClassifierSnapshot",
+                                     "RegressorSnapshot", "Snapshot"};
+  if (payload.version == 1 || payload.bytes.empty()) return nullptr;
+  const size_t place = static_cast<std::uint8_t>(payload.bytes[0]) - size_t{kFirstModelTag};
+  return place < kNames.size() ? kNames[place] : nullptr;
+}
+
+void require_class(const Payload& payload, std::string_view wanted) {
+  const char* found = class_in(payload);
+  if (found != nullptr && found != wanted) {
+    refuse("the checkpoint holds a ", found, ", and not a ", wanted, "; open it with load_as<",
+           found, ">");
   }
+  if (found == nullptr && wanted != "Learner")
+    refuse("the checkpoint holds no ", wanted, "; ftrl::load opens a learner");
+}
+
+Learner decode(const Payload& payload, const FieldVisitor& supply) {
+  require_class(payload, "Learner");
+  return read_payload(payload,
+                      [&](ByteReader& in) { return read_learner(in, payload.version, supply); });
 }
 
 }  // namespace ftrl::detail

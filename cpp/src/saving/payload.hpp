@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/engine.hpp"
+#include "saving/fields.hpp"
 #include "saving/frame.hpp"
 
 namespace ftrl::detail {
@@ -13,5 +14,40 @@ std::string encode(const Engine& engine);
 /// The payload passed its checksum, and is checked all the same: a checksum is easily forged.
 /// A pickle carries the parts that hold functions beside the payload; `supply` fills them in.
 Learner decode(const Payload& payload, const FieldVisitor& supply = {});
+
+// For the classes that hold a learner.
+void write_state(ByteWriter& out, const Engine& engine, std::uint32_t version);
+/// Its settings and its state.
+Learner read_learner(ByteReader& in, std::uint32_t version, const FieldVisitor& supply = {});
+
+/// A payload's first byte is the tag of a learner, or one of these.
+enum ModelTag : std::uint8_t {
+  kFirstModelTag = 128,
+  kClassifierTag = kFirstModelTag,
+  kRegressorTag,
+  kClassifierSnapshotTag,
+  kRegressorSnapshotTag,
+  kSnapshotTag
+};
+/// The name of the public class that has the payload's ModelTag, or else null.
+const char* class_in(const Payload& payload);
+/// `wanted` is such a name, or "Learner".
+void require_class(const Payload& payload, std::string_view wanted);
+
+/// What read(in) makes of the whole payload. It words what that refuses.
+template <class Read>
+auto read_payload(const Payload& payload, Read&& read) {
+  try {
+    ByteReader in(payload.bytes);
+    auto result = read(in);
+    if (in.left() != 0) refuse("bytes are left over");
+    return result;
+  } catch (const UnknownToThisRelease& unknown) {
+    refuse("the checkpoint is from a newer release: it has ", unknown.what(),
+           " that this ftrl does not know; upgrade ftrl");
+  } catch (const std::invalid_argument& error) {
+    refuse("the checkpoint is corrupt: ", error.what());
+  }
+}
 
 }  // namespace ftrl::detail

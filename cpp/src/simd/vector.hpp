@@ -218,6 +218,13 @@ FTRL_INLINE V clip(V value, V lower, V upper) {
   return min(max(value, lower), upper);
 }
 
+/// a / max(m, |a|), and 0 where both are 0. The inverse of a tiny m would overflow, so it divides.
+template <class V>
+FTRL_INLINE V normalised(V a, V peak) {
+  const V top = max(peak, abs(a));
+  return a / (top > 0 ? top : like(a, 1));
+}
+
 /// Cut `a` and `b` into groups of Width lanes. `evens` interleaves their even-numbered groups and
 /// `odds` the others, so their sum adds neighbouring groups.
 template <size_t Width>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "ftrl/learner.hpp"
 
@@ -10,6 +11,15 @@ namespace ftrl::detail {
 struct Access {
   static Engine& engine(const Learner& learner) { return learner.engine(); }
   static Learner make(const Settings& settings) { return Learner(settings); }
+  /// For the classes that are a handle on what they hold.
+  template <class Handle, class Contents>
+  static Handle wrap(Contents contents) {
+    return Handle(std::move(contents));
+  }
+  template <class Handle>
+  static auto& contents(const Handle& handle) {
+    return *handle.contents_;
+  }
   static const Array& values(const Rows& rows) { return rows.values_; }
   static const std::optional<CsrView>& sparse(const Rows& rows) { return rows.sparse_; }
   /// indptr, indices and values.

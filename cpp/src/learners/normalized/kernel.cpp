@@ -1,6 +1,7 @@
 // The loops around round.hpp. Dense rounds take the cells apart once for a whole chunk of rows, and
 // sparse ones for each row.
 #include "learners/normalized/cells.hpp"
+#include "learners/normalized/classes.hpp"
 #include "learners/normalized/round.hpp"
 #include "simd/exported.hpp"
 
@@ -22,14 +23,6 @@ FTRL_INLINE CellVectors take_apart(const NormalizedState& m, At at, CellGroup gr
 template <class At>
 FTRL_INLINE Vec moved_weight(const NormalizedState& m, At at, const WeightChange& change) {
   return fma(splat(change.pull), at.get(m.step), at.get(m.weight));
-}
-
-/// Short rows keep their cells in registers. A shape fixes the order of the sums, so learning and
-/// predicting both take theirs from here.
-template <class Body>
-FTRL_INLINE auto with_dense_shape(const Core& core, Body&& body) {
-  constexpr size_t kHeldVectors = kLanes == 8 ? 2 : (kLanes == 4 ? 3 : 0);
-  return with_shape<kHeldVectors>(core.region.dim, body);
 }
 
 template <class S>
@@ -89,7 +82,7 @@ template <class S>
 
 Stop play_normalized(Core& core, const DenseBatch& batch, const Sinks& out) {
   return with_dense_shape(
-      core, [&](auto shape) { return play_normalized_rows(core, shape, batch, out); });
+      core.region.dim, [&](auto shape) { return play_normalized_rows(core, shape, batch, out); });
 }
 
 Stop play_normalized_sparse(Core& core, const SparseBatch& given, const Sinks& sinks) {
@@ -134,7 +127,7 @@ void write_normalized_action(const Core& core, double* action, double* /*work*/)
 void predict_normalized(const Core& core, const DenseBatch& batch, double* predictions) {
   const NormalizedState m = static_cast<const NormalizedState&>(core);
   const DenseCells cells(m);
-  with_dense_shape(m, [&](auto shape) {
+  with_dense_shape(m.region.dim, [&](auto shape) {
     for (size_t r = 0; r < batch.count; ++r) {
       const double* row = batch.rows + r * m.region.dim;
       const NormalizedRow found =
@@ -159,12 +152,26 @@ void predict_normalized_sparse(const Core& core, const SparseBatch& batch, doubl
   }
 }
 
+void normalized_terms(const Core& core, const std::int32_t* columns, size_t count, Term* out) {
+  for (size_t k = 0; k < count; ++k) {
+    const double* cell =
+        static_cast<const NormalizedState&>(core).cells + kCellSize * column(columns, k);
+    out[k] = {cell[kCellWeight], cell[kCellPeak]};
+  }
+}
+
+constexpr TableKernels kNormalizedForTables{.terms = exported<normalized_terms>,
+                                            .play_classes = exported<play_normalized_classes>,
+                                            .class_arrays = 2,
+                                            .clips = true};
+
 }  // namespace
 
 const RuleKernels kNormalizedKernels{.play = exported<play_normalized>,
                                      .write_action = exported<write_normalized_action>,
                                      .play_sparse = exported<play_normalized_sparse>,
                                      .predict = exported<predict_normalized>,
-                                     .predict_sparse = exported<predict_normalized_sparse>};
+                                     .predict_sparse = exported<predict_normalized_sparse>,
+                                     .for_tables = &kNormalizedForTables};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -7,10 +7,12 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// a / max(m, |a|), and 0 where both are 0. The inverse of a tiny m would overflow, so it divides.
-FTRL_INLINE Vec normalised(Vec a, Vec peak) {
-  const Vec top = max(peak, abs(a));
-  return a / (top > 0 ? top : splat(1));
+/// Short rows keep their cells in registers. A shape fixes the order of the sums, so learning and
+/// predicting both take theirs from here.
+template <class Body>
+FTRL_INLINE auto with_dense_shape(size_t dim, Body&& body) {
+  constexpr size_t kHeldVectors = kLanes == 8 ? 2 : (kLanes == 4 ? 3 : 0);
+  return with_shape<kHeldVectors>(dim, body);
 }
 
 /// What the first pass finds. The intercept is not in it.

@@ -1,39 +1,11 @@
 #include "kernels/dense_loop.hpp"
 #include "kernels/sparse_loop.hpp"
-#include "learners/proximal/state.hpp"
+#include "learners/proximal/cell.hpp"
+#include "learners/proximal/classes.hpp"
 #include "simd/pair_table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
-
-/// The state of a coordinate, or of a vector of them: z and sqrt(n).
-template <class V>
-struct ProximalCell {
-  V z, root;
-
-  FTRL_INLINE V curvature(const ProximalState& own) const {
-    return fma(root, like(root, own.inverse_alpha), like(root, own.least_curvature));
-  }
-  FTRL_INLINE V weight(const ProximalState& own) const {
-    return shrunk_negative(z, like(z, own.l1)) / curvature(own);
-  }
-  /// Takes the gradient g at the weight x, and returns sigma * x.
-  FTRL_INLINE V learn(const ProximalState& own, V g, V x) {
-    V kept = root;
-    if (own.rate_decay != 1) [[unlikely]] {
-      kept = g != 0 ? own.rate_decay * root : root;
-    }
-    const V next_root = sqrt(fma(g, g, kept * kept));
-    const V pull = (next_root - root) * (own.inverse_alpha * x);
-    z = z + g - pull;
-    root = next_root;
-    return pull;
-  }
-  /// The round's part of the certificate, after `learn`.
-  FTRL_INLINE V stability(const ProximalState& own, V g, V x, V pull) const {
-    return 0.5 * (pull * x + g * g / curvature(own));
-  }
-};
 
 /// The intercept is a coordinate whose feature is 1, with no penalty.
 struct ProximalIntercept {
@@ -43,8 +15,7 @@ struct ProximalIntercept {
     state.learn(own, g, totals.intercept);
     totals.intercept_z = state.z;
     totals.intercept_root = state.root;
-    const double curvature = (own.beta + state.root) * own.inverse_alpha;
-    totals.intercept = curvature > 0 ? (0.0 - state.z) / curvature : 0;
+    totals.intercept = state.unpenalised_weight(own);
   }
 };
 
@@ -145,8 +116,26 @@ struct SparseProximal : ProximalIntercept {
   }
 };
 
+void proximal_terms(const Core& core, const std::int32_t* columns, size_t count, Term* out) {
+  const auto& m = static_cast<const ProximalState&>(core);
+  for (size_t k = 0; k < count; ++k) {
+    const double* pair = m.pairs + 2 * column(columns, k);
+    out[k] = {pair[0] == 0 ? 0 : ProximalCell<double>{pair[0], pair[1]}.weight(m), 0};
+  }
+}
+
+constexpr TableKernels kProximalForTables{.terms = exported<proximal_terms>,
+                                          .play_classes = exported<play_proximal_classes>,
+                                          .class_arrays = 3};
+
+consteval RuleKernels proximal_kernels() noexcept {
+  RuleKernels table = with_sparse_rule<SparseProximal>(kernels_for<ProximalRule>());
+  table.for_tables = &kProximalForTables;
+  return table;
+}
+
 }  // namespace
 
-const RuleKernels kProximalKernels = with_sparse_rule<SparseProximal>(kernels_for<ProximalRule>());
+const RuleKernels kProximalKernels = proximal_kernels();
 
 }  // namespace ftrl::detail::FTRL_ISA

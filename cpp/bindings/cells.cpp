@@ -1,0 +1,80 @@
+#include "cells.hpp"
+
+#include "arrays.hpp"
+
+namespace ftrl::python {
+
+using tables::Cell;
+
+std::string_view CellReader::text_of(PyObject* string) {
+  Py_ssize_t size = 0;
+  const char* const chars = PyUnicode_AsUTF8AndSize(string, &size);
+  if (chars == nullptr) throw py::error_already_set();
+  const std::string_view text(chars, static_cast<std::size_t>(size));
+  // Short strings are cheaper to copy, and are then read in order.
+  if (size <= 32) return arena_.keep(text);
+  kept_.push_back(py::reinterpret_borrow<py::object>(string));
+  return text;
+}
+
+Cell CellReader::integer(PyObject* value) {
+  int overflow = 0;
+  const std::int64_t small = PyLong_AsLongLongAndOverflow(value, &overflow);
+  if (overflow == 0) return Cell::of_integer(small);
+  if (PyLong_AsDouble(value) == -1) {
+    PyErr_Clear();
+    return Cell::of_real(overflow * HUGE_VAL);
+  }
+  const auto digits = py::reinterpret_steal<py::object>(PyNumber_ToBase(value, 10));
+  if (!digits) throw py::error_already_set();
+  return Cell::of_text(text_of(digits.ptr()), Cell::Kind::kLongInteger);
+}
+
+Cell CellReader::cell(PyObject* value, bool in_list) {
+  if (PyUnicode_Check(value)) return Cell::of_text(text_of(value));
+  if (PyBool_Check(value)) return Cell::of_bool(value == Py_True);
+  if (PyLong_Check(value)) return integer(value);
+  if (value == Py_None) return {};
+  if (PyFloat_Check(value)) return Cell::of_real(PyFloat_AS_DOUBLE(value));
+  return uncommon(py::reinterpret_borrow<py::object>(value), in_list);
+}
+
+Cell CellReader::uncommon(const py::object& value, bool in_list) {
+  const std::string_view type = Py_TYPE(value.ptr())->tp_name;
+  if (!in_list && (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()))) {
+    const py::tuple items = value;
+    return Cell::of_list(items.size(), arena_, [&](Cell* cells) {
+      for (const py::handle item : items) *cells++ = cell(item.ptr(), true);
+    });
+  }
+  if (type.ends_with("NAType") || type.ends_with("NaTType")) return {};
+  if (type == "decimal.Decimal") {
+    const py::float_ real = value;
+    const bool whole =
+        std::abs(real.cast<double>()) <= detail::kLimit && value.equal(py::int_(value));
+    return whole ? integer(py::int_(value).ptr()) : Cell::of_real(real);
+  }
+  // An array of no dimensions may hold another, or even itself.
+  const py::object plain = plain_form(value);
+  if (plain && !py::hasattr(plain, "ndim")) return cell(plain.ptr(), in_list);
+  return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
+}
+
+void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cells) {
+  if (!PyDict_CheckExact(row.ptr())) {
+    if (!py::hasattr(row, "items"))
+      tables::refuse_type("a row must be a dict of names and values, but got a ",
+                          Py_TYPE(row.ptr())->tp_name);
+    return append_row(py::dict(row.attr("items")()), cells);
+  }
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  for (Py_ssize_t position = 0; PyDict_Next(row.ptr(), &position, &key, &value) != 0;) {
+    // Printing a key runs Python code, which might drop the value.
+    const auto held = py::reinterpret_borrow<py::object>(value);
+    const std::string_view name = PyUnicode_Check(key) ? text_of(key) : text_of(py::str(key).ptr());
+    cells.push_back({name, cell(held.ptr())});
+  }
+}
+
+}  // namespace ftrl::python

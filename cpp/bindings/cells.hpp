@@ -1,0 +1,29 @@
+// Python's values as the cells of a table.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include "tables/cell.hpp"
+
+namespace ftrl::python {
+
+namespace py = pybind11;
+namespace tables = detail::tables;
+
+/// Its cells last as long as it does, whatever becomes of the containers that they came from.
+class CellReader {
+ public:
+  tables::Cell cell(PyObject* value, bool in_list = false);
+  /// Appends the items of a mapping. A key that is no string is taken as it prints.
+  void append_row(py::handle row, std::vector<tables::NamedCell>& cells);
+
+ private:
+  std::string_view text_of(PyObject* string);
+  tables::Cell integer(PyObject* value);
+  tables::Cell uncommon(const py::object& value, bool in_list);
+
+  tables::Arena arena_;
+  std::vector<py::object> kept_;
+};
+
+}  // namespace ftrl::python

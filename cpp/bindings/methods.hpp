@@ -1,0 +1,109 @@
+// Plain CPython types and methods, for calls on one round: pybind11's dispatcher would cost several
+// times the round itself.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <algorithm>
+#include <array>
+
+#include "support/checks.hpp"
+
+namespace ftrl::python {
+
+namespace py = pybind11;
+
+/// Matches a vectorcall's arguments to `names`. The first `positional` may come without their name,
+/// and the first must be there. Absent ones, and None, are null.
+template <std::size_t N>
+std::array<py::handle, N> parse(const char* function, const std::array<const char*, N>& names,
+                                Py_ssize_t positional, PyObject* const* arguments, Py_ssize_t count,
+                                PyObject* keywords) {
+  std::array<py::handle, N> found{};
+  if (count > positional) {
+    throw py::type_error(detail::text(function, "() takes at most ", positional,
+                                      " positional argument(s), but got ", count));
+  }
+  std::copy_n(arguments, count, found.begin());
+  for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
+    std::size_t i = 0;
+    const auto is_named = [&](const char* name) {  // the first letter rules most out, at no cost
+      return PyUnicode_READ_CHAR(keyword, 0) == static_cast<Py_UCS4>(name[0]) &&
+             PyUnicode_CompareWithASCIIString(keyword, name) == 0;
+    };
+    while (i < N && !is_named(names[i])) ++i;
+    if (i == N || found[i]) {
+      throw py::type_error(detail::text(function, "() got ",
+                                        i == N ? "an unexpected" : "a repeated", " argument '",
+                                        py::str(keyword).cast<std::string>(), "'"));
+    }
+    found[i] = arguments[count + k];
+  }
+  if (!found[0])
+    throw py::type_error(detail::text(function, "() needs the argument '", names[0], "'"));
+  for (std::size_t i = 1; i < N; ++i) {
+    if (found[i].is_none()) found[i] = {};
+  }
+  return found;
+}
+
+/// Sets the Python exception that pybind11 would for the one in flight.
+[[gnu::cold]] inline void translate_exception() {
+  const std::exception_ptr error = std::current_exception();
+  const py::cpp_function thrower([&] { std::rethrow_exception(error); });
+  Py_XDECREF(PyObject_CallNoArgs(thrower.ptr()));
+}
+
+/// A method that calls Body(Unwrap(self), arguments, count, keywords).
+template <auto Unwrap, auto Body>
+PyMethodDef method(const char* name, const char* doc) {
+  const auto call = +[](PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                        PyObject* keywords) -> PyObject* {
+    try {
+      return Body(Unwrap(self), arguments, count, keywords).release().ptr();
+    } catch (const std::exception&) {
+      translate_exception();
+      return nullptr;
+    }
+  };
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call)),
+          METH_FASTCALL | METH_KEYWORDS, doc};
+}
+
+/// An object that owns a Contents, once it is initialised. A Contents has `traverse`, for the
+/// garbage collector.
+template <class Contents>
+struct Holder {
+  static Contents*& slot(PyObject* self) { return reinterpret_cast<Holder*>(self)->contents; }
+
+  static py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
+    std::array<PyType_Slot, 5> slots{{{Py_tp_methods, methods},
+                                      {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
+                                      {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                      {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
+                                      {}}};
+    PyType_Spec spec{name, sizeof(Holder), 0,
+                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
+    PyObject* type = PyType_FromSpecWithBases(&spec, base);
+    if (type == nullptr) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(type);
+  }
+
+  static int traverse(PyObject* self, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(self));
+    return slot(self) == nullptr ? 0 : slot(self)->traverse(visit, arg);
+  }
+
+  static void deallocate(PyObject* self) {
+    PyTypeObject* type = Py_TYPE(self);
+    PyObject_GC_UnTrack(self);
+    delete slot(self);
+    type->tp_free(self);
+    Py_DECREF(type);
+  }
+
+  PyObject_HEAD Contents* contents;
+};
+
+}  // namespace ftrl::python

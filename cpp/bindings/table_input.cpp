@@ -1,0 +1,114 @@
+#include "table_input.hpp"
+
+#include <pybind11/stl.h>
+
+#include "tables/arrow.hpp"
+
+namespace ftrl::python {
+namespace {
+
+using tables::Storage;
+
+template <class Struct>
+Struct& in_capsule(py::handle capsule, const char* name) {
+  void* const pointer = PyCapsule_GetPointer(capsule.ptr(), name);
+  if (pointer == nullptr) throw py::error_already_set();
+  return *static_cast<Struct*>(pointer);
+}
+
+ArrowArrayStream& stream_in(py::handle capsule) {
+  return in_capsule<ArrowArrayStream>(capsule, "arrow_array_stream");
+}
+
+/// From a NumPy kind and size.
+Storage storage_of(std::string_view code) {
+  constexpr std::array<std::pair<std::string_view, Storage>, 12> kCodes{{{"b1", Storage::kBools},
+                                                                         {"i1", Storage::kInt8},
+                                                                         {"i2", Storage::kInt16},
+                                                                         {"i4", Storage::kInt32},
+                                                                         {"i8", Storage::kInt64},
+                                                                         {"u1", Storage::kUInt8},
+                                                                         {"u2", Storage::kUInt16},
+                                                                         {"u4", Storage::kUInt32},
+                                                                         {"u8", Storage::kUInt64},
+                                                                         {"f2", Storage::kHalf},
+                                                                         {"f4", Storage::kFloat},
+                                                                         {"f8", Storage::kDouble}}};
+  for (const auto& [known, storage] : kCodes) {
+    if (code == known) return storage;
+  }
+  return Storage::kOther;
+}
+
+}  // namespace
+
+tables::Chunk TableInput::array_chunk(const py::tuple& form) {
+  const auto type = form[1].cast<std::string_view>();
+  const py::buffer_info& values = buffers_.emplace_back(form[2].cast<py::buffer>().request());
+  tables::Chunk chunk{.storage = storage_of(type),
+                      .length = static_cast<std::size_t>(values.shape.at(0)),
+                      .data = static_cast<const char*>(values.ptr),
+                      .stride = values.strides.at(0),
+                      .type_name = type};
+  if (!form[3].is_none())
+    chunk.validity = static_cast<const std::uint8_t*>(
+        buffers_.emplace_back(form[3].cast<py::buffer>().request()).ptr);
+  return chunk;
+}
+
+tables::Column TableInput::column(const py::tuple& form) {
+  forms_.push_back(form);
+  const auto kind = form[0].cast<std::string_view>();
+  if (kind == "array") return tables::Column(array_chunk(form));
+  if (kind == "stream") return tables::read_column(stream_in(form[1]), arrays_.emplace_back());
+  if (kind == "arrow") {
+    return tables::Column(tables::view_of(in_capsule<ArrowSchema>(form[1], "arrow_schema"),
+                                          in_capsule<ArrowArray>(form[2], "arrow_array")));
+  }
+  if (kind == "dictionary") {
+    const tables::Column values = column(form[2]);
+    tables::Chunk codes = array_chunk(form[1]);
+    codes.dictionary = std::make_shared<tables::Chunk>(values.length() == 0 ? tables::Chunk()
+                                                                            : values.chunks()[0]);
+    return tables::Column(std::move(codes));
+  }
+  const py::list objects = form[1];
+  std::vector<tables::Cell>& cells = columns_.emplace_back();
+  cells.reserve(objects.size());
+  for (Py_ssize_t k = 0; k < PyList_GET_SIZE(objects.ptr()); ++k)
+    cells.push_back(reader_.cell(PyList_GET_ITEM(objects.ptr(), k)));
+  forms_.pop_back();  // the cells need nothing of it
+  return tables::Column::of_cells(cells);
+}
+
+tables::TableBatch TableInput::batch_of_rows(const py::list& rows) {
+  row_starts_.assign(1, 0);
+  for (const py::handle row : py::tuple(rows)) {
+    reader_.append_row(row, row_cells_);
+    row_starts_.push_back(row_cells_.size());
+  }
+  return {.rows = row_starts_.size() - 1, .cells = row_cells_, .starts = row_starts_};
+}
+
+tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
+  names_ = form[1].cast<std::vector<std::string>>();
+  return {form[2].cast<std::size_t>(), names_, [this, get = form[3].ptr()](std::size_t place) {
+            const py::gil_scoped_acquire gil;
+            return column(py::handle(get)(place));
+          }};
+}
+
+tables::Table TableInput::table(const py::tuple& form) {
+  forms_.push_back(form);
+  const auto kind = form[0].cast<std::string_view>();
+  if (kind == "stream") return tables::read_table(stream_in(form[1]), form[2].cast<bool>());
+  std::optional batch = kind == "rows" ? batch_of_rows(form[1]) : batch_of_columns(form);
+  return {[only = std::move(batch)]() mutable { return std::exchange(only, std::nullopt); }, true};
+}
+
+tables::Target TableInput::target(const py::tuple& form) {
+  return {form[0].cast<std::optional<std::string>>(),
+          form[1].is_none() ? std::nullopt : std::optional(column(form[1]))};
+}
+
+}  // namespace ftrl::python

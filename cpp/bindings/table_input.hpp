@@ -1,0 +1,35 @@
+// Tables and columns, from the forms that ftrl/_tables/input.py gives them.
+#pragma once
+
+#include <deque>
+
+#include "cells.hpp"
+#include "tables/table.hpp"
+#include "tables/targets.hpp"
+
+namespace ftrl::python {
+
+/// It keeps alive all that its results point to. They are for use without the GIL.
+class TableInput {
+ public:
+  tables::Table table(const py::tuple& form);
+  /// From (name, column), of which either may be None.
+  tables::Target target(const py::tuple& form);
+
+ private:
+  tables::Column column(const py::tuple& form);
+  tables::Chunk array_chunk(const py::tuple& form);
+  tables::TableBatch batch_of_rows(const py::list& rows);
+  tables::TableBatch batch_of_columns(const py::tuple& form);
+
+  CellReader reader_;
+  std::vector<py::object> forms_;
+  std::vector<py::buffer_info> buffers_;
+  std::vector<std::shared_ptr<void>> arrays_;
+  std::deque<std::vector<tables::Cell>> columns_;
+  std::vector<tables::NamedCell> row_cells_;
+  std::vector<std::size_t> row_starts_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace ftrl::python

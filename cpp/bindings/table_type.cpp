@@ -1,0 +1,150 @@
+#include "table_type.hpp"
+
+#include <pybind11/stl.h>
+
+#include "arrays.hpp"
+#include "cells.hpp"
+#include "methods.hpp"
+#include "tables/learning.hpp"
+
+namespace ftrl::python {
+namespace {
+
+struct HeldModel {
+  static int traverse(visitproc /*visit*/, void* /*arg*/) { return 0; }
+
+  /// The classes as Python's values, which are made again only when they change.
+  py::tuple labels() {
+    if (labelled != model->answers()) {
+      known_labels = labels_of(*model->answers());
+      labelled = model->answers();
+    }
+    return known_labels;
+  }
+
+  std::shared_ptr<tables::TableModel> model;
+  std::shared_ptr<const tables::Classes> labelled{};
+  py::tuple known_labels{};
+};
+using ModelObject = Holder<HeldModel>;
+
+PyTypeObject* table_type = nullptr;
+
+HeldModel& held_model(PyObject* self) {
+  if (ModelObject::slot(self) == nullptr) throw py::type_error("this model's __init__ never ran");
+  return *ModelObject::slot(self);
+}
+
+struct DictRow {
+  explicit DictRow(py::handle row) {
+    cells.reserve(32);
+    reader.append_row(row, cells);
+  }
+  CellReader reader;
+  std::vector<tables::NamedCell> cells;
+};
+
+py::object learn_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+                      PyObject* keywords) {
+  const auto [given, y, sample_weight] =
+      parse<3>("learn_one", {"row", "y", "sample_weight"}, 2, arguments, count, keywords);
+  DictRow row(given);
+  tables::learn_one(*self.model, row.cells, y ? row.reader.cell(y.ptr()) : tables::Cell(),
+                    sample_weight ? as_real(sample_weight, "sample_weight") : 1);
+  return py::none();
+}
+
+py::object predict_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+                        PyObject* keywords) {
+  const DictRow row(parse<1>("predict_one", {"row"}, 1, arguments, count, keywords)[0]);
+  const tables::TableModel& model = *self.model;
+  const detail::AccessGuard::Reader pass(model.guard);
+  if (!model.classifies())
+    return py::float_(tables::predict_one(model, row.cells, tables::Answer::kPrediction)[0]);
+  const double place = tables::predict_one(model, row.cells, tables::Answer::kClass)[0];
+  return self.labels()[static_cast<std::size_t>(place)];
+}
+
+py::object weigh_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+                      PyObject* keywords) {
+  const DictRow row(parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0]);
+  // Making these may run the garbage collector, and so other threads. Filling them cannot.
+  py::dict probabilities;
+  const detail::AccessGuard::Reader pass(self.model->guard);
+  const py::tuple labels = self.labels();
+  const auto answer = tables::predict_one(*self.model, row.cells, tables::Answer::kPrediction);
+  for (std::size_t k = 0; k < answer.size(); ++k) probabilities[labels[k]] = answer[k];
+  return py::object(std::move(probabilities));
+}
+
+constexpr const char* kLearnDictDoc = R"(learn_one($self, /, row, y, *, sample_weight=1.0)
+--
+
+One round of `learn` on a dict, with the same bits. A key that is absent is a null.
+
+>>> model = ftrl.TableClassifier()
+>>> model.learn_one({"origin": "JFK", "temp": 41.0}, True)
+>>> model.rounds, model.classes
+(1, (False, True))
+)";
+
+constexpr const char* kPredictDictDoc = R"(predict_one($self, /, row)
+--
+
+What `predict` gives for one dict. A key that is absent is a null, and unknown keys are passed over.
+
+>>> model = ftrl.TableClassifier()
+>>> _ = model.learn({"word": ["free", "hello"]}, ["spam", "ham"])
+>>> model.predict_one({"word": "free"})
+'spam'
+)";
+
+constexpr const char* kWeighDictDoc = R"(predict_proba_one($self, /, row)
+--
+
+A dict of class -> probability, with the bits of `predict_proba`.
+
+>>> ftrl.TableClassifier(classes=["ham", "spam"]).predict_proba_one({"word": "free"})
+{'ham': 0.5, 'spam': 0.5}
+)";
+
+void require_table_model(py::handle object) {
+  if (!is_table_model(object))
+    tables::refuse_type("expected a table model, but got a ", Py_TYPE(object.ptr())->tp_name);
+}
+
+}  // namespace
+
+void add_table_types(py::module_& module) {
+  static std::array shared{method<held_model, predict_dict>("predict_one", kPredictDictDoc),
+                           PyMethodDef{}};
+  const py::object base = ModelObject::make_type("ftrl._core.TableModel", shared.data(), nullptr);
+  table_type = reinterpret_cast<PyTypeObject*>(base.inc_ref().ptr());
+  module.attr("TableModel") = base;
+  static std::array learning{method<held_model, learn_dict>("learn_one", kLearnDictDoc),
+                             PyMethodDef{}};
+  module.attr("TableLearner") =
+      ModelObject::make_type("ftrl._core.TableLearner", learning.data(), base.ptr());
+  static std::array weighing{method<held_model, weigh_dict>("predict_proba_one", kWeighDictDoc),
+                             PyMethodDef{}};
+  module.attr("ClassPredictor") =
+      ModelObject::make_type("ftrl._core.ClassPredictor", weighing.data(), base.ptr());
+}
+
+bool is_table_model(py::handle object) { return PyObject_TypeCheck(object.ptr(), table_type) != 0; }
+
+tables::TableModel& table_model_of(py::handle object) {
+  require_table_model(object);
+  return *held_model(object.ptr()).model;
+}
+
+void adopt(py::handle object, std::shared_ptr<tables::TableModel> model) {
+  require_table_model(object);
+  if (ModelObject::slot(object.ptr()) != nullptr)
+    throw py::type_error("this model is already initialised; use reset(), or make a new one");
+  ModelObject::slot(object.ptr()) = new HeldModel{std::move(model)};
+}
+
+py::tuple labels_of(const tables::Classes& classes) { return py::cast(classes.labels()); }
+
+}  // namespace ftrl::python

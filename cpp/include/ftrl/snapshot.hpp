@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ftrl/learner.hpp"
+
+namespace ftrl {
+
+namespace detail {
+struct LearnerSnapshot;
+}  // namespace detail
+
+/// An immutable predictor with the bits of an FTRLProximal or a NormalizedFTRL as it was. It holds
+/// only the non-zero weights, which its copies share. Any number of threads may use it at any time.
+class Snapshot {
+ public:
+  /// Takes O(dim) time. Other learners throw std::invalid_argument.
+  explicit Snapshot(const Learner& learner);
+  // Nothing is moved, so that none is ever empty.
+  Snapshot(const Snapshot&) = default;
+  Snapshot& operator=(const Snapshot&) = default;
+
+  [[nodiscard]] std::size_t dim() const;
+  [[nodiscard]] std::uint64_t rounds() const;
+
+  [[nodiscard]] std::vector<double> predict(const Rows& rows) const;
+  void predict(const Rows& rows, std::span<double> out) const;
+  [[nodiscard]] double predict_one(std::span<const double> values) const;
+  [[nodiscard]] double predict_one(std::span<const double> values, const Indices& indices) const;
+
+  /// For load_as<Snapshot>.
+  void save(const std::filesystem::path& path) const;
+  void save(std::ostream& out) const;
+
+ private:
+  friend detail::Access;
+  explicit Snapshot(std::shared_ptr<const detail::LearnerSnapshot> contents);
+  std::shared_ptr<const detail::LearnerSnapshot> contents_;
+};
+
+}  // namespace ftrl

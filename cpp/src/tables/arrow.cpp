@@ -1,0 +1,236 @@
+#include "tables/arrow.hpp"
+
+#include <charconv>
+#include <deque>
+#include <system_error>
+
+namespace ftrl::detail::tables {
+namespace {
+
+void require_well_formed(bool holds, const char* rule) {
+  if (!holds) refuse("the Arrow data is malformed: ", rule);
+}
+
+template <class Struct>
+struct Released : Struct {
+  Released() : Struct{} {}
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+  ~Released() {
+    if (this->release != nullptr) this->release(this);
+  }
+};
+
+class StreamReader {
+ public:
+  explicit StreamReader(ArrowArrayStream& stream) : stream_(stream) {
+    if (stream.release == nullptr) refuse("the Arrow stream has already been released");
+    require_success(stream.get_schema(&stream, &schema));
+  }
+  /// False at the end.
+  bool next(ArrowArray& array) {
+    require_success(stream_.get_next(&stream_, &array));
+    return array.release != nullptr;
+  }
+
+  Released<ArrowSchema> schema;
+
+ private:
+  void require_success(int code) {
+    if (code == 0) return;
+    const char* reason = stream_.get_last_error(&stream_);
+    throw std::runtime_error(
+        text("the table's stream failed: ",
+             reason != nullptr ? reason : std::generic_category().message(code)));
+  }
+  ArrowArrayStream& stream_;
+};
+
+struct Format {
+  std::string_view code;  // one that ends in a colon has parameters
+  Storage storage;
+  std::ptrdiff_t stride;
+  std::int64_t buffers;
+};
+
+constexpr std::array<Format, 22> kFormats{{
+    {"n", Storage::kNulls, 0, 0},        {"b", Storage::kBits, 0, 2},
+    {"c", Storage::kInt8, 1, 2},         {"s", Storage::kInt16, 2, 2},
+    {"i", Storage::kInt32, 4, 2},        {"l", Storage::kInt64, 8, 2},
+    {"C", Storage::kUInt8, 1, 2},        {"S", Storage::kUInt16, 2, 2},
+    {"I", Storage::kUInt32, 4, 2},       {"L", Storage::kUInt64, 8, 2},
+    {"e", Storage::kHalf, 2, 2},         {"f", Storage::kFloat, 4, 2},
+    {"g", Storage::kDouble, 8, 2},       {"d:", Storage::kDecimal, 16, 2},
+    {"u", Storage::kText32, 4, 3},       {"U", Storage::kText64, 8, 3},
+    {"vu", Storage::kTextView, 16, 3},   {"+l", Storage::kList32, 4, 2},
+    {"+L", Storage::kList64, 8, 2},      {"+vl", Storage::kListView32, 4, 3},
+    {"+vL", Storage::kListView64, 8, 3}, {"+w:", Storage::kFixedList, 0, 1},
+}};
+
+std::string_view name_of_unread(std::string_view format) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kNames{
+      {{"td", "date"},
+       {"tt", "time"},
+       {"ts", "timestamp"},
+       {"tD", "duration"},
+       {"ti", "interval"},
+       {"z", "binary"},
+       {"Z", "binary"},
+       {"vz", "binary"},
+       {"w:", "binary"},
+       {"+s", "struct"},
+       {"+m", "map"},
+       {"+u", "union"},
+       {"+r", "run-end encoded"}}};
+  for (const auto& [start, name] : kNames) {
+    if (format.starts_with(start)) return name;
+  }
+  return format;
+}
+
+/// The name of an extension type, whose storage is not its value: a period is held as an integer.
+std::string_view extension_of(const ArrowSchema& schema) {
+  const char* next = schema.metadata;
+  if (next == nullptr) return {};
+  const auto take_size = [&] { return load_bytes<std::uint32_t>(std::exchange(next, next + 4)); };
+  const auto take_text = [&] {
+    const size_t size = take_size();
+    return std::string_view(std::exchange(next, next + size), size);
+  };
+  for (size_t pairs = take_size(); pairs > 0; --pairs) {
+    const std::string_view key = take_text();
+    const std::string_view value = take_text();
+    if (key == "ARROW:extension:name" && value != "arrow.json") return value;
+  }
+  return {};
+}
+
+/// The numbers after the colon, with commas between them.
+std::vector<std::int64_t> parameters_of(std::string_view format) {
+  std::vector<std::int64_t> numbers;
+  const char* const end = format.data() + format.size();
+  for (const char* mark = format.data() + format.find(':'); mark != end;) {
+    const auto [stop, error] = std::from_chars(mark + 1, end, numbers.emplace_back());
+    require_well_formed(error == std::errc(), "a format has a bad number");
+    mark = stop;
+  }
+  return numbers;
+}
+
+void read_parameters(std::string_view format, Chunk& chunk) {
+  const std::vector<std::int64_t> numbers = parameters_of(format);
+  chunk.parameter = numbers[0];
+  if (chunk.storage == Storage::kFixedList) return;
+  const std::int64_t bits = numbers.size() > 2 ? numbers[2] : 128;
+  require_well_formed(numbers.size() >= 2 && numbers[1] > -1000 && numbers[1] < 1000 &&
+                          (bits == 32 || bits == 64 || bits == 128 || bits == 256),
+                      "a decimal has a bad scale or width");
+  chunk.parameter = numbers[1];
+  chunk.stride = bits / 8;
+}
+
+const std::uint8_t* validity_of(const ArrowArray& array) {
+  const bool has_nulls = array.null_count != 0 && array.n_buffers > 0;
+  return has_nulls ? static_cast<const std::uint8_t*>(array.buffers[0]) : nullptr;
+}
+
+Chunk view_within(const ArrowSchema& schema, const ArrowArray& array, bool in_list) {
+  require_well_formed(array.length >= 0 && array.offset >= 0, "a length or an offset is negative");
+  const std::string_view format = schema.format;
+  Chunk chunk{.storage = Storage::kOther,
+              .length = static_cast<size_t>(array.length),
+              .offset = static_cast<size_t>(array.offset),
+              // The first buffer of a union is no validity.
+              .validity = format.starts_with("+u") ? nullptr : validity_of(array),
+              .type_name = extension_of(schema)};
+  const auto* const known = std::ranges::find_if(kFormats, [&](const Format& one) {
+    return one.code.ends_with(':') ? format.starts_with(one.code) : format == one.code;
+  });
+  const bool is_list = known != kFormats.end() && format.starts_with('+');
+  if (chunk.type_name.empty() && known == kFormats.end()) chunk.type_name = name_of_unread(format);
+  if (is_list && in_list) chunk.type_name = "list";
+  if (!chunk.type_name.empty() || chunk.length == 0) return chunk;
+
+  require_well_formed(array.n_buffers >= known->buffers, "a buffer is missing");
+  chunk.storage = known->storage;
+  chunk.stride = known->stride;
+  if (known->buffers > 1) {
+    chunk.data = static_cast<const char*>(array.buffers[1]);
+    chunk.buffers = array.buffers + 2;
+    require_well_formed(chunk.data != nullptr, "a buffer is missing");
+  }
+  if (known->code.ends_with(':')) read_parameters(format, chunk);
+  if (is_list) {
+    require_well_formed(schema.n_children == 1 && array.n_children == 1, "a list has no items");
+    chunk.items =
+        std::make_shared<Chunk>(view_within(*schema.children[0], *array.children[0], true));
+  }
+  if (schema.dictionary != nullptr) {
+    require_well_formed(array.dictionary != nullptr && chunk.holds_integers(),
+                        "a dictionary is missing, or its codes are no integers");
+    chunk.dictionary =
+        std::make_shared<Chunk>(view_within(*schema.dictionary, *array.dictionary, in_list));
+  }
+  return chunk;
+}
+
+/// The offset and the length of a struct apply to its children, on top of their own.
+Column child_of(const ArrowSchema& schema, const ArrowArray& parent, size_t child) {
+  Chunk chunk = view_of(*schema.children[child], *parent.children[child]);
+  require_well_formed(static_cast<size_t>(parent.offset + parent.length) <= chunk.length,
+                      "a column is shorter than its table");
+  chunk.offset += static_cast<size_t>(parent.offset);
+  chunk.length = static_cast<size_t>(parent.length);
+  return Column(std::move(chunk));
+}
+
+void require_rows(const ArrowSchema& schema, const ArrowArray& array) {
+  require_well_formed(array.n_children == schema.n_children, "a batch does not fit the schema");
+  require_well_formed(array.length >= 0 && array.offset >= 0, "a length or an offset is negative");
+  const std::uint8_t* const validity = validity_of(array);
+  for (auto row = array.offset; validity != nullptr && row < array.offset + array.length; ++row) {
+    if (((validity[row / 8] >> (row % 8)) & 1U) == 0) refuse("a whole row of the table is null");
+  }
+}
+
+}  // namespace
+
+Chunk view_of(const ArrowSchema& schema, const ArrowArray& array) {
+  return view_within(schema, array, false);
+}
+
+Table read_table(ArrowArrayStream& stream, bool whole) {
+  const auto reader = std::make_shared<StreamReader>(stream);
+  const ArrowSchema& schema = reader->schema;
+  if (std::string_view(schema.format) != "+s")
+    refuse_type("a table has named columns, but this is a single column");
+  std::vector<std::string> names;
+  for (const ArrowSchema* child :
+       std::span(schema.children, static_cast<size_t>(schema.n_children)))
+    names.emplace_back(child->name == nullptr ? "" : child->name);
+  const auto next = [reader, names = std::move(names)]() -> std::optional<TableBatch> {
+    const auto array = std::make_shared<Released<ArrowArray>>();
+    if (!reader->next(*array)) return std::nullopt;
+    require_rows(reader->schema, *array);
+    return TableBatch{static_cast<size_t>(array->length), names, [reader, array](size_t child) {
+                        return child_of(reader->schema, *array, child);
+                      }};
+  };
+  return {next, whole};
+}
+
+Column read_column(ArrowArrayStream& stream, std::shared_ptr<void>& owner) {
+  struct Held {
+    explicit Held(ArrowArrayStream& from) : reader(from) {}
+    StreamReader reader;
+    std::deque<Released<ArrowArray>> arrays;
+  };
+  const auto held = std::make_shared<Held>(stream);
+  owner = held;
+  Column column;
+  while (held->reader.next(held->arrays.emplace_back()))
+    column.append(view_of(held->reader.schema, held->arrays.back()));
+  return column;
+}
+
+}  // namespace ftrl::detail::tables

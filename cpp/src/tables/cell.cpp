@@ -1,0 +1,89 @@
+#include "tables/cell.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+namespace ftrl::detail::tables {
+
+void Arena::add_page(size_t least_words) {
+  const size_t usual = size_t{128} << std::min<size_t>(pages_.size(), 10);
+  pages_.emplace_back(std::max(least_words, usual));
+  used_ = 0;
+}
+
+Cell Cell::of_unsigned(std::uint64_t value, Arena& arena) {
+  if (value >> 63U == 0) return of_integer(static_cast<std::int64_t>(value));
+  return of_text(arena.keep(std::to_string(value)), Kind::kLongInteger);
+}
+
+double Cell::nearest_double(std::string_view digits) {
+  return std::strtod(std::string(digits).c_str(), nullptr);
+}
+
+Cell cell_of(const Value& value, Arena& arena) {
+  const auto of_list = [&](const Value::List& list) {
+    return Cell::of_list(list.size(), arena, [&](Cell* items) {
+      for (const Value& item : list) *items++ = cell_of(item, arena);
+    });
+  };
+  return std::visit(
+      Match{[](std::monostate) { return Cell(); }, [](bool flag) { return Cell::of_bool(flag); },
+            [](std::int64_t integer) { return Cell::of_integer(integer); },
+            [&](std::uint64_t integer) { return Cell::of_unsigned(integer, arena); },
+            [](double real) { return Cell::of_real(real); },
+            [](const std::string& words) { return Cell::of_text(words); }, of_list},
+      value.get());
+}
+
+std::string shortest(double value) {
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+}
+
+std::string spelling(const Cell& cell) {
+  if (cell.kind == Cell::Kind::kBool || cell.kind == Cell::Kind::kInteger)
+    return std::to_string(cell.as.integer);
+  if (cell.kind != Cell::Kind::kReal) return std::string(cell.text());
+  const double value = cell.as.real + 0.0;
+  if (value != std::floor(value)) return shortest(value);
+  std::array<char, 320> digits{};
+  char* const first = digits.data();
+  return {first,
+          std::to_chars(first, first + digits.size(), value, std::chars_format::fixed, 0).ptr};
+}
+
+std::string describe(const Cell& cell) {
+  switch (cell.kind) {
+    case Cell::Kind::kNull:
+      return "a null";
+    case Cell::Kind::kBool:
+      return cell.as.integer != 0 ? "True" : "False";
+    case Cell::Kind::kInteger:
+      return "the number " + spelling(cell);
+    case Cell::Kind::kReal:
+    case Cell::Kind::kLongInteger:
+      return "the number " + shortest(cell.number());
+    case Cell::Kind::kText:
+      return "the text " + in_quotes(cell.text());
+    case Cell::Kind::kList:
+      return "a list";
+    case Cell::Kind::kOther:
+      break;
+  }
+  return text("a value of type ", cell.text());
+}
+
+std::string in_quotes(std::string_view name) {
+  size_t shown = std::min<size_t>(name.size(), 80);
+  // Not in the middle of a character.
+  while (shown > 0 && shown < name.size() &&
+         (static_cast<std::uint8_t>(name[shown]) & 0xC0U) == 0x80U)
+    --shown;
+  std::string start(name.substr(0, shown));
+  std::ranges::replace(start, '\0', '?');  // which would end the message
+  return text("'", start, shown < name.size() ? "...'" : "'");
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,132 @@
+// One value of a table, whatever held it.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ftrl/features.hpp"
+#include "support/checks.hpp"
+
+namespace ftrl::detail::tables {
+
+constexpr size_t kMostColumns = 65536;
+constexpr size_t kMostClasses = 4096;
+constexpr size_t kMostFeatures = size_t{1} << 20U;  // in one row
+
+/// Memory for what cells point to. Nothing in it moves.
+class Arena {
+ public:
+  template <class T>
+  T* allocate(size_t count) {
+    const size_t words = (count * sizeof(T) + 7) / 8;
+    if (pages_.empty() || words > pages_.back().size() - used_) add_page(words);
+    used_ += words;
+    return reinterpret_cast<T*>(pages_.back().data() + used_ - words);
+  }
+  std::string_view keep(std::string_view text) {
+    char* const copy = allocate<char>(text.size());
+    return {copy, text.copy(copy, text.size())};
+  }
+  void clear() {
+    pages_.resize(std::min<size_t>(pages_.size(), 1));
+    used_ = 0;
+  }
+
+ private:
+  void add_page(size_t least_words);
+  std::vector<std::vector<std::uint64_t>> pages_;
+  size_t used_ = 0;  // of the last page
+};
+
+/// It points to its text or its items, and owns nothing.
+struct Cell {
+  /// A long integer is beyond int64, and held as decimal text. kOther holds the name of its type.
+  enum class Kind : std::uint8_t {
+    kNull,
+    kBool,
+    kInteger,
+    kReal,
+    kLongInteger,
+    kText,
+    kList,
+    kOther
+  };
+
+  static Cell of_bool(bool value) { return {{.integer = value ? 1 : 0}, 0, Kind::kBool}; }
+  static Cell of_integer(std::int64_t value) { return {{.integer = value}, 0, Kind::kInteger}; }
+  static Cell of_unsigned(std::uint64_t value, Arena& arena);
+  static Cell of_real(double value) {
+    return {{.real = value}, 0, std::isnan(value) ? Kind::kNull : Kind::kReal};
+  }
+  static Cell of_text(std::string_view text, Kind kind = Kind::kText) {
+    if (text.size() > std::numeric_limits<std::uint32_t>::max()) [[unlikely]] {
+      text = "a string of 4 GB or more";
+      kind = Kind::kOther;
+    }
+    return {{.chars = text.data()}, static_cast<std::uint32_t>(text.size()), kind};
+  }
+  /// fill(items) writes them. A list past the limit stays unread, since it will be refused.
+  template <class Fill>
+  static Cell of_list(size_t count, Arena& arena, Fill&& fill) {
+    if (count > kMostFeatures) return {{.items = nullptr}, kMostFeatures + 1, Kind::kList};
+    Cell* const items = arena.allocate<Cell>(count);
+    fill(items);
+    return {{.items = items}, static_cast<std::uint32_t>(count), Kind::kList};
+  }
+
+  [[nodiscard]] bool is_null() const { return kind == Kind::kNull; }
+  [[nodiscard]] bool is_number() const { return kind >= Kind::kBool && kind <= Kind::kLongInteger; }
+  [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
+  [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
+  /// The value of any kind of number.
+  [[nodiscard]] double number() const {
+    if (kind == Kind::kReal) return as.real;
+    return kind == Kind::kLongInteger ? nearest_double(text()) : static_cast<double>(as.integer);
+  }
+  /// Of digits, perhaps with a sign and an exponent, but with no point.
+  static double nearest_double(std::string_view digits);
+
+  union {
+    std::int64_t integer;
+    double real;
+    const char* chars;
+    const Cell* items;
+  } as{};
+  std::uint32_t size = 0;
+  Kind kind = Kind::kNull;
+};
+
+struct NamedCell {
+  std::string_view name;
+  Cell cell;
+};
+
+/// Whether int64 holds the value exactly.
+inline bool is_whole(double value) {
+  return value >= -0x1p63 && value < 0x1p63 &&
+         static_cast<double>(static_cast<std::int64_t>(value)) == value;
+}
+
+/// The cell points into `value` and `arena`.
+Cell cell_of(const Value& value, Arena& arena);
+/// The shortest text that reads back as this number.
+std::string shortest(double value);
+/// A number or a text as it reads; a whole number has no point.
+std::string spelling(const Cell& cell);
+/// For messages: "the number 3", "the text 'a'", "a list".
+std::string describe(const Cell& cell);
+/// For messages: in quotes, and cut short.
+std::string in_quotes(std::string_view name);
+
+template <class... Pieces>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_type(const Pieces&... pieces) {
+  throw WrongType(detail::text(pieces...));
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "ftrl/tables.hpp"
+#include "saving/bytes.hpp"
+#include "tables/column.hpp"
+
+namespace ftrl::detail::tables {
+
+/// Two or more distinct labels, which are all bools, all integers or all strings.
+class Classes {
+ public:
+  explicit Classes(std::vector<Label> labels);
+  Classes(const Classes&) = delete;
+  Classes& operator=(const Classes&) = delete;
+  static std::shared_ptr<const Classes> read(ByteReader& in);
+  void write(ByteWriter& out) const;
+
+  [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
+  [[nodiscard]] size_t size() const { return labels_.size(); }
+  /// The place of a label, or `size()` if it is none of them.
+  [[nodiscard]] size_t find(const Cell& label) const {
+    const bool whole = label.kind == Cell::Kind::kInteger || label.kind == Cell::Kind::kBool;
+    if (!whole || !counts_from_zero_) return look_up(label);
+    return std::min(static_cast<size_t>(label.as.integer), size());
+  }
+  /// Says why a label that was not found is refused.
+  [[noreturn]] void refuse_label(const Cell& label, std::optional<size_t> row) const;
+
+ private:
+  [[nodiscard]] size_t look_up(const Cell& label) const;
+
+  std::vector<Label> labels_;
+  std::unordered_map<std::int64_t, size_t> integers_;
+  std::unordered_map<std::string_view, size_t> strings_;
+  bool counts_from_zero_ = true;
+};
+
+/// Refuses a cell that cannot be a label. `name` and `row` word that.
+Label label_of(const Cell& cell, std::string_view name, std::optional<size_t> row);
+Cell cell_of(const Label& label);
+
+/// Finds the classes of a model that was given none.
+class ClassFinder {
+ public:
+  void add(const Cell& label, std::optional<size_t> row);
+  /// The sorted labels, or both of 0 and 1 if only one of them came. Null if none came.
+  [[nodiscard]] std::shared_ptr<const Classes> classes() const;
+
+ private:
+  std::vector<Label> sorted_;
+};
+
+}  // namespace ftrl::detail::tables

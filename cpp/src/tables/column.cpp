@@ -1,0 +1,127 @@
+#include "tables/column.hpp"
+
+#include <charconv>
+
+namespace ftrl::detail::tables {
+namespace {
+
+double widen_half(std::uint16_t bits) {
+  const int exponent = (bits >> 10U) & 31U;
+  const int fraction = bits & 1023U;
+  double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
+  return bits >> 15U == 0 ? size : -size;
+}
+
+/// The digits of a little-endian two's complement integer of up to 256 bits.
+std::string digits_of(const char* bytes, size_t size) {
+  std::array<std::uint32_t, 8> storage{};
+  std::memcpy(storage.data(), bytes, size);
+  std::span limbs(storage.data(), size / 4);
+  const bool negative = limbs.back() >> 31U != 0;
+  for (bool carry = true; std::uint32_t& limb : limbs.first(negative ? limbs.size() : 0)) {
+    limb = ~limb + (carry ? 1 : 0);
+    carry = carry && limb == 0;
+  }
+  std::string digits;
+  do {
+    std::uint64_t rest = 0;
+    for (size_t k = limbs.size(); k-- > 0; rest %= 10) {
+      rest = rest << 32U | limbs[k];
+      limbs[k] = static_cast<std::uint32_t>(rest / 10);
+    }
+    digits += static_cast<char>('0' + rest);
+    while (!limbs.empty() && limbs.back() == 0) limbs = limbs.first(limbs.size() - 1);
+  } while (!limbs.empty());
+  if (negative) digits += '-';
+  return {digits.rbegin(), digits.rend()};
+}
+
+/// A whole decimal is an integer, and any other is the nearest double.
+Cell decimal(const char* bytes, size_t size, std::int64_t scale, Arena& arena) {
+  std::string digits = digits_of(bytes, size);
+  if (digits == "0") return Cell::of_integer(0);
+  for (; scale > 0 && digits.back() == '0'; --scale) digits.pop_back();
+  if (scale > 0) return Cell::of_real(Cell::nearest_double(digits + "e-" + std::to_string(scale)));
+  digits.append(static_cast<size_t>(-scale), '0');
+  std::int64_t value = 0;
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc())
+    return Cell::of_integer(value);
+  return Cell::of_text(arena.keep(digits), Cell::Kind::kLongInteger);
+}
+
+}  // namespace
+
+Cell Chunk::list(size_t first, size_t count, Arena& arena) const {
+  if (count > 0 && (first > items->length || count > items->length - first))
+    refuse("the table is malformed: a list lies outside its items");
+  return Cell::of_list(count, arena, [&](Cell* cells) { items->read(first, count, cells, arena); });
+}
+
+Cell Chunk::uncommon(size_t row, Arena& arena) const {
+  const auto size_of_view = [&]<class T>(T /*type*/) {
+    return load_bytes<T>(static_cast<const char*>(buffers[0]) + row * sizeof(T));
+  };
+  switch (storage) {
+    case Storage::kBits:
+      return Cell::of_bool(((static_cast<std::uint8_t>(data[row / 8]) >> (row % 8)) & 1U) != 0);
+    case Storage::kBools:
+      return Cell::of_bool(at<std::uint8_t>(row) != 0);
+    case Storage::kUInt8:
+      return Cell::of_integer(at<std::uint8_t>(row));
+    case Storage::kUInt16:
+      return Cell::of_integer(at<std::uint16_t>(row));
+    case Storage::kUInt32:
+      return Cell::of_integer(at<std::uint32_t>(row));
+    case Storage::kUInt64:
+      return Cell::of_unsigned(at<std::uint64_t>(row), arena);
+    case Storage::kHalf:
+      return Cell::of_real(widen_half(at<std::uint16_t>(row)));
+    case Storage::kFloat:
+      return Cell::of_real(at<float>(row));
+    case Storage::kDecimal:
+      return decimal(data + static_cast<std::ptrdiff_t>(row) * stride, static_cast<size_t>(stride),
+                     parameter, arena);
+    case Storage::kList32:
+      return list(at<std::uint32_t>(row), at<std::uint32_t>(row + 1) - at<std::uint32_t>(row),
+                  arena);
+    case Storage::kList64:
+      return list(at<std::uint64_t>(row), at<std::uint64_t>(row + 1) - at<std::uint64_t>(row),
+                  arena);
+    case Storage::kListView32:
+      return list(at<std::uint32_t>(row), size_of_view(std::uint32_t{}), arena);
+    case Storage::kListView64:
+      return list(at<std::uint64_t>(row), size_of_view(std::uint64_t{}), arena);
+    case Storage::kFixedList:
+      return list(row * static_cast<size_t>(parameter), static_cast<size_t>(parameter), arena);
+    case Storage::kOther:
+      return Cell::of_text(type_name, Cell::Kind::kOther);
+    default:
+      return {};
+  }
+}
+
+void Chunk::read(size_t first, size_t count, Cell* out, Arena& arena) const {
+  if (count == 0) return;
+  each_stored(first, count, arena, [out](size_t k, const Cell& cell) { out[k] = cell; });
+  for (size_t k = 0; dictionary && k < count; ++k) {
+    const size_t place = place_of(out[k]);
+    out[k] = {};
+    if (place < dictionary->length) dictionary->read(place, 1, out + k, arena);
+  }
+}
+
+Column Column::of_cells(std::span<const Cell> cells) {
+  return Column({.storage = Storage::kCells,
+                 .length = cells.size(),
+                 .data = reinterpret_cast<const char*>(cells.data()),
+                 .stride = sizeof(Cell)});
+}
+
+void Column::read(size_t first, size_t count, Cell* out, Arena& arena) const {
+  each_run(first, count, [&](size_t chunk, size_t start, size_t run, size_t done) {
+    chunks_[chunk].read(start, run, out + done, arena);
+  });
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,201 @@
+// Views of columns in their owners' memory: Arrow's layouts, strided arrays, and cells.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "tables/cell.hpp"
+#include "tables/xxh64.hpp"
+
+namespace ftrl::detail::tables {
+
+enum class Storage : std::uint8_t {
+  kNulls,
+  kBits,
+  kBools,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUInt8,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+  kHalf,
+  kFloat,
+  kDouble,
+  kDecimal,
+  kText32,
+  kText64,
+  kTextView,
+  kList32,
+  kList64,
+  kListView32,
+  kListView64,
+  kFixedList,
+  kCells,
+  kOther
+};
+
+/// One run of a column. Rows are counted from `offset` in every buffer.
+struct Chunk {
+  /// Writes the cells of rows [first, first + count).
+  void read(size_t first, size_t count, Cell* out, Arena& arena) const;
+  /// Calls take(k, cell) for row first + k. The commonest layouts are inlined, so that `take` is
+  /// compiled for one kind of cell.
+  template <class Take>
+  void each(size_t first, size_t count, Arena& arena, Take&& take) const;
+  /// The same for the codes of a dictionary, and for plain values.
+  template <class Take>
+  void each_stored(size_t first, size_t count, Arena& arena, Take&& take) const;
+
+  [[nodiscard]] bool holds_integers() const {
+    return storage >= Storage::kBits && storage <= Storage::kUInt64;
+  }
+  [[nodiscard]] bool holds_text() const {
+    return storage >= Storage::kText32 && storage <= Storage::kTextView;
+  }
+  /// The place of a code in the dictionary, or its length for a null. pandas marks those with -1.
+  [[nodiscard]] size_t place_of(const Cell& code) const {
+    if (code.is_null() || code.as.integer < 0) return dictionary->length;
+    if (static_cast<size_t>(code.as.integer) >= dictionary->length)
+      refuse("the table is malformed: a code lies outside its dictionary");
+    return static_cast<size_t>(code.as.integer);
+  }
+
+  Storage storage = Storage::kNulls;
+  size_t length = 0, offset = 0;
+  const std::uint8_t* validity = nullptr;  // a bit for each row; null if all are valid
+  const char* data = nullptr;              // values, offsets, views or codes
+  std::ptrdiff_t stride = 0;               // the bytes from one of those to the next
+  const void* const* buffers = nullptr;    // the characters of strings, or the sizes of list views
+  std::int64_t parameter = 0;              // a decimal's scale, or a fixed list's size
+  std::string_view type_name{};            // for kOther
+  std::shared_ptr<const Chunk> items{}, dictionary{};
+
+ private:
+  template <class T>
+  [[nodiscard]] T at(size_t row) const {
+    return load_bytes<T>(data + static_cast<std::ptrdiff_t>(row) * stride);
+  }
+  [[nodiscard]] bool is_valid(size_t row) const {
+    return validity == nullptr || ((validity[row / 8] >> (row % 8)) & 1U) != 0;
+  }
+  [[nodiscard]] Cell uncommon(size_t row, Arena& arena) const;
+  [[nodiscard]] Cell list(size_t first, size_t count, Arena& arena) const;
+};
+
+template <class Take>
+void Chunk::each_stored(size_t first, size_t count, Arena& arena, Take&& take) const {
+  const size_t start = offset + first;
+  const std::ptrdiff_t step = stride;
+  const auto loop = [&](auto&& cell_at) __attribute__((always_inline)) {
+    const char* place = data + static_cast<std::ptrdiff_t>(start) * step;
+    const bool all_valid = validity == nullptr;
+    for (size_t k = 0; k < count; ++k, place += step) {
+      if (all_valid || is_valid(start + k)) [[likely]] {
+        take(k, cell_at(place, k));
+      } else {
+        take(k, Cell());
+      }
+    }
+  };
+  const auto integers = [&]<class T>(T /*type*/) {
+    loop([](const char* place, size_t) { return Cell::of_integer(load_bytes<T>(place)); });
+  };
+  const auto strings = [&]<class T>(T /*offset*/) {
+    loop([chars = static_cast<const char*>(buffers[0])](const char* place, size_t) {
+      const auto [begin, end] = load_bytes<std::array<T, 2>>(place);
+      return Cell::of_text({chars + begin, static_cast<T>(end - begin)});
+    });
+  };
+  switch (storage) {
+    case Storage::kInt8:
+      return integers(std::int8_t{});
+    case Storage::kInt16:
+      return integers(std::int16_t{});
+    case Storage::kInt32:
+      return integers(std::int32_t{});
+    case Storage::kInt64:
+      return integers(std::int64_t{});
+    case Storage::kDouble:
+      return loop(
+          [](const char* place, size_t) { return Cell::of_real(load_bytes<double>(place)); });
+    case Storage::kText32:
+      return strings(std::uint32_t{});
+    case Storage::kText64:
+      return strings(std::uint64_t{});
+    case Storage::kTextView:
+      // A size, and then up to 12 bytes, or else a prefix, a buffer and an offset in it.
+      return loop([this](const char* place, size_t) {
+        const auto [size, prefix, buffer, begin] = load_bytes<std::array<std::uint32_t, 4>>(place);
+        return Cell::of_text(
+            {size <= 12 ? place + 4 : static_cast<const char*>(buffers[buffer]) + begin, size});
+      });
+    default:
+      for (size_t row = start; row < start + count; ++row) {
+        take(row - start, storage == Storage::kCells ? at<Cell>(row)
+                          : is_valid(row)            ? uncommon(row, arena)
+                                                     : Cell());
+      }
+  }
+}
+
+template <class Take>
+void Chunk::each(size_t first, size_t count, Arena& arena, Take&& take) const {
+  if (!dictionary) return each_stored(first, count, arena, take);
+  Cell* const cells = arena.allocate<Cell>(count);
+  read(first, count, cells, arena);
+  for (size_t k = 0; k < count; ++k) take(k, cells[k]);
+}
+
+/// Chunks, one after another.
+class Column {
+ public:
+  Column() = default;
+  explicit Column(Chunk chunk) { append(std::move(chunk)); }
+  static Column of_cells(std::span<const Cell> cells);
+
+  void append(Chunk chunk) {
+    if (chunk.length == 0) return;
+    ends_.push_back(length() + chunk.length);
+    chunks_.push_back(std::move(chunk));
+  }
+  [[nodiscard]] size_t length() const { return ends_.empty() ? 0 : ends_.back(); }
+  [[nodiscard]] std::span<const Chunk> chunks() const { return chunks_; }
+
+  /// Calls visit(number of the chunk, first row in it, count, rows before it) over those rows.
+  template <class Visit>
+  void each_run(size_t first, size_t count, Visit&& visit) const {
+    auto c = static_cast<size_t>(std::ranges::upper_bound(ends_, first) - ends_.begin());
+    for (size_t done = 0; done < count; ++c) {
+      const size_t left = ends_[c] - (first + done);
+      const size_t run = std::min(left, count - done);
+      visit(c, chunks_[c].length - left, run, done);
+      done += run;
+    }
+  }
+  void read(size_t first, size_t count, Cell* out, Arena& arena) const;
+
+  /// Calls visit(row, cell) on those rows, until it returns false.
+  template <class Visit>
+  void scan(size_t first, size_t count, Visit&& visit) const {
+    std::array<Cell, 64> cells;
+    Arena arena;
+    for (size_t done = 0; done < count; done += cells.size()) {
+      const size_t run = std::min(cells.size(), count - done);
+      arena.clear();
+      read(first + done, run, cells.data(), arena);
+      for (size_t k = 0; k < run; ++k) {
+        if (!visit(first + done + k, cells[k])) return;
+      }
+    }
+  }
+
+ private:
+  std::vector<Chunk> chunks_;
+  std::vector<size_t> ends_;
+};
+
+}  // namespace ftrl::detail::tables

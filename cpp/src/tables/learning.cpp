@@ -1,0 +1,223 @@
+#include "tables/learning.hpp"
+
+#include <deque>
+
+#include "parts/losses.hpp"
+#include "support/os.hpp"
+#include "support/thread_team.hpp"
+
+namespace ftrl::detail::tables {
+namespace {
+
+/// A round for each row. The predictions are margins.
+void play_rows(TableModel& model, SparseBatch rows, Sinks out, std::optional<size_t> first_row) {
+  Engine& engine = model.engine();
+  engine.core.action_is_current = engine.kernels().write_action == nullptr;
+  const Stop stop = model.softmax() != nullptr
+                        ? model.softmax()->learn(rows, out)
+                        : engine.kernels().play_sparse(engine.core, rows, out);
+  // Neither learner stops early without a fault.
+  if (stop.done == rows.count) return;
+  throw std::overflow_error(text(first_row ? text("row ", *first_row + stop.done) : "the row",
+                                 " makes the learner diverge; it stopped before it, after ",
+                                 model.rounds(),
+                                 " rounds. Use a smaller rate, or the default learner"));
+}
+
+struct LabelledBatch {
+  LabelledBatch(const Matcher& matcher, const Lesson& lesson, TableBatch batch, size_t first_row)
+      : y("y", lesson.y, batch, first_row),
+        weights("sample_weight", lesson.sample_weight, batch, first_row),
+        matched(matcher, std::move(batch), first_row) {}
+  TargetColumn y, weights;
+  MatchedBatch matched;
+};
+
+/// Rows on their way from a batch to the learner. Each has its own cache lines, for its own thread.
+class alignas(128) Block {
+ public:
+  /// Reads and checks the labels and the weights of those rows.
+  Labels read_labels(const LabelledBatch& batch, size_t first, size_t count, const Loss& loss,
+                     const Classes* classes) {
+    batch.y.read(first, count, classes, y_);
+    const bool weighted = batch.weights.is_given();
+    if (weighted) batch.weights.read(first, count, nullptr, weights_);
+    return labels_for(loss, y_,
+                      weighted ? std::optional(std::span<const double>(weights_)) : std::nullopt,
+                      batch.matched.first_row() + first);
+  }
+  void prepare(const TableModel& model, const LabelledBatch& batch, size_t first, size_t count) {
+    rows_ = encoder_.encode(batch.matched, first, count, model.weights().dim());
+    rows_.labels = read_labels(batch, first, count, model.loss, model.classes().get());
+    first_row_ = batch.matched.first_row() + first;
+  }
+  /// The outputs are those of the whole table. Returns how many of its rows are then learned.
+  size_t play(TableModel& model, double* losses, double* predictions) const {
+    double* const own = predictions + first_row_ * model.width();
+    play_rows(model, rows_,
+              {losses + first_row_, nullptr, place_for_margins(model, own, rows_.count)},
+              first_row_);
+    finish_predictions(model, own, rows_.count);
+    return first_row_ + rows_.count;
+  }
+
+ private:
+  Encoder encoder_;
+  std::vector<double> y_, weights_;
+  SparseBatch rows_{};
+  size_t first_row_ = 0;
+};
+
+/// One call of `learn`.
+class Course {
+ public:
+  Course(TableModel& model, const Table& table, const Lesson& lesson)
+      : model_(model), table_(table), lesson_(lesson) {}
+
+  void run() {
+    for (std::deque<LabelledBatch> batches; take_checked(batches);) {
+      losses_ = lesson_.losses(taken_);
+      predictions_ = lesson_.predictions(taken_ * model_.width());
+      for (; !batches.empty(); batches.pop_front()) play(batches.front());
+    }
+    require_no_more_targets();
+  }
+
+ private:
+  static constexpr size_t kBlocksAhead = 8;
+
+  /// The next batch of a stream, or all those of a whole table. Their columns and classes become
+  /// the model's only once all has been checked.
+  bool take_checked(std::deque<LabelledBatch>& batches) {
+    Schema::Draft draft(model_.schema);
+    const Matcher matcher{model_.schema, &draft, {lesson_.y.name, lesson_.sample_weight.name}};
+    while (!ended_ && (table_.whole || batches.empty())) {
+      std::optional<TableBatch> next = table_.next();
+      ended_ = !next;
+      if (next)
+        taken_ += batches.emplace_back(matcher, lesson_, *std::move(next), taken_).matched.rows();
+    }
+    if (table_.whole) require_no_more_targets();
+    std::shared_ptr<const Classes> classes = model_.classes();
+    if (model_.classifies() && !classes) {
+      ClassFinder finder;
+      for (const LabelledBatch& batch : batches) batch.y.show_to(finder);
+      classes = finder.classes();
+    }
+    for (const LabelledBatch& batch : batches) {
+      batch.matched.each_block([&](size_t first, size_t count) {
+        blocks_[0].read_labels(batch, first, count, model_.loss, classes.get());
+      });
+    }
+    if (classes != model_.classes()) model_.set_classes(classes);
+    draft.keep();
+    return !batches.empty();
+  }
+
+  void require_no_more_targets() const {
+    if (lesson_.y.values) require_size("y", lesson_.y.values->length(), taken_);
+    if (lesson_.sample_weight.values)
+      require_size("sample_weight", lesson_.sample_weight.values->length(), taken_);
+  }
+
+  void report(size_t done) const {
+    if (lesson_.poll) lesson_.poll(done, table_.whole ? std::optional(taken_) : std::nullopt);
+  }
+
+  void play(LabelledBatch& batch) {
+    batch.matched.hash_dictionaries();
+    if (lesson_.threads > 1 && batch.matched.rows() > kBlocksAhead * batch.matched.block_rows() &&
+        os::available_cores() > 1)
+      return play_with_help(batch);
+    batch.matched.each_block([&](size_t first, size_t count) {
+      blocks_[0].prepare(model_, batch, first, count);
+      report(blocks_[0].play(model_, losses_, predictions_));
+    });
+  }
+
+  /// In each turn, task 0 learns one group of blocks while the others prepare the next.
+  void play_with_help(const LabelledBatch& batch) {
+    if (!team_)
+      team_.emplace(std::min({lesson_.threads, os::available_cores(), size_t{4}}),
+                    1 + kBlocksAhead);
+    const size_t rows = batch.matched.rows();
+    const size_t step = batch.matched.block_rows();
+    const size_t count = (rows + step - 1) / step;
+    std::array<std::exception_ptr, 1 + kBlocksAhead> errors;
+    size_t done = batch.matched.first_row();
+    for (size_t next = 0; next < count + kBlocksAhead; next += kBlocksAhead) {
+      const auto perform = [&](size_t task) {
+        if (const size_t b = next + task - 1; task > 0 && b < count)
+          blocks_[b % blocks_.size()].prepare(model_, batch, b * step,
+                                              std::min(step, rows - b * step));
+        if (task > 0 || next == 0) return;
+        for (size_t b = next - kBlocksAhead; b < std::min(next, count); ++b)
+          done = blocks_[b % blocks_.size()].play(model_, losses_, predictions_);
+      };
+      team_->run([&](size_t task) {
+        try {
+          perform(task);
+        } catch (...) {
+          errors[task] = std::current_exception();
+        }
+      });
+      for (const std::exception_ptr& error : errors) {
+        if (error) std::rethrow_exception(error);
+      }
+      report(done);
+    }
+  }
+
+  std::array<Block, 2 * kBlocksAhead> blocks_;
+  std::optional<ThreadTeam> team_;
+  TableModel& model_;
+  const Table& table_;
+  const Lesson& lesson_;
+  size_t taken_ = 0;  // rows
+  double *losses_ = nullptr, *predictions_ = nullptr;
+  bool ended_ = false;
+};
+
+void require_no_feature(const Schema& schema, const Target& target, const char* argument) {
+  const ColumnId id = target.name ? schema.find(*target.name) : kNoColumn;
+  if (id != kNoColumn && !schema[id].ignored)
+    refuse(argument, " names the column ", in_quotes(schema[id].name),
+           ", which is one of the model's features");
+}
+
+}  // namespace
+
+size_t learn(TableModel& model, const Table& table, const Lesson& lesson) {
+  const AccessGuard::Writer pass(model.guard);
+  if (lesson.threads < 1) refuse("threads must be at least 1");
+  if (!lesson.y.name && !lesson.y.values)
+    refuse_type("y must be the labels, or the name of their column");
+  require_no_feature(model.schema, lesson.y, "y");
+  require_no_feature(model.schema, lesson.sample_weight, "sample_weight");
+  Course(model, table, lesson).run();
+  return model.width();
+}
+
+void learn_one(TableModel& model, std::span<const NamedCell> row, const Cell& y,
+               double sample_weight) {
+  const AccessGuard::Writer pass(model.guard);
+  Schema::Draft draft(model.schema);
+  OneRowScratch& scratch = OneRowScratch::of_this_thread();
+  SparseBatch rows = scratch.encoder.encode(scratch.features_of({model.schema, &draft}, row),
+                                            model.weights().dim());
+  std::shared_ptr<const Classes> first_classes;
+  if (model.classifies() && !model.classes()) {
+    ClassFinder finder;
+    finder.add(y, std::nullopt);
+    first_classes = finder.classes();
+  }
+  const double label =
+      number_of(y, (first_classes ? first_classes : model.classes()).get(), "y", std::nullopt);
+  rows.labels = labels_for(model.loss, {&label, 1}, std::span(&sample_weight, 1), std::nullopt);
+  if (first_classes) model.set_classes(first_classes);
+  double loss = 0;
+  play_rows(model, rows, {&loss, nullptr, nullptr}, std::nullopt);
+  draft.keep();
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,207 @@
+#include "tables/matching.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace ftrl::detail::tables {
+namespace {
+
+/// Whether the type alone shows that every cell fits.
+bool fits_by_type(const Chunk& chunk, Role role) {
+  if (chunk.dictionary) return fits_by_type(*chunk.dictionary, role);
+  return chunk.storage == Storage::kNulls || (chunk.holds_integers() && role != Role::kText) ||
+         (chunk.holds_text() && role != Role::kNumeric);
+}
+
+/// A quick pass over plain doubles, which need only be within the limit.
+bool fits_by_size(const Chunk& chunk, Role role) {
+  if (chunk.storage != Storage::kDouble || role == Role::kText) return false;
+  const char* place = chunk.data + static_cast<std::ptrdiff_t>(chunk.offset) * chunk.stride;
+  size_t too_large = 0;
+  for (size_t k = 0; k < chunk.length; ++k, place += chunk.stride)
+    too_large += std::abs(load_bytes<double>(place)) > kLimit ? 1 : 0;
+  return too_large == 0;
+}
+
+/// From the first value that is not null, if there is one.
+std::optional<Role> role_of(const Column& column) {
+  std::optional<Role> role;
+  column.scan(0, column.length(), [&](size_t /*row*/, const Cell& cell) {
+    if (!cell.is_null()) role = role_for(cell);
+    return !role;
+  });
+  return role && column.chunks()[0].dictionary ? Role::kCategorical : role;
+}
+
+MatchedBatch::Dictionary hash_dictionary(const Chunk& values, Hash key) {
+  MatchedBatch::Dictionary hashed;
+  hashed.tokens.resize(values.length + 1);
+  Column(values).scan(0, values.length, [&](size_t place, const Cell& cell) {
+    // A value that fits no column is one that no row uses.
+    if (cell.is_number() || cell.kind == Cell::Kind::kText) {
+      hashed.tokens[place] = category_token(cell, key);
+    } else {
+      hashed.nulls.resize(values.length + 1);
+      hashed.nulls[place] = true;
+    }
+    return true;
+  });
+  return hashed;
+}
+
+}  // namespace
+
+void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number, bool check,
+                    std::vector<Entry>& entries) const {
+  entries.clear();
+  for (const auto& [name, cell] : row) {
+    if (cell.is_null() || is_target(name)) continue;
+    ColumnId id = schema.find(name);
+    const bool is_new = id == kNoColumn || !(schema[id].learned || schema[id].ignored);
+    if (is_new && draft != nullptr) id = draft->admit(name, role_for(cell));
+    if (id == kNoColumn || !schema[id].role) continue;
+    if (check) require_fit(schema[id], cell, number);
+    entries.push_back({id, cell});
+  }
+  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+    return schema[a.column].precedes(schema[b.column]);
+  });
+  const auto repeat = std::ranges::adjacent_find(entries, {}, &Entry::column);
+  if (repeat != entries.end())
+    refuse("a row has the name ", in_quotes(schema[repeat->column].name), " twice");
+}
+
+MatchedBatch::MatchedBatch(const Matcher& matcher, TableBatch batch, size_t first_row)
+    : matcher_(matcher), batch_(std::move(batch)), first_row_(first_row), flat_(batch_.column) {
+  if (batch_.column) match_columns();
+  matcher_.draft = nullptr;
+  if (flat_) return;
+  RowScratch scratch;
+  const auto measure = [&](size_t row, std::span<const Entry> entries) {
+    longest_ =
+        std::max(longest_, scratch.features.require_few(schema(), entries, first_row_ + row));
+  };
+  if (batch_.column) {
+    each_row(0, rows(), scratch, measure);
+    return;
+  }
+  for (size_t row = 0; row < rows(); ++row) {
+    matcher.match(batch_.row(row), first_row_ + row, true, scratch.entries);
+    measure(row, scratch.entries);
+  }
+}
+
+void MatchedBatch::require_columns() const {
+  std::unordered_set<std::string_view> present;
+  size_t features = 0;
+  for (const std::string& name : batch_.names) {
+    const ColumnId id = schema().find(name);
+    const bool used = id == kNoColumn ? matcher_.draft != nullptr : !schema()[id].ignored;
+    if (!present.insert(name).second && (used || matcher_.is_target(name)))
+      refuse("the table has two columns named ", in_quotes(name));
+    features += used && !matcher_.is_target(name) ? 1 : 0;
+    if (features > kMostColumns)
+      refuse("a model takes at most ", kMostColumns, " columns, but the table has more");
+  }
+  for (ColumnId id = 0; id < schema().size(); ++id) {
+    const KnownColumn& column = schema()[id];
+    if (column.ignored || present.contains(column.name)) continue;
+    refuse("the table lacks the column ", in_quotes(column.name), ", which ",
+           column.learned ? "the model has learned from" : "the features name");
+  }
+}
+
+void MatchedBatch::match_columns() {
+  require_columns();
+  for (size_t place = 0; place < batch_.names.size(); ++place) match_column(place);
+  std::ranges::sort(inputs_, [&](const Input& a, const Input& b) {
+    return schema()[a.id].precedes(schema()[b.id]);
+  });
+  longest_ += schema().crosses().size();
+  for (const Input& input : inputs_) {
+    check_cells(input);
+    longest_ += schema()[input.id].role == Role::kNumeric ? 3 : 1;
+  }
+}
+
+void MatchedBatch::match_column(size_t place) {
+  const std::string& name = batch_.names[place];
+  ColumnId id = schema().find(name);
+  if (matcher_.is_target(name) || (id != kNoColumn && schema()[id].ignored)) return;
+  if (matcher_.draft == nullptr && (id == kNoColumn || !schema()[id].role)) return;
+  Column column = batch_.column(place);
+  if (column.length() != rows())
+    refuse("the column ", in_quotes(name), " has ", column.length(), " rows, and the table ",
+           rows());
+  if (matcher_.draft != nullptr && (id == kNoColumn || !schema()[id].learned)) {
+    const std::optional<Role> role = role_of(column);
+    if (!role) return;
+    id = matcher_.draft->admit(name, *role);
+  }
+  inputs_.push_back({id, std::move(column)});
+}
+
+void MatchedBatch::check_cells(const Input& input) {
+  const KnownColumn& known = schema()[input.id];
+  const Role role = known.role.value_or(Role::kCategorical);
+  flat_ = flat_ && role != Role::kText;
+  input.column.each_run(0, rows(),
+                        [&](size_t number, size_t /*start*/, size_t count, size_t first) {
+                          const Chunk& chunk = input.column.chunks()[number];
+                          if (fits_by_type(chunk, role) || fits_by_size(chunk, role)) return;
+                          input.column.scan(first, count, [&](size_t row, const Cell& cell) {
+                            if (cell.kind != Cell::Kind::kText || role == Role::kNumeric)
+                              require_fit(known, cell, first_row_ + row);
+                            flat_ = flat_ && cell.kind != Cell::Kind::kList;
+                            return true;
+                          });
+                        });
+}
+
+void MatchedBatch::hash_dictionaries() {
+  for (Input& input : inputs_) {
+    const KnownColumn& known = schema()[input.id];
+    if (!flat_ || known.role != Role::kCategorical) continue;
+    for (const Chunk& chunk : input.column.chunks()) {
+      // A short slice may keep the whole of a long dictionary.
+      const bool pays = chunk.dictionary && chunk.dictionary->length <= 2 * chunk.length;
+      input.dictionaries.push_back(pays ? hash_dictionary(*chunk.dictionary, known.key)
+                                        : Dictionary());
+    }
+  }
+}
+
+size_t MatchedBatch::block_rows() const {
+  const size_t entries = flat_ ? 8192 : 32768;  // the bound on a text is loose
+  return std::clamp<size_t>(entries / longest_, flat_ ? 8 : 1, 256);
+}
+
+void MatchedBatch::each_row(
+    size_t first, size_t count, RowScratch& scratch,
+    const std::function<void(size_t, std::span<const Entry>)>& visit) const {
+  if (!batch_.column) {
+    for (size_t row = first; row < first + count; ++row) {
+      matcher_.match(batch_.row(row), row, false, scratch.entries);
+      visit(row, scratch.entries);
+    }
+    return;
+  }
+  constexpr size_t kRun = 16;
+  scratch.cells.resize(kRun * inputs_.size());
+  for (size_t start = first; start < first + count; start += kRun) {
+    const size_t run = std::min(kRun, first + count - start);
+    scratch.arena.clear();
+    for (size_t c = 0; c < inputs_.size(); ++c)
+      inputs_[c].column.read(start, run, &scratch.cells[c * kRun], scratch.arena);
+    for (size_t k = 0; k < run; ++k) {
+      scratch.entries.clear();
+      for (size_t c = 0; c < inputs_.size(); ++c) {
+        const Cell& cell = scratch.cells[c * kRun + k];
+        if (!cell.is_null()) scratch.entries.push_back({inputs_[c].id, cell});
+      }
+      visit(start + k, scratch.entries);
+    }
+  }
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,84 @@
+// Matching the columns of a batch, or the names of a row, to a schema, and checking every cell.
+#pragma once
+
+#include "tables/row_features.hpp"
+#include "tables/table.hpp"
+
+namespace ftrl::detail::tables {
+
+struct Matcher {
+  const Schema& schema;
+  Schema::Draft* draft = nullptr;  // if null, unknown columns are passed over
+  /// The columns of the labels and the weights.
+  std::array<std::optional<std::string_view>, 2> targets{};
+
+  /// The entries of a row, which have been checked unless `check` is false.
+  void match(std::span<const NamedCell> row, std::optional<size_t> number, bool check,
+             std::vector<Entry>& entries) const;
+  [[nodiscard]] bool is_target(std::string_view name) const {
+    return name == targets[0] || name == targets[1];
+  }
+};
+
+/// Scratch for going through a batch row by row.
+struct RowScratch {
+  Arena arena;
+  std::vector<Cell> cells;
+  std::vector<Entry> entries;
+  RowFeatures features;
+};
+
+/// A batch in which every cell that will be used fits its column.
+class MatchedBatch {
+ public:
+  /// The token of each value of a dictionary. The last place stands for a null.
+  struct Dictionary {
+    std::vector<Hash> tokens;
+    std::vector<bool> nulls;  // empty unless some value is one
+  };
+  struct Input {
+    ColumnId id;
+    Column column;
+    std::vector<Dictionary> dictionaries{};  // for each chunk; empty where it would not pay
+  };
+
+  /// Messages count rows from `first_row`.
+  MatchedBatch(const Matcher& matcher, TableBatch batch, size_t first_row);
+
+  /// Hashes each dictionary once, ahead of the rows.
+  void hash_dictionaries();
+  /// Calls visit(row, entries) for rows [first, first + count).
+  void each_row(size_t first, size_t count, RowScratch& scratch,
+                const std::function<void(size_t, std::span<const Entry>)>& visit) const;
+
+  [[nodiscard]] const Schema& schema() const { return matcher_.schema; }
+  [[nodiscard]] size_t rows() const { return batch_.rows; }
+  [[nodiscard]] size_t first_row() const { return first_row_; }
+  /// In the order of their names.
+  [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
+  /// Whether it has columns, and no cell gives more than one category.
+  [[nodiscard]] bool is_flat() const { return flat_; }
+  /// How many rows to encode at a time, so that they stay in the cache.
+  [[nodiscard]] size_t block_rows() const;
+  /// Calls visit(first, count) on blocks of that many.
+  template <class Visit>
+  void each_block(Visit&& visit) const {
+    for (size_t first = 0, step = block_rows(); first < rows(); first += step)
+      visit(first, std::min(step, rows() - first));
+  }
+
+ private:
+  void match_columns();
+  void match_column(size_t place);
+  void require_columns() const;
+  void check_cells(const Input& input);
+
+  Matcher matcher_;
+  TableBatch batch_;
+  size_t first_row_;
+  std::vector<Input> inputs_;
+  bool flat_;
+  size_t longest_ = 1;  // no row has more features
+};
+
+}  // namespace ftrl::detail::tables

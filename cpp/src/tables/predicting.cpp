@@ -1,0 +1,116 @@
+#include "tables/predicting.hpp"
+
+namespace ftrl::detail::tables {
+namespace {
+
+size_t width_of(const TableModel& model, Answer answer) {
+  if (answer == Answer::kClass) return 1;
+  return answer == Answer::kMargin ? model.weights().outputs() : model.width();
+}
+
+void answer_rows(const TableModel& model, const SparseBatch& rows, Answer answer, double* out) {
+  const Weights& weights = model.weights();
+  if (answer == Answer::kMargin) return weights.margins(rows, out);
+  if (answer == Answer::kPrediction) {
+    weights.margins(rows, place_for_margins(model, out, rows.count));
+    return finish_predictions(model, out, rows.count);
+  }
+  thread_local std::vector<double> margins;
+  const size_t outputs = weights.outputs();
+  margins.resize(rows.count * outputs);
+  weights.margins(rows, margins.data());
+  for (size_t r = 0; r < rows.count; ++r)
+    out[r] = static_cast<double>(likeliest_class({&margins[r * outputs], outputs}));
+}
+
+}  // namespace
+
+double* place_for_margins(const TableModel& model, double* predictions, size_t rows) {
+  return model.width() == 2 ? predictions + rows : predictions;
+}
+
+void finish_predictions(const TableModel& model, double* predictions, size_t rows) {
+  const ServingKernels& kernels = serving_kernels();
+  if (model.width() == 2) kernels.logistic(predictions + rows, rows, predictions);
+  if (model.width() > 2) kernels.softmax(predictions, rows, model.width());
+  if (is<losses::Poisson>(model.loss)) kernels.exponentials(predictions, rows);
+}
+
+size_t likeliest_class(std::span<const double> margins) {
+  if (margins.size() == 1) return margins[0] > 0 ? 1 : 0;
+  return static_cast<size_t>(std::ranges::max_element(margins) - margins.begin());
+}
+
+OneRowScratch& OneRowScratch::of_this_thread() {
+  thread_local OneRowScratch scratch;
+  return scratch;
+}
+
+std::span<const RowFeatures::Feature> OneRowScratch::features_of(const Matcher& matcher,
+                                                                 std::span<const NamedCell> row,
+                                                                 std::vector<std::string>* names) {
+  matcher.match(row, std::nullopt, true, entries);
+  features.require_few(matcher.schema, entries, std::nullopt);
+  return features.of(matcher.schema, entries, names);
+}
+
+void each_batch(const Schema& schema, const Table& table,
+                const std::function<void(MatchedBatch&)>& visit) {
+  for (size_t done = 0; std::optional<TableBatch> next = table.next();) {
+    MatchedBatch batch({schema}, *std::move(next), done);
+    visit(batch);
+    done += batch.rows();
+  }
+}
+
+size_t predict(const TableModel& model, const Table& table, Answer answer, const Resize& out,
+               const Poll& poll) {
+  const size_t width = width_of(model, answer);
+  Encoder encoder;
+  each_batch(model.schema, table, [&](MatchedBatch& batch) {
+    batch.hash_dictionaries();
+    double* const answers =
+        out((batch.first_row() + batch.rows()) * width) + batch.first_row() * width;
+    batch.each_block([&](size_t first, size_t count) {
+      answer_rows(model, encoder.encode(batch, first, count, model.weights().dim()), answer,
+                  answers + first * width);
+      if (poll) poll(batch.first_row() + first + count, std::nullopt);
+    });
+  });
+  return width;
+}
+
+std::span<const double> predict_one(const TableModel& model, std::span<const NamedCell> row,
+                                    Answer answer) {
+  OneRowScratch& scratch = OneRowScratch::of_this_thread();
+  scratch.answer.resize(width_of(model, answer));
+  answer_rows(
+      model,
+      scratch.encoder.encode(scratch.features_of({model.schema}, row), model.weights().dim()),
+      answer, scratch.answer.data());
+  return scratch.answer;
+}
+
+HashedRows transform(std::shared_ptr<const Recipe> recipe, const Table& table, size_t dim,
+                     const Poll& poll) {
+  valid_dim(dim);
+  Schema schema(std::move(recipe));
+  Schema::Draft draft(schema);
+  Encoder encoder;
+  HashedRows out;
+  while (std::optional<TableBatch> next = table.next()) {
+    MatchedBatch batch({schema, &draft}, *std::move(next), out.indptr.size() - 1);
+    batch.hash_dictionaries();
+    batch.each_block([&](size_t first, size_t count) {
+      const SparseBatch rows = encoder.encode(batch, first, count, dim);
+      for (size_t r = 1; r <= count; ++r)
+        out.indptr.push_back(static_cast<std::int64_t>(out.indices.size() + rows.offsets[r]));
+      out.indices.insert(out.indices.end(), rows.indices, rows.indices + rows.readable);
+      out.values.insert(out.values.end(), rows.values, rows.values + rows.readable);
+      if (poll) poll(out.indptr.size() - 1, std::nullopt);
+    });
+  }
+  return out;
+}
+
+}  // namespace ftrl::detail::tables

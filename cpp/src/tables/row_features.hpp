@@ -1,0 +1,49 @@
+// The features of one row, whatever its cells hold.
+#pragma once
+
+#include "tables/schema.hpp"
+#include "tables/tokens.hpp"
+
+namespace ftrl::detail::tables {
+
+/// A cell that is not null, in a column that has a role. A row's come in the order of their names.
+struct Entry {
+  ColumnId column;
+  Cell cell;
+};
+
+class RowFeatures {
+ public:
+  struct Feature {
+    Hash token;
+    double value;
+    size_t source;  // a column, or the schema's size plus the number of a cross
+  };
+
+  /// In the order in which they are summed. With `names`, it appends a readable one for each.
+  std::span<const Feature> of(const Schema& schema, std::span<const Entry> row,
+                              std::vector<std::string>* names = nullptr);
+  /// Refuses a row with too many features. Returns at least their number.
+  size_t require_few(const Schema& schema, std::span<const Entry> row,
+                     std::optional<size_t> number);
+
+ private:
+  struct Range {
+    size_t first, count;
+  };
+  /// Appends what the entry gives to a cross, which is all its features unless it is a number.
+  Range add_tokens(const Schema& schema, const Entry& entry, std::vector<std::string>* names);
+  void add_number(const Schema& schema, const Entry& entry, std::vector<std::string>* names);
+  void add_cross(const Schema& schema, size_t number, std::vector<std::string>* names);
+  void forget_row(const Schema& schema);
+  template <class Count>
+  double count_features(const Schema& schema, std::span<const Entry> row, Count&& count_of);
+
+  std::vector<Feature> features_;
+  std::vector<Hash> tokens_;
+  std::vector<std::string> token_names_;
+  std::vector<Range> ranges_;  // of each crossed column's tokens
+  WordRuns words_;
+};
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,136 @@
+#include "tables/schema.hpp"
+
+#include <algorithm>
+
+namespace ftrl::detail::tables {
+
+Schema::Schema(std::shared_ptr<const Recipe> recipe)
+    : recipe_(std::move(recipe)), index_(64, kNoColumn) {
+  for (const std::string& name : options().ignore) columns_[find_or_add(name)].ignored = true;
+  for (const auto& [names, role] : {std::pair{&options().categorical, Role::kCategorical},
+                                    {&options().numeric, Role::kNumeric},
+                                    {&options().text, Role::kText}}) {
+    for (const std::string& name : *names) {
+      KnownColumn& column = columns_[find_or_add(name)];
+      column.role = role;
+      column.has_named_role = true;
+    }
+  }
+  const auto by_name = [this](ColumnId a, ColumnId b) { return columns_[a].precedes(columns_[b]); };
+  for (const std::vector<std::string>& names : options().crosses) {
+    Cross cross{{}, crosses_.size()};
+    for (const std::string& name : names) cross.members.push_back(find_or_add(name));
+    for (const ColumnId id : cross.members) columns_[id].crossed = true;
+    std::ranges::sort(cross.members, by_name);
+    crosses_.push_back(std::move(cross));
+  }
+  std::ranges::sort(crosses_, [&](const Cross& a, const Cross& b) {
+    return std::ranges::lexicographical_compare(a.members, b.members, by_name);
+  });
+}
+
+ColumnId Schema::find_or_add(std::string_view name) {
+  if (const ColumnId id = find(name); id != kNoColumn) return id;
+  if (columns_.size() >= kMostColumns + options().ignore.size())
+    refuse("a model takes at most ", kMostColumns, " columns, and ", in_quotes(name),
+           " is one more");
+  if (4 * columns_.size() >= index_.size()) {
+    index_.assign(2 * index_.size(), kNoColumn);
+    for (ColumnId id = 0; id < columns_.size(); ++id) index_[place_of(columns_[id].name)] = id;
+  }
+  std::uint64_t prefix = 0;
+  for (size_t k = 0; k < 8; ++k)
+    prefix = prefix << 8U | (k < name.size() ? static_cast<std::uint8_t>(name[k]) : 0U);
+  columns_.push_back({std::string(name), xxh64(name, options().seed), prefix});
+  return index_[place_of(name)] = static_cast<ColumnId>(columns_.size() - 1);
+}
+
+std::map<std::string, Role> Schema::learned() const {
+  std::map<std::string, Role> roles;
+  for (const KnownColumn& column : columns_) {
+    if (column.learned && column.role) roles.emplace(column.name, *column.role);
+  }
+  return roles;
+}
+
+ColumnId Schema::Draft::admit(std::string_view name, Role role) {
+  const ColumnId id = schema_.find_or_add(name);
+  KnownColumn& column = schema_.columns_[id];
+  if (!column.learned) admitted_.push_back(id);
+  column.learned = true;
+  column.role = column.role.value_or(role);
+  return id;
+}
+
+void Schema::Draft::keep() {
+  known_ = schema_.size();
+  admitted_.clear();
+}
+
+Schema::Draft::~Draft() {
+  for (const ColumnId id : admitted_) {
+    KnownColumn& column = schema_.columns_[id];
+    column.learned = false;
+    if (!column.has_named_role) column.role.reset();
+  }
+  // The last to enter the index leaves first, so no other's probe is cut short.
+  for (; schema_.size() > known_; schema_.columns_.pop_back())
+    schema_.index_[schema_.place_of(schema_.columns_.back().name)] = kNoColumn;
+}
+
+void Schema::write(ByteWriter& out) const {
+  recipe_->write(out);
+  const std::map<std::string, Role> roles = learned();
+  out.field(static_cast<std::uint32_t>(roles.size()));
+  for (const auto& [name, role] : roles) {
+    out.text(name);
+    out.field(static_cast<std::uint8_t>(role));
+  }
+}
+
+Schema Schema::read(ByteReader& in) {
+  Schema schema(Recipe::read(in));
+  for (size_t left = in.count(sizeof(std::uint32_t) + 1); left > 0; --left) {
+    KnownColumn& column = schema.columns_[schema.find_or_add(in.text())];
+    const auto role = static_cast<Role>(in.get<std::uint8_t>());
+    if (column.learned || column.ignored ||
+        (column.role ? role != column.role : role >= Role::kText))
+      refuse("a column does not fit the features");
+    column.learned = true;
+    column.role = role;
+  }
+  return schema;
+}
+
+void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
+  const auto place = [&] { return where("the column " + in_quotes(column.name), row); };
+  const auto require_single = [&](const Cell& one, const char* holder) {
+    if (one.kind == Cell::Kind::kOther || one.kind == Cell::Kind::kList) {
+      refuse_type(place(), " has ", holder, describe(one),
+                  "; convert it to numbers or strings, or put the column in ignore");
+    }
+    if (one.is_number() && std::abs(one.number()) > kLimit)
+      refuse(place(), " has ", holder, describe(one),
+             "; a number must be finite, and at most 1e100 in size");
+  };
+  if (cell.kind != Cell::Kind::kList) require_single(cell, "");
+  if (cell.is_null()) return;
+  if (column.role == Role::kNumeric && !cell.is_number()) {
+    refuse_type(place(), " has ", describe(cell),
+                ", but the column is numeric; clean it, or name it in categorical");
+  }
+  if (column.role == Role::kText && cell.kind != Cell::Kind::kText)
+    refuse_type(place(), " has ", describe(cell), ", but the column is text");
+  if (cell.kind != Cell::Kind::kList) return;
+  if (cell.size > kMostFeatures)
+    refuse(place(), " has a list of more than ", kMostFeatures, " items");
+  for (const Cell& item : cell.items()) {
+    require_single(item, "a list with ");
+    if (item.kind == Cell::Kind::kReal && !is_whole(item.as.real) && !column.has_named_role) {
+      refuse_type(place(), " has a list with ", describe(item),
+                  ", but a list holds categories; give each number a column of its own");
+    }
+  }
+}
+
+}  // namespace ftrl::detail::tables

@@ -1,0 +1,92 @@
+// The columns that a model knows, from its recipe and from what it has learned.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "tables/cell.hpp"
+#include "tables/recipe.hpp"
+#include "tables/xxh64.hpp"
+
+namespace ftrl::detail::tables {
+
+using ColumnId = std::uint32_t;
+constexpr ColumnId kNoColumn = ~ColumnId{0};
+
+struct KnownColumn {
+  std::string name;
+  Hash key;
+  std::uint64_t prefix;        // its first bytes, which order most names
+  std::optional<Role> role{};  // none if it is ignored, or only crossed and not yet seen
+  bool has_named_role = false, ignored = false, crossed = false, learned = false;
+
+  [[nodiscard]] bool precedes(const KnownColumn& other) const {
+    return prefix != other.prefix ? prefix < other.prefix : name < other.name;
+  }
+};
+
+struct Cross {
+  std::vector<ColumnId> members;  // in the order of their names
+  size_t place;                   // in the recipe
+};
+
+class Schema {
+ public:
+  explicit Schema(std::shared_ptr<const Recipe> recipe);
+  static Schema read(ByteReader& in);
+  void write(ByteWriter& out) const;
+
+  [[nodiscard]] const std::shared_ptr<const Recipe>& recipe() const { return recipe_; }
+  [[nodiscard]] const FeatureOptions& options() const { return recipe_->options; }
+  [[nodiscard]] const KnownColumn& operator[](ColumnId id) const { return columns_[id]; }
+  [[nodiscard]] size_t size() const { return columns_.size(); }
+  /// In the order of their members' names.
+  [[nodiscard]] std::span<const Cross> crosses() const { return crosses_; }
+  [[nodiscard]] std::map<std::string, Role> learned() const;
+  /// kNoColumn if it is unknown.
+  [[nodiscard]] ColumnId find(std::string_view name) const { return index_[place_of(name)]; }
+
+  /// Columns that are being learned. It takes them back unless it is told to keep them.
+  class Draft {
+   public:
+    explicit Draft(Schema& schema) : schema_(schema), known_(schema.size()) {}
+    Draft(const Draft&) = delete;
+    Draft& operator=(const Draft&) = delete;
+    ~Draft();
+    /// Marks a column as learned. It takes `role` unless it has one.
+    ColumnId admit(std::string_view name, Role role);
+    void keep();
+
+   private:
+    Schema& schema_;
+    size_t known_;
+    std::vector<ColumnId> admitted_;
+  };
+
+ private:
+  [[nodiscard]] size_t place_of(std::string_view name) const {
+    const Hash key = xxh64(name, options().seed);
+    const size_t mask = index_.size() - 1;
+    size_t place = key & mask;
+    while (index_[place] != kNoColumn &&
+           (columns_[index_[place]].key != key || columns_[index_[place]].name != name))
+      place = (place + 1) & mask;
+    return place;
+  }
+  ColumnId find_or_add(std::string_view name);
+
+  std::shared_ptr<const Recipe> recipe_;
+  std::vector<KnownColumn> columns_;
+  std::vector<ColumnId> index_;  // a hash table by key
+  std::vector<Cross> crosses_;
+};
+
+/// The role that a column takes from its first value.
+inline Role role_for(const Cell& cell) {
+  return cell.is_number() && cell.kind != Cell::Kind::kBool ? Role::kNumeric : Role::kCategorical;
+}
+
+/// Refuses a cell that does not fit the column, which has a role.
+void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row);
+
+}  // namespace ftrl::detail::tables

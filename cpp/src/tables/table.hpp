@@ -1,0 +1,32 @@
+// A table, as the batches in which it arrives.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "tables/column.hpp"
+
+namespace ftrl::detail::tables {
+
+/// Rows held as columns, or else row by row. It is valid while its Table lives.
+struct TableBatch {
+  size_t rows = 0;
+  std::span<const std::string> names{};
+  /// Called only for the columns in use. It owns the batch's memory. Empty for a batch of rows.
+  std::function<Column(size_t)> column{};
+  /// Row r is cells [starts[r], starts[r + 1]).
+  std::span<const NamedCell> cells{};
+  std::span<const size_t> starts{};
+
+  [[nodiscard]] std::span<const NamedCell> row(size_t r) const {
+    return cells.subspan(starts[r], starts[r + 1] - starts[r]);
+  }
+};
+
+struct Table {
+  std::function<std::optional<TableBatch>()> next;
+  /// Whether it is all in memory, so that every batch can be checked before any is learned.
+  bool whole = false;
+};
+
+}  // namespace ftrl::detail::tables

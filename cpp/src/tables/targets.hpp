@@ -1,0 +1,45 @@
+// The labels and the weights of a batch.
+#pragma once
+
+#include "tables/matching.hpp"
+#include "tables/model.hpp"
+
+namespace ftrl::detail::tables {
+
+/// The argument y or sample_weight of `learn`. With neither member, it was left out.
+struct Target {
+  std::optional<std::string> name{};  // a column, which is then no feature
+  std::optional<Column> values{};     // for the whole table; if there are none, that column's
+};
+
+/// One batch's stretch of a Target.
+class TargetColumn {
+ public:
+  TargetColumn(const char* argument, const Target& target, const TableBatch& batch,
+               size_t first_row);
+  TargetColumn(const TargetColumn&) = delete;
+  TargetColumn& operator=(const TargetColumn&) = delete;
+
+  [[nodiscard]] bool is_given() const { return column_ != nullptr; }
+  /// Writes rows [first, first + count) of the batch as numbers, or as places among `classes`.
+  void read(size_t first, size_t count, const Classes* classes, std::vector<double>& out) const;
+  void show_to(ClassFinder& finder) const;
+
+ private:
+  const char* argument_;
+  size_t first_row_, rows_;
+  std::vector<Cell> cells_;  // picked out of a batch of rows
+  Column own_;
+  const Column* column_ = nullptr;
+  size_t start_ = 0;  // of the batch in it
+};
+
+/// A label as the kernels take it. `classes` is null for a number.
+double number_of(const Cell& cell, const Classes* classes, const char* argument,
+                 std::optional<size_t> row);
+
+/// Checks numbers that were read so, and returns them for a kernel.
+Labels labels_for(const Loss& loss, std::span<const double> y,
+                  std::optional<std::span<const double>> weights, std::optional<size_t> first_row);
+
+}  // namespace ftrl::detail::tables

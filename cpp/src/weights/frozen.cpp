@@ -1,0 +1,78 @@
+#include "weights/frozen.hpp"
+
+#include <algorithm>
+
+namespace ftrl::detail {
+
+FrozenWeights::FrozenWeights(size_t dim, size_t outputs, bool clips,
+                             std::vector<std::int32_t> slots, std::span<const double> blocks)
+    : Weights(dim, outputs, clips),
+      slots_(std::move(slots)),
+      blocks_(stride() + blocks.size()),
+      numbers_(slots_.size()) {
+  slots_.shrink_to_fit();
+  std::ranges::copy(blocks, blocks_.data() + stride());
+  for (std::uint32_t k = 0; k < slots_.size(); ++k) numbers_.insert(slots_[k], k + 1);
+  const double* last = block(static_cast<std::int32_t>(dim));
+  intercept_.assign(last, last + outputs);
+}
+
+void FrozenWeights::margins(const SparseBatch& rows, double* out) const {
+  if (outputs_ > 1)
+    return margins_of_classes(*this, rows, out, [&](std::int32_t slot) { return block(slot); });
+  thread_local std::vector<double> gathered;
+  const std::int32_t* slots = rows.indices + rows.offsets[0];
+  const size_t entries = rows.offsets[rows.count] - rows.offsets[0];
+  if (gathered.size() <= 2 * entries) gathered.resize(2 * entries + 1);
+  double* const weights = gathered.data();
+  double* const peaks = weights + entries;
+  constexpr size_t kAhead = 24;
+  for (size_t k = 0; k < entries; ++k) {
+    if (k + kAhead < entries) numbers_.prefetch(slots[k + kAhead]);
+    const double* found = block(slots[k]);
+    weights[k] = found[0];
+    peaks[k] = found[stride() - 1];
+  }
+  serving_kernels().sparse_margins(rows, weights, clips_ ? peaks : nullptr, out);
+  for (size_t r = 0; r < rows.count; ++r) out[r] += intercept_[0];
+}
+
+Term FrozenWeights::term(std::int32_t slot, size_t output) const {
+  return {block(slot)[output], clips_ ? block(slot)[outputs_] : 0};
+}
+
+void FrozenWeights::write(ByteWriter& out) const {
+  out.field(static_cast<std::uint32_t>(dim_));
+  out.field(clips_);
+  write_slots(out, slots_);
+  out.doubles(std::span(blocks_).subspan(stride()));
+}
+
+FrozenWeights FrozenWeights::read(ByteReader& in, size_t outputs) {
+  const size_t dim = valid_dim(in.get<std::uint32_t>());
+  const bool clips = in.get<bool>();
+  const size_t stride = outputs + (clips ? 1 : 0);
+  std::vector<std::int32_t> slots = read_slots(in, dim, stride);
+  std::vector<double> blocks(slots.size() * stride);
+  in.doubles(blocks);
+  require_finite("the state", std::span(blocks));
+  return {dim, outputs, clips, std::move(slots), blocks};
+}
+
+void write_slots(ByteWriter& out, std::span<const std::int32_t> slots) {
+  out.field(static_cast<std::uint32_t>(slots.size()));
+  for (const std::int32_t slot : slots) out.field(slot);
+}
+
+std::vector<std::int32_t> read_slots(ByteReader& in, size_t dim, size_t doubles) {
+  std::vector<std::int32_t> slots(in.count(sizeof(std::int32_t) + doubles * sizeof(double)));
+  std::int32_t last = -1;
+  for (std::int32_t& slot : slots) {
+    in.field(slot);
+    if (slot <= last || static_cast<size_t>(slot) > dim) refuse("a slot is out of place");
+    last = slot;
+  }
+  return slots;
+}
+
+}  // namespace ftrl::detail

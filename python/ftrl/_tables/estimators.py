@@ -1,0 +1,292 @@
+"""The table models as scikit-learn estimators. `ftrl.sklearn` exports them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from ftrl import _core
+from ftrl._learners.normalized import NormalizedFTRL
+from ftrl._learners.proximal import FTRLProximal
+from ftrl._parts import Loss
+from ftrl._tables import models
+from ftrl._tables.features import Features
+from ftrl._tables.input import NamedValues, as_table, is_pandas
+from ftrl._types import Array
+
+
+def _has_names(X: Any) -> bool:
+    if isinstance(X, list | tuple):
+        return len(X) > 0 and isinstance(X[0], Mapping)
+    if hasattr(X, "tocsr"):  # one of SciPy's formats is a dict
+        return False
+    return isinstance(X, Mapping) or is_pandas(X, "DataFrame") or hasattr(X, "__arrow_c_stream__")
+
+
+def _columns(X: Any) -> list[Any] | None:
+    """None for a list of dicts, whose names have no order."""
+    if isinstance(X, Mapping):
+        return list(X)
+    names = (
+        getattr(X, "columns", None)
+        if is_pandas(X, "DataFrame")
+        else getattr(X, "column_names", getattr(X, "columns", None))
+    )
+    return None if names is None else list(names)
+
+
+def _named_like(given: Any, values: Any) -> NamedValues:
+    """A Series that bears the name of a column keeps that column out of the features."""
+    return NamedValues(getattr(given, "name", None), values)
+
+
+def _as_matrix(X: Any) -> Any:
+    # NumPy would turn a list of mixed rows into strings.
+    dtype = object if isinstance(X, list | tuple) else None
+    return check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
+
+
+class _TableEstimator(BaseEstimator):  # type: ignore[misc]
+    model_: Any
+    _names: list[str] | None  # of the columns in `fit`, if they had an order
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        vars(self).update({name: parameters[name] for name in self._get_param_names()})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _features(self) -> Features:
+        given = {name: getattr(self, name) for name in Features._fields}
+        return Features(**{name: value for name, value in given.items() if value is not None})
+
+    def _learner(self) -> NormalizedFTRL | FTRLProximal:
+        names = "dim", "alpha", "rate_decay", "fit_intercept"
+        given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        if self.learner == "proximal":
+            return FTRLProximal(**given, l1=self.l1, l2=self.l2)
+        if self.learner != "normalized":
+            raise ValueError(f'learner must be "normalized" or "proximal", but is {self.learner!r}')
+        if self.l1 or self.l2:
+            raise ValueError('l1 and l2 need learner="proximal"')
+        return NormalizedFTRL(**given)
+
+    def _table(self, X: Any) -> Any:
+        """For a fitted model. An array's columns take the names that `fit` saw, by position."""
+        check_is_fitted(self)
+        if _has_names(X) and not self._saw_array:
+            return X
+        X = _as_matrix(X)
+        if self._names is None:
+            raise ValueError("this model was fitted on named values, so X must have names too")
+        if X.shape[1] != len(self._names):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(self._names)} features as input"
+            )
+        return dict(zip(self._names, X.T, strict=True))
+
+    def _labels(self, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+
+    def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
+        """Trains a new model, which replaces the old one only if all goes well."""
+        if not isinstance(passes, Integral) or passes < 1:
+            raise ValueError(f"n_passes must be a positive integer, but is {passes!r}")
+        saw_array = not _has_names(X)
+        if saw_array:
+            X = dict(enumerate(_as_matrix(X).T))
+        columns = _columns(X)
+        for _ in range(passes):
+            model.learn(X, y, sample_weight=sample_weight)
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        self.model_, self._saw_array = model, saw_array
+        self._names = None if columns is None else list(map(str, columns))
+        if columns is not None:
+            self.n_features_in_ = len(columns)
+            if columns == self._names:
+                self.feature_names_in_ = np.array(columns, dtype=object)
+
+    def _learn(self, X: Any, y: Any, sample_weight: Any, new_model: Any, passes: int) -> None:
+        """With no `new_model`, the fitted one learns on."""
+        if not _has_names(X):  # then a Series' name is no column's
+            y = np.asarray(y)
+            sample_weight = None if sample_weight is None else np.asarray(sample_weight)
+        if new_model is None:
+            self.model_.learn(self._table(X), y, sample_weight=sample_weight)
+            return
+        if sample_weight is not None and not np.asarray(sample_weight).any():
+            raise ValueError("sample_weight must hold at least one non-zero weight")
+        self._start(new_model, X, y, sample_weight, passes)
+
+
+class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
+    """`ftrl.TableClassifier` with flat parameters. Once fitted, that model is `model_`.
+
+    X is any table, or an array whose columns are named 0, 1, ... The first eight parameters are
+    those of `ftrl.Features`. `learner` is "normalized" or "proximal", and the next six are its
+    settings; `alpha=None` takes its default. `class_weight` is a dict or "balanced". `fit` makes
+    `n_passes` passes, in the order of the rows, so shuffle data that is sorted by class.
+
+    >>> rows = [["JFK", 41.0], ["LGA", 70.0]] * 9
+    >>> ftrl.sklearn.TableClassifier().fit(rows, ["late", "on time"] * 9).predict([["JFK", 40.0]])
+    array(['late'], dtype='<U7')
+    """
+
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        *,
+        categorical: Any = (),
+        numeric: Any = (),
+        text: Any = (),
+        ignore: Any = (),
+        crosses: Any = (),
+        ngrams: int = 2,
+        bins: bool = True,
+        seed: int = 0,
+        learner: str = "normalized",
+        dim: int = 2**20,
+        alpha: float | None = None,
+        rate_decay: float = 1.0,
+        fit_intercept: bool = True,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        class_weight: Any = None,
+        n_passes: int = 1,
+    ) -> None:
+        self._store(locals())
+
+    def _fit(self, X: Any, y: Any, classes: Any, weights: Any, passes: int | None) -> Any:
+        labels = self._labels(y)
+        check_classification_targets(labels)
+        classes = unique_labels(labels if classes is None else classes)
+        if len(classes) < 2:
+            raise ValueError("a classifier needs at least two classes, but there is only one class")
+        if not np.isin(labels, classes).all():
+            raise ValueError(f"y has labels that are not among the classes {classes}")
+        if self.class_weight is not None:
+            of_class = compute_class_weight(self.class_weight, classes=classes, y=labels)
+            factors = of_class[np.searchsorted(classes, labels)]
+            weights = (
+                factors if weights is None else _named_like(weights, factors * np.asarray(weights))
+            )
+        model = None
+        if passes is not None:
+            model = models.TableClassifier(
+                self._features(), classes=classes, learner=self._learner()
+            )
+        self._learn(X, _named_like(y, labels), weights, model, passes or 0)
+        self.classes_ = classes
+        return self
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Learn from scratch."""
+        return self._fit(X, y, None, sample_weight, self.n_passes)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Any:
+        """Learn on. The first call names all the `classes`, and fixes the settings."""
+        if self.class_weight == "balanced":
+            raise ValueError('class_weight="balanced" needs all of y at once; give a dict instead')
+        if not self.__sklearn_is_fitted__():
+            if classes is None:
+                raise ValueError("classes must be passed on the first call to partial_fit")
+            return self._fit(X, y, classes, sample_weight, 1)
+        if classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+            raise ValueError(f"classes must stay as they were, {self.classes_}")
+        return self._fit(X, y, self.classes_, sample_weight, None)
+
+    def _answers(self, X: Any, wanted: str) -> Array:
+        table = as_table(self._table(X))
+        return _core.predict_table(self.model_, table, wanted)[0]
+
+    def decision_function(self, X: Any) -> Array:
+        """The margins: of the second class if there are two, else one column for each."""
+        return self._answers(X, "margin")
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class."""
+        places = self._answers(X, "class").astype(np.intp)
+        return self.classes_[places]
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each of `classes_`."""
+        return self._answers(X, "prediction")
+
+
+class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
+    """`ftrl.TableRegressor` with flat parameters, which are `loss` and those of `TableClassifier`.
+
+    >>> model = ftrl.sklearn.TableRegressor(n_passes=500).fit({"town": ["Ely", "Rye"]}, [200, 400])
+    >>> model.predict({"town": ["Rye"]}).round()
+    array([400.])
+    """
+
+    def __init__(
+        self,
+        *,
+        categorical: Any = (),
+        numeric: Any = (),
+        text: Any = (),
+        ignore: Any = (),
+        crosses: Any = (),
+        ngrams: int = 2,
+        bins: bool = True,
+        seed: int = 0,
+        learner: str = "normalized",
+        dim: int = 2**20,
+        alpha: float | None = None,
+        rate_decay: float = 1.0,
+        fit_intercept: bool = True,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        loss: str | Loss = "squared",
+        n_passes: int = 1,
+    ) -> None:
+        self._store(locals())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # The checks take alpha for a penalty and set it to 0.01: too small a rate for one pass.
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def _fit(self, X: Any, y: Any, weights: Any, passes: int | None) -> Any:
+        model = None
+        if passes is not None:
+            model = models.TableRegressor(self._features(), loss=self.loss, learner=self._learner())
+        self._learn(X, _named_like(y, self._labels(y)), weights, model, passes or 0)
+        return self
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Learn from scratch."""
+        return self._fit(X, y, sample_weight, self.n_passes)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Learn these rows once more. The first call fixes the settings."""
+        return self._fit(X, y, sample_weight, None if self.__sklearn_is_fitted__() else 1)
+
+    def predict(self, X: Any) -> Array:
+        """The margin, or under the Poisson loss its exponential, the predicted mean."""
+        table = self._table(X)
+        values: Array = self.model_.predict(table)
+        return values

@@ -1,0 +1,134 @@
+"""Tables as users hold them, in the few forms that the core reads.
+
+A table is ("stream", capsule, whole), ("rows", dicts) or ("columns", names, length, get), where
+get(place) gives a column. A column is ("array", type, values, validity bits), ("objects", list),
+("dictionary", codes, values), ("stream", capsule) or ("arrow", schema, array).
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ftrl._types import Spec
+
+
+@dataclass(frozen=True)
+class NamedValues:
+    """What matters of a Series, for labels and weights that were derived from one."""
+
+    name: object
+    values: NDArray[Any]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+        return self.values
+
+
+def is_pandas(value: object, *classes: str) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
+
+
+def is_stream(table: object) -> bool:
+    """Whether it may not fit in memory. A DuckDB relation has a length, but only by running."""
+    return not isinstance(table, Sized) or "duckdb" in type(table).__module__
+
+
+def as_table(table: Any) -> Spec:
+    # pandas would copy a frame to export it, and only if PyArrow is installed.
+    if is_pandas(table, "DataFrame"):
+        names = list(map(str, table.columns))
+        return "columns", names, len(table), lambda k: as_column(table.iloc[:, k], names[k])
+    if hasattr(type(table), "__arrow_c_stream__"):
+        return "stream", table.__arrow_c_stream__(), not is_stream(table)
+    if isinstance(table, Mapping):
+        names, columns = list(map(str, table)), list(table.values())
+        for name, column in zip(names, columns, strict=True):
+            _require_column(column, f"the column {name!r}")
+        length = len(columns[0]) if columns else 0
+        return "columns", names, length, lambda k: as_column(columns[k], names[k])
+    if isinstance(table, list | tuple):
+        return "rows", list(table)
+    raise TypeError(
+        "a table is a data frame, an Arrow table or stream, a dict of columns or a list of dicts, "
+        f"but got a {type(table).__name__}"
+    )
+
+
+def as_target(target: Any, argument: str) -> Spec:
+    """y or sample_weight, as (the name of a column, values). Either may be None."""
+    if target is None or isinstance(target, str):
+        return target, None
+    if len(shape := getattr(target, "shape", ())) == 2 and shape[1] == 1:
+        if is_pandas(target, "DataFrame"):
+            target = target.iloc[:, 0]
+        else:
+            target = (
+                target[target.columns[0]] if hasattr(target, "get_column") else np.ravel(target)
+            )
+    _require_column(target, argument)
+    name = getattr(target, "name", None)
+    return None if name is None or name == "" else str(name), as_column(target, argument)
+
+
+def _require_column(column: object, place: str) -> None:
+    is_array = hasattr(column, "__array__") and getattr(column, "ndim", 1) > 0
+    if not (is_array or isinstance(column, Sequence)) or isinstance(column, str | bytes):
+        raise TypeError(f"{place} must have a value for each row, but is a {type(column).__name__}")
+
+
+def as_column(column: Any, name: str) -> Spec:
+    if is_pandas(column, "Series", "Index"):
+        column = column.array
+    if isinstance(column, np.ndarray):
+        return _from_numpy(column, name)
+    if is_pandas(column, "Categorical"):
+        values = _from_numpy(np.asarray(column.categories), name)
+        return "dictionary", _from_numpy(column.codes, name), values
+    if type(column).__module__.startswith("pandas"):
+        return _from_pandas(column, name)
+    if hasattr(column, "__arrow_c_stream__"):
+        return "stream", column.__arrow_c_stream__()
+    if hasattr(column, "__arrow_c_array__"):
+        return "arrow", *column.__arrow_c_array__()
+    if isinstance(column, Sequence):
+        return "objects", list(column)
+    return _from_numpy(np.asarray(column), name)
+
+
+def _from_pandas(array: Any, name: str) -> Spec:
+    if isinstance(array, sys.modules["pandas"].arrays.ArrowExtensionArray):
+        return as_column(array.__arrow_array__(), name)
+    if array.dtype.kind in "mM":
+        return _unread(str(array.dtype), array.isna())
+    if type(array).__name__ in ("IntegerArray", "FloatingArray", "BooleanArray"):
+        values = array.to_numpy(array.dtype.numpy_dtype, na_value=0)
+        return _from_numpy(np.ma.array(values, mask=array.isna()), name)
+    return _from_numpy(np.asarray(array), name)
+
+
+def _from_numpy(array: NDArray[Any], name: str) -> Spec:
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}")
+    kind = array.dtype.kind
+    if kind in "mM":
+        return _unread(str(array.dtype), np.isnat(array))
+    if kind not in "biuf":
+        return "objects", array.tolist()
+    code = f"{kind}{min(array.itemsize, 8)}"
+    validity = _validity(np.ma.getmaskarray(array)) if np.ma.is_masked(array) else None
+    return "array", code, np.asarray(array, dtype=code), validity
+
+
+def _unread(type_name: str, nulls: NDArray[np.bool_]) -> Spec:
+    """A column of a type that is refused, unless it is all null."""
+    return "array", type_name, nulls, _validity(nulls)
+
+
+def _validity(nulls: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.packbits(~nulls, bitorder="little")

@@ -1,0 +1,194 @@
+"""The models that learn from tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from ftrl import _core
+from ftrl._batches import play
+from ftrl._learners.normalized import NormalizedFTRL
+from ftrl._learners.proximal import FTRLProximal
+from ftrl._parts import Loss, from_core
+from ftrl._settings import Settings
+from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
+from ftrl._tables.features import Features
+from ftrl._tables.input import as_table, as_target
+from ftrl._tables.predictors import ClassPredictor, Label, TablePredictor, ValuePredictor
+from ftrl._trace import Trace
+
+_PLAIN = Features()
+_LEARNERS = {learner.__name__: learner for learner in (NormalizedFTRL, FTRLProximal)}
+
+
+def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        raise TypeError(f"{argument} must be a list of labels, but is {labels!r}")
+    # A set's order differs from one process to the next.
+    return sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
+
+
+class TableLearner(TablePredictor, _core.TableLearner):
+    settings = Settings()
+
+    def _start(self, features: Features, loss: Any, classes: Any, learner: Any) -> None:
+        if not isinstance(features, Features):
+            raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
+        _core.initialise_table(self, features._spec[1:], loss, classes, learner)
+
+    def _task(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _arguments(self) -> dict[str, Any]:
+        kind, arguments = _core.table_learner(self)
+        return {"features": self.features, **self._task(), "learner": _LEARNERS[kind](**arguments)}
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value!r}" for name, value in self._arguments().items())
+        return f"<{type(self).__name__}({shown}), rounds={self.rounds}>"
+
+    @property
+    def cumulative_loss(self) -> float:
+        """The sum of every loss suffered so far."""
+        return _core.table_cumulative_loss(self)
+
+    def learn(
+        self,
+        table: Any,
+        y: Any,
+        *,
+        sample_weight: Any = None,
+        threads: int = 1,
+        progress: bool = False,
+    ) -> Trace:
+        """Predict each row, and then learn it. So the mean of the losses is an honest score.
+
+        The predictions are shaped as those of `predict_proba`, or of a regressor's `predict`.
+        Bad input raises and changes nothing. In a stream it undoes its own batch only, and
+        `rounds` says where that began.
+
+        Args:
+            table: a pandas frame, anything with `__arrow_c_stream__` (Polars, PyArrow, DuckDB), a
+                dict of columns, or a list of dicts. New columns are taken on.
+            y: the labels, or the name of their column, which is then no feature. A Series that
+                bears a column's name counts as naming it.
+            sample_weight: weights of 0 or more, given in the same way.
+            threads: with more than one, the others hash ahead. They change no bit.
+            progress: show a tqdm bar.
+
+        >>> table = {"origin": ["JFK", "LGA"] * 100, "late": [True, False] * 100}
+        >>> trace = ftrl.TableClassifier().learn(table, "late")
+        >>> trace.predictions[[0, -1]].round(1)
+        array([[0.5, 0.5],
+               [1. , 0. ]])
+        """
+        targets = as_target(y, "y"), as_target(sample_weight, "sample_weight")
+        return play(
+            lambda report: _core.learn_table(self, as_table(table), *targets, threads, report),
+            progress,
+        )
+
+    def reset(self) -> None:
+        """Go back to round 0, and forget the columns and any classes that were not given."""
+        _core.reset_table(self)
+
+
+class TableClassifier(TableLearner, ClassPredictor):
+    """Predicts a class from raw rows: logistic regression for two classes, and softmax for more.
+
+    A row's margin is m = <w, its hashed features> + b, with one w and b for each class under
+    softmax. Its loss is -log p(y), where p is the sigmoid or the softmax of m. Softmax takes
+    memory for the features seen, and not for every slot.
+
+    Args:
+        features: the recipe.
+        classes: bools, integers or strings. By default they are the sorted labels of the first
+            call, or both 0 and 1 if it shows only one of them. Any other label is refused.
+        learner: an untrained `NormalizedFTRL` or `FTRLProximal`, whose settings are copied. Its
+            `dim` is the number of slots. By default, `NormalizedFTRL(2**20, fit_intercept=True)`.
+
+    >>> model = ftrl.TableClassifier(ftrl.Features(text=["note"]))
+    >>> notes = ["lost my card", "wrong fee", "new address"]
+    >>> _ = model.learn({"note": notes}, ["card", "fees", "account"])
+    >>> model.predict_one({"note": "My card is lost!"})
+    'card'
+    """
+
+    def __init__(
+        self,
+        features: Features = _PLAIN,
+        *,
+        classes: Iterable[Label] | None = None,
+        learner: NormalizedFTRL | FTRLProximal | None = None,
+    ) -> None:
+        self._start(
+            features, None, None if classes is None else _labels(classes, "classes"), learner
+        )
+
+    def _task(self) -> dict[str, Any]:
+        classes, given = _core.table_classes(self)
+        return {"classes": classes if given else None}
+
+    def add_classes(self, labels: Iterable[Label]) -> None:
+        """Append the labels that are new to a model of three or more classes, with weights of 0.
+
+        >>> model = ftrl.TableClassifier(classes=["a", "b", "c"])
+        >>> model.add_classes(["d"])
+        >>> model.classes
+        ('a', 'b', 'c', 'd')
+        """
+        _core.add_classes(self, _labels(labels, "labels"))
+
+    def snapshot(self) -> ClassifierSnapshot:
+        """An immutable predictor with this model's bits, and only its non-zero weights.
+
+        Any number of threads may use it while the model learns on.
+
+        >>> ftrl.TableClassifier().snapshot().predict_proba_one({})
+        {0: 0.5, 1: 0.5}
+        """
+        snapshot = ClassifierSnapshot()
+        _core.freeze_table(self, snapshot)
+        return snapshot
+
+
+class TableRegressor(TableLearner, ValuePredictor):
+    """Predicts a number from raw rows: <w, their hashed features> + b.
+
+    Args:
+        features: the recipe.
+        loss: a regression loss from `ftrl.losses`, or its name. The default learner has Squared,
+            Absolute and Pinball; `FTRLProximal` also has Huber and Poisson.
+        learner: as for `TableClassifier`.
+
+    >>> model = ftrl.TableRegressor()
+    >>> _ = model.learn({"town": ["Ely", "Rye"] * 500}, [200_000, 400_000] * 500)
+    >>> round(model.predict_one({"town": "Rye"}), -4)
+    400000.0
+    """
+
+    def __init__(
+        self,
+        features: Features = _PLAIN,
+        *,
+        loss: str | Loss = "squared",
+        learner: NormalizedFTRL | FTRLProximal | None = None,
+    ) -> None:
+        if loss is None:
+            raise TypeError("loss must be one of ftrl.losses, or its name, but is None")
+        self._start(features, loss, None, learner)
+
+    def _task(self) -> dict[str, Any]:
+        return {"loss": from_core(_core.table_loss(self))}
+
+    def snapshot(self) -> RegressorSnapshot:
+        """An immutable predictor with this model's bits, and only its non-zero weights.
+
+        Any number of threads may use it while the model learns on.
+
+        >>> ftrl.TableRegressor().snapshot().predict_one({})
+        0.0
+        """
+        snapshot = RegressorSnapshot()
+        _core.freeze_table(self, snapshot)
+        return snapshot

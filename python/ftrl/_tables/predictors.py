@@ -1,0 +1,114 @@
+"""The members that table models share with their snapshots."""
+
+from __future__ import annotations
+
+import copyreg
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ftrl import _core
+from ftrl._tables.features import Features
+from ftrl._tables.input import as_table
+from ftrl._types import Array
+
+Label: TypeAlias = bool | int | str
+
+
+class TablePredictor(_core.TableModel):
+    @property
+    def features(self) -> Features:
+        """The recipe."""
+        features = Features.__new__(Features)
+        features.__setstate__(_core.table_features(self))
+        return features
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each column learned so far, and its role: "categorical", "numeric" or "text"."""
+        return _core.table_columns(self)
+
+    @property
+    def rounds(self) -> int:
+        """The rows learned."""
+        return _core.table_rounds(self)
+
+    def explain(self, row: Any) -> dict[str, float]:
+        """Each feature's part of one row's margin, with "intercept", the largest in size first.
+
+        They add up to the margin: the log odds of the second class, under softmax the predicted
+        class's score, or a regressor's value (under Poisson, its log).
+
+        >>> model = ftrl.TableClassifier()
+        >>> _ = model.learn({"origin": ["JFK", "LGA"], "temp": [41, 70]}, [1, 0])
+        >>> sorted(model.explain({"origin": "JFK", "temp": 41}))
+        ['intercept', 'origin=JFK', 'temp', 'temp in [32, 48)', 'temp in [40, 42)']
+        """
+        return dict(_core.explain(self, row))
+
+    def importances(self, table: Any) -> dict[str | tuple[str, ...], float]:
+        """The mean over these rows of |the part of the margin| of each column and cross.
+
+        The largest comes first. Columns that tell the same thing share their importance.
+
+        >>> table = {"origin": ["JFK", "LGA"] * 50, "day": ["mon", "mon", "tue", "tue"] * 25}
+        >>> model = ftrl.TableClassifier()
+        >>> _ = model.learn(table, [1, 0] * 50)
+        >>> list(model.importances(table))
+        ['origin', 'day']
+        """
+        found = _core.importances(self, as_table(table))
+        return {names[0] if len(names) == 1 else tuple(names): size for names, size in found}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the recipe and the weights, atomically, for `ftrl.load` or for C++.
+
+        >>> ftrl.TableClassifier().save("model.ftrl")
+        """
+        _core.save(self, path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        new = copyreg.__newobj__  # type: ignore[attr-defined]
+        return new, (type(self),), (_core.to_bytes(self), vars(self))
+
+    def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
+        _core.from_bytes(self, state[0], {})
+        vars(self).update(state[1])
+
+
+class ClassPredictor(TablePredictor, _core.ClassPredictor):
+    @property
+    def classes(self) -> tuple[Label, ...] | None:
+        """The classes, in the order of `predict_proba`. None until they are given or learned."""
+        return _core.table_classes(self)[0]
+
+    def predict(self, table: Any) -> NDArray[Any]:
+        """The likeliest class of each row. Unknown columns are passed over.
+
+        >>> model = ftrl.TableClassifier()
+        >>> _ = model.learn({"word": ["free", "hello"]}, ["spam", "ham"])
+        >>> model.predict({"word": ["hello", "free"]}).tolist()
+        ['ham', 'spam']
+        """
+        places, classes = _core.predict_table(self, as_table(table), "class")
+        return np.array(classes).take(places.astype(np.intp))
+
+    def predict_proba(self, table: Any) -> Array:
+        """(rows, classes): the sigmoid of the margin for two, and the softmax for more.
+
+        >>> ftrl.TableClassifier(classes=[1, 2, 3, 4]).predict_proba([{}])
+        array([[0.25, 0.25, 0.25, 0.25]])
+        """
+        return _core.predict_table(self, as_table(table), "prediction")[0]
+
+
+class ValuePredictor(TablePredictor):
+    def predict(self, table: Any) -> Array:
+        """The margin of each row, or under Poisson its exponential, the mean.
+
+        >>> ftrl.TableRegressor().predict([{"rooms": 3}])
+        array([0.])
+        """
+        return _core.predict_table(self, as_table(table), "prediction")[0]
