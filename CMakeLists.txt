@@ -82,13 +82,15 @@ target_include_directories(ftrl PUBLIC
 
 # Table models are a unit of their own, which a program that has none does not link.
 set(table_sources
-  arrow.cpp cell.cpp classes.cpp column.cpp encoder.cpp explaining.cpp learning.cpp matching.cpp
-  model.cpp predicting.cpp public.cpp recipe.cpp row_features.cpp saving.cpp schema.cpp targets.cpp
-  tokens.cpp)
+  arrow.cpp categories.cpp cell.cpp classes.cpp column.cpp encoder.cpp explaining.cpp grid.cpp
+  learning.cpp matching.cpp model.cpp predicting.cpp public.cpp recipe.cpp row_features.cpp
+  saving.cpp schema.cpp targets.cpp tokens.cpp)
 list(TRANSFORM table_sources PREPEND cpp/src/tables/)
 add_library(ftrl_tables OBJECT ${table_sources})
 ftrl_configure(ftrl_tables)
 ftrl_unite(ftrl_tables)
+# By default GCC runs out of its allowance for inlining before it reaches the loops over cells.
+target_compile_options(ftrl_tables PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 target_include_directories(ftrl_tables PRIVATE cpp/include)
 target_sources(ftrl PRIVATE $<TARGET_OBJECTS:ftrl_tables>)
 
@@ -97,7 +99,8 @@ set_source_files_properties(cpp/src/learners/l2/fused.cpp PROPERTIES SKIP_UNITY_
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
-  add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp cpp/src/weights/kernel.cpp)
+  add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp
+    cpp/src/tables/kernel.cpp cpp/src/weights/kernel.cpp)
   # A few units and not one, so that more cores can share them.
   set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 6)
   ftrl_configure(ftrl_${isa})
@@ -150,4 +153,5 @@ if(FTRL_TESTS)
   add_subdirectory(bench/cpp)
   add_subdirectory(examples/serve)
   ftrl_configure(serve)
+  ftrl_configure(serve_fields)
 endif()

@@ -33,7 +33,7 @@ def bench_proximal(race: Race, bits: int, tmp_path: Path) -> None:
     data = clicks(bits)
     rivals = {
         "ftrl on unsorted rows": partial(learn_clicks, data.unsorted, data.labels),
-        "datatable": peers.datatable_peer(data),
+        "datatable": peers.datatable_peer(np.asfortranarray(data.columns), data.labels, 2**bits),
         "Vowpal Wabbit": peers.vowpal_wabbit_peer(data, tmp_path),
         "Numba": peers.numba_peer(data),
     }

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ class Clicks:
 
 
 @lru_cache(maxsize=1)
-def _ids() -> Any:
+def ids() -> Any:
     rng = np.random.default_rng(0)
     sizes = [64] * 13 + np.geomspace(4, 10**7, 26).astype(int).tolist()
     return np.column_stack([(rng.zipf(1.1, ROWS) % size).astype(np.uint32) for size in sizes])
@@ -41,7 +41,7 @@ def _ids() -> Any:
 
 @lru_cache(maxsize=1)
 def clicks(bits: int) -> Clicks:
-    hashed = _ids() + (np.arange(FIELDS, dtype=np.uint64) << np.uint64(32))
+    hashed = ids() + (np.arange(FIELDS, dtype=np.uint64) << np.uint64(32))
     for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
         hashed ^= hashed >> np.uint64(31)
         hashed *= np.uint64(multiplier)
@@ -93,7 +93,7 @@ def numba_peer(data: Clicks) -> Peer:
     return learn
 
 
-def datatable_peer(data: Clicks) -> Peer:
+def datatable_peer(columns: Any, labels: Array, slots: int) -> Peer:
     """It hashes the fields itself and reports no loss, so its call returns the model."""
     if not find_spec("datatable"):
         return None
@@ -102,52 +102,52 @@ def datatable_peer(data: Clicks) -> Peer:
 
     dt.options.nthreads = 1
     dt.options.progress.enabled = False
-    frame, labels = dt.Frame(np.asfortranarray(data.columns)), dt.Frame(data.labels == 1)
+    frame, targets = dt.Frame(columns), dt.Frame(labels == 1)
+    frame.materialize(to_memory=True)
 
     def learn() -> Any:
         model = Ftrl(
-            alpha=ALPHA,
-            beta=BETA,
-            lambda1=L1,
-            lambda2=L2,
-            nbins=data.rows.shape[1],
-            double_precision=True,
+            alpha=ALPHA, beta=BETA, lambda1=L1, lambda2=L2, nbins=slots, double_precision=True
         )
-        model.fit(frame, labels)
+        model.fit(frame, targets)
         return model
 
     return learn
 
 
+def run_vowpal_wabbit(options: str) -> float:
+    """Makes one pass over the file that the options name, and returns the mean loss."""
+    import vowpalwabbit
+
+    # It parses in a second thread; on one core the batch policy stops the two from thrashing.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    try:
+        workspace = vowpalwabbit.Workspace(f"--quiet {options}")
+        if not workspace.parser_ran:
+            workspace.run_parser()
+        loss: float = workspace.get_sum_loss() / workspace.get_weighted_examples()
+        workspace.finish()
+    finally:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+    return loss
+
+
+def vowpal_wabbit_options(slots: int) -> str:
+    return (
+        f"--ftrl --ftrl_alpha {ALPHA} --ftrl_beta {BETA} --l1 {L1} --l2 {L2} --noconstant "
+        f"--loss_function logistic -b {slots.bit_length() - 1}"
+    )
+
+
 def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Peer:
     if not find_spec("vowpalwabbit"):
         return None
-    import vowpalwabbit
-
     np.savetxt(
         folder / "rows",
         np.column_stack([2 * data.labels.astype(int) - 1, data.columns]),
         "%d |" + " %d" * FIELDS,
     )
-    options = (
-        f"--ftrl --ftrl_alpha {ALPHA} --ftrl_beta {BETA} --l1 {L1} --l2 {L2} --noconstant --quiet "
-        f"--loss_function logistic -b {data.rows.shape[1].bit_length() - 1} "
-        f"--cache_file {folder / 'cache'}"
-    )
-
-    def learn(source: str = "") -> Any:
-        # It parses in a second thread; on one core the batch policy stops the two from thrashing.
-        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        try:
-            workspace = vowpalwabbit.Workspace(options + source)
-            if not workspace.parser_ran:
-                workspace.run_parser()
-            loss = workspace.get_sum_loss() / workspace.get_weighted_examples()
-            workspace.finish()
-        finally:
-            os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
-        return loss
-
-    learn(f" -d {folder / 'rows'}")  # writes the cache
+    options = f"{vowpal_wabbit_options(data.rows.shape[1])} --cache_file {folder / 'cache'}"
+    run_vowpal_wabbit(f"{options} -d {folder / 'rows'}")  # writes the cache
     (folder / "rows").unlink()
-    return learn
+    return partial(run_vowpal_wabbit, options)

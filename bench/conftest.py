@@ -14,7 +14,18 @@ from threadpoolctl import threadpool_limits
 import ftrl
 from ftrl import _core
 
-PEERS = ["numpy", "numba", "jax", "scikit-learn", "datatable", "vowpalwabbit", "river", "dask"]
+PEERS = [
+    "numpy",
+    "numba",
+    "jax",
+    "scikit-learn",
+    "datatable",
+    "vowpalwabbit",
+    "river",
+    "dask",
+    "pandas",
+    "pyarrow",
+]
 
 
 @pytest.fixture

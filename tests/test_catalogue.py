@@ -12,7 +12,7 @@ from helpers import state
 import ftrl
 
 PARTS = [part for parts in samples(3, ftrl.Ball()).values() for part in parts.values()]
-# None is a learner of the core. test_family.py tries ExactFTRL, and tables/ the last three.
+# None is a learner of the core. test_family.py tries ExactFTRL, and table_models/ the rest.
 OTHER_CLASSES = {
     ftrl.Trace,
     ftrl.ExactFTRL,

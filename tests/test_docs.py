@@ -58,3 +58,10 @@ def test_examples(script, tmp_path, monkeypatch):
     assert not re.search(r"\bnan\b", printed)
     for small, large in re.findall(r"(-?[\d.]+) <= [a-z ]*(-?[\d.]+)", printed):
         assert float(small) <= float(large)
+
+
+def test_the_cpp_server_of_raw_fields():
+    server = ROOT / "build/cpp/examples/serve/serve_fields"
+    if not server.exists():
+        pytest.skip("`make cpp` builds the server")
+    assert "bit for bit" in succeeds(ROOT / "examples/serve/send_fields.py", server)

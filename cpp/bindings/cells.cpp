@@ -6,13 +6,55 @@ namespace ftrl::python {
 
 using tables::Cell;
 
-std::string_view CellReader::text_of(PyObject* string) {
+namespace {
+
+/// It lasts as long as the string.
+[[gnu::always_inline]] inline std::string_view utf8_of(PyObject* string) {
+  if (PyUnicode_IS_COMPACT_ASCII(string))
+    return {static_cast<const char*>(PyUnicode_DATA(string)),
+            static_cast<std::size_t>(PyUnicode_GET_LENGTH(string))};
   Py_ssize_t size = 0;
   const char* const chars = PyUnicode_AsUTF8AndSize(string, &size);
   if (chars == nullptr) throw py::error_already_set();
-  const std::string_view text(chars, static_cast<std::size_t>(size));
+  return {chars, static_cast<std::size_t>(size)};
+}
+
+}  // namespace
+
+DictRow::DictRow(py::handle row) {
+  if (PyDict_CheckExact(row.ptr()) && borrow(row.ptr())) return;
+  reader_.append_row(row, copied_);
+  cells_ = copied_;
+}
+
+bool DictRow::borrow(PyObject* row) {
+  thread_local std::vector<tables::NamedCell> scratch;
+  scratch.resize(static_cast<std::size_t>(PyDict_GET_SIZE(row)));
+  cells_ = scratch;
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  Py_ssize_t position = 0;
+  for (auto& [name, cell] : scratch) {
+    PyDict_Next(row, &position, &key, &value);
+    if (!PyUnicode_Check(key)) return false;
+    name = utf8_of(key);
+    if (PyFloat_CheckExact(value)) {
+      cell = Cell::of_real(PyFloat_AS_DOUBLE(value));
+    } else if (PyUnicode_Check(value)) {
+      cell = Cell::of_text(utf8_of(value));
+    } else if (value == Py_None || PyLong_Check(value) || PyFloat_Check(value)) {
+      cell = reader_.cell(value);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string_view CellReader::text_of(PyObject* string) {
+  const std::string_view text = utf8_of(string);
   // Short strings are cheaper to copy, and are then read in order.
-  if (size <= 32) return arena_.keep(text);
+  if (text.size() <= 32) return arena_.keep(text);
   kept_.push_back(py::reinterpret_borrow<py::object>(string));
   return text;
 }

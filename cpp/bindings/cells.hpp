@@ -26,4 +26,19 @@ class CellReader {
   std::vector<py::object> kept_;
 };
 
+/// The cells of one row, for a call that runs no Python code and keeps the GIL while it uses them.
+class DictRow {
+ public:
+  explicit DictRow(py::handle row);
+  [[nodiscard]] std::span<const tables::NamedCell> cells() const { return cells_; }
+
+ private:
+  /// Points into a dict of plain values. For any other row it returns false.
+  bool borrow(PyObject* row);
+
+  std::span<const tables::NamedCell> cells_;
+  CellReader reader_;
+  std::vector<tables::NamedCell> copied_;
+};
+
 }  // namespace ftrl::python

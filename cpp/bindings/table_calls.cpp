@@ -163,11 +163,8 @@ void bind_tables(py::module_& m) {
   m.def("learn_table", learn_table);
   m.def("predict_table", predict_table);
   m.def("explain", [](py::handle self, py::handle row) {
-    CellReader reader;
-    std::vector<tables::NamedCell> cells;
-    reader.append_row(row, cells);
     const Reading pass(table_model_of(self).guard);
-    return explain(table_model_of(self), cells);
+    return explain(table_model_of(self), DictRow(row).cells());
   });
   m.def("importances", [](py::handle self, const py::tuple& table) {
     TableInput input;

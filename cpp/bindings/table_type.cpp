@@ -35,22 +35,14 @@ HeldModel& held_model(PyObject* self) {
   return *ModelObject::slot(self);
 }
 
-struct DictRow {
-  explicit DictRow(py::handle row) {
-    cells.reserve(32);
-    reader.append_row(row, cells);
-  }
-  CellReader reader;
-  std::vector<tables::NamedCell> cells;
-};
-
 py::object learn_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
-  const auto [given, y, sample_weight] =
+  const auto [row, y, sample_weight] =
       parse<3>("learn_one", {"row", "y", "sample_weight"}, 2, arguments, count, keywords);
-  DictRow row(given);
-  tables::learn_one(*self.model, row.cells, y ? row.reader.cell(y.ptr()) : tables::Cell(),
-                    sample_weight ? as_real(sample_weight, "sample_weight") : 1);
+  CellReader reader;
+  const tables::Cell label = y ? reader.cell(y.ptr()) : tables::Cell();
+  const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
+  tables::learn_one(*self.model, DictRow(row).cells(), label, weight);
   return py::none();
 }
 
@@ -60,21 +52,26 @@ py::object predict_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t 
   const tables::TableModel& model = *self.model;
   const detail::AccessGuard::Reader pass(model.guard);
   if (!model.classifies())
-    return py::float_(tables::predict_one(model, row.cells, tables::Answer::kPrediction)[0]);
-  const double place = tables::predict_one(model, row.cells, tables::Answer::kClass)[0];
+    return py::float_(tables::predict_one(model, row.cells(), tables::Answer::kPrediction)[0]);
+  const double place = tables::predict_one(model, row.cells(), tables::Answer::kClass)[0];
   return self.labels()[static_cast<std::size_t>(place)];
 }
 
 py::object weigh_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
-  const DictRow row(parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0]);
-  // Making these may run the garbage collector, and so other threads. Filling them cannot.
-  py::dict probabilities;
+  const py::handle given = parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0];
+  // Making these two may run the garbage collector, and so any code. Filling the dict cannot.
+  py::object probabilities = py::dict();
   const detail::AccessGuard::Reader pass(self.model->guard);
   const py::tuple labels = self.labels();
-  const auto answer = tables::predict_one(*self.model, row.cells, tables::Answer::kPrediction);
-  for (std::size_t k = 0; k < answer.size(); ++k) probabilities[labels[k]] = answer[k];
-  return py::object(std::move(probabilities));
+  const DictRow row(given);
+  const auto answer = tables::predict_one(*self.model, row.cells(), tables::Answer::kPrediction);
+  for (std::size_t k = 0; k < answer.size(); ++k) {
+    if (PyDict_SetItem(probabilities.ptr(), PyTuple_GET_ITEM(labels.ptr(), k),
+                       py::float_(answer[k]).ptr()) < 0)
+      throw py::error_already_set();
+  }
+  return probabilities;
 }
 
 constexpr const char* kLearnDictDoc = R"(learn_one($self, /, row, y, *, sample_weight=1.0)

@@ -10,3 +10,5 @@ endif()
 
 add_executable(serve serve.cpp)
 target_link_libraries(serve PRIVATE ftrl::ftrl)
+add_executable(serve_fields serve_fields.cpp)
+target_link_libraries(serve_fields PRIVATE ftrl::ftrl)

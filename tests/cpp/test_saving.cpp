@@ -34,7 +34,12 @@ TEST(the_saved_samples_load_and_survive_forgery) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(FTRL_SAMPLES)) {
     if (entry.path().extension() != ".ftrl") continue;
     ++samples;
-    CHECK(ftrl::load(entry.path()).rounds() > 0);
+    if (entry.path().parent_path().filename() == "tables") {
+      CHECK(check::throws<std::invalid_argument>([&] { return ftrl::load(entry.path()); },
+                                                 "load_as"));
+    } else {
+      CHECK(ftrl::load(entry.path()).rounds() > 0);
+    }
     std::ifstream file(entry.path(), std::ios::binary);
     std::vector<std::uint8_t> bytes{std::istreambuf_iterator<char>(file), {}};
     for (std::uint8_t& byte : bytes) {

@@ -4,14 +4,14 @@
 #include <ftrl/ftrl.hpp>
 #include <sstream>
 
-#include "saving/frame.hpp"
+#include "saving/payload.hpp"
 
 namespace {
 
 constexpr std::size_t kHeaderSize = 24;
 constexpr std::size_t kMostDim = 300;
 
-std::string saved(const ftrl::Learner& learner) {
+std::string saved(const auto& learner) {
   std::ostringstream out;
   learner.save(out);
   return out.str();
@@ -29,12 +29,60 @@ void attempt(Body&& body) {
   }
 }
 
+/// A valid file may ask for a large learner, which would only slow the search.
+bool has_large_dim(std::string_view frame, std::size_t place) {
+  return frame.size() >= kHeaderSize + place + 4 &&
+         ftrl::detail::ByteReader(frame.substr(kHeaderSize + place)).get<std::uint32_t>() >
+             kMostDim;
+}
+
+template <class Model>
+void use_table_model(Model& model) {
+  const ftrl::Row row{{"town", "Ely"},
+                      {"hour", 3},
+                      {"temp", -4.5},
+                      {"note", "late again"},
+                      {"tags", ftrl::Value::List{"a", 2}}};
+  attempt([&] { return model.predict_one(row); });
+  attempt([&] { return model.explain(row); });
+  if constexpr (std::is_same_v<Model, ftrl::TableClassifier>) {
+    attempt([&] { model.add_classes({std::int64_t{77}}); });
+    attempt([&] { model.learn_one(row, model.predict_one(row)); });
+  }
+  if constexpr (std::is_same_v<Model, ftrl::TableRegressor>)
+    attempt([&] { model.learn_one(row, 2); });
+  if constexpr (requires { model.snapshot(); })
+    attempt([&] { return model.snapshot().predict_one(row); });
+}
+
+template <class Model>
+void load_and_use_as(const std::string& frame) {
+  attempt([&] {
+    std::istringstream in(frame);
+    auto model = ftrl::load_as<Model>(in);
+    std::istringstream again(saved(model));
+    if (saved(ftrl::load_as<Model>(again)) != again.str()) std::abort();
+    if constexpr (std::is_same_v<Model, ftrl::Snapshot>) {
+      attempt([&] { return model.predict_one(std::vector{1.0}, std::vector{0}); });
+      if (model.dim() <= kMostDim)
+        attempt([&] { return model.predict_one(std::vector(model.dim(), 0.5)); });
+    } else {
+      use_table_model(model);
+    }
+  });
+}
+
 void load_and_use(const std::string& frame) {
-  // A valid file may ask for a large learner, which would only slow the search.
-  if (frame.size() > kHeaderSize + 4 &&
-      ftrl::detail::ByteReader(std::string_view(frame).substr(kHeaderSize + 1))
-              .get<std::uint32_t>() > kMostDim)
-    return;
+  using namespace ftrl::detail;
+  const auto tag = static_cast<std::uint8_t>(frame.size() > kHeaderSize ? frame[kHeaderSize] : 0);
+  if (tag == kClassifierTag && !has_large_dim(frame, 3))
+    load_and_use_as<ftrl::TableClassifier>(frame);
+  if (tag == kRegressorTag && !has_large_dim(frame, 3))
+    load_and_use_as<ftrl::TableRegressor>(frame);
+  if (tag == kClassifierSnapshotTag) load_and_use_as<ftrl::ClassifierSnapshot>(frame);
+  if (tag == kRegressorSnapshotTag) load_and_use_as<ftrl::RegressorSnapshot>(frame);
+  if (tag == kSnapshotTag) load_and_use_as<ftrl::Snapshot>(frame);
+  if (has_large_dim(frame, 1)) return;
   attempt([&] {
     std::istringstream in(frame);
     ftrl::Learner learner = ftrl::load(in);

@@ -13,8 +13,7 @@ namespace ftrl::detail {
 /// Whether a quick test shows that a row has no repeats. It reads kIndexSlack entries past the end.
 inline bool surely_distinct(const CommonKernels& kernels, const std::int32_t* indices,
                             size_t count) {
-  constexpr size_t kLongestTested = 160;  // beyond it, comparing all pairs is slower than merging
-  return count <= kLongestTested && kernels.all_distinct(indices, count);
+  return count <= kLongestCompared && kernels.all_distinct(indices, count);
 }
 
 class RepeatMerger {

@@ -84,6 +84,44 @@ double squared_norm(const T* values, size_t count) {
   });
 }
 
+/// Compares the low 16 bits of every pair of lanes, for many rows in each instruction.
+GridFlags inspect_grid(const std::int32_t* slots, size_t lanes, size_t stride) {
+  constexpr size_t kRows = kLanes == 2 ? 8 : 16;
+  using Tags = std::int16_t __attribute__((vector_size(2 * kRows)));
+  using Slots = std::int32_t __attribute__((vector_size(4 * kRows)));
+  GridFlags flags{{}, lanes > kLongestCompared};
+  if (flags.has_gaps) {
+    for (std::int16_t& flag : flags.may_repeat) flag = 1;
+    return flags;
+  }
+  for (size_t first = 0; first < kGridStep; first += kRows) {
+    Tags tags[kLongestCompared];
+    Tags signs{};
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      Slots some;
+      __builtin_memcpy(&some, slots + lane * stride + first, sizeof some);
+      signs |= __builtin_convertvector(some >> 16, Tags);
+      tags[lane] = __builtin_convertvector(some, Tags);
+    }
+    Tags even{};
+    Tags odd{};
+    for (size_t lane = lanes % 2; lane < lanes; lane += 2) {
+      const Tags a = tags[lane];
+      const Tags b = tags[lane + 1];
+      even |= a == b;
+#pragma GCC unroll 2
+      for (size_t other = 0; other < lane; ++other) {
+        even |= a == tags[other];
+        odd |= b == tags[other];
+      }
+    }
+    even |= odd;
+    __builtin_memcpy(flags.may_repeat + first, &even, sizeof even);
+    for (size_t row = 0; row < kRows; ++row) flags.has_gaps |= signs[row] < 0;
+  }
+  return flags;
+}
+
 bool all_distinct(const std::int32_t* indices, size_t count) {
   using Indices = std::int32_t __attribute__((vector_size(sizeof(Vec))));
   constexpr size_t kStep = 2 * kLanes;
@@ -121,6 +159,7 @@ const CommonKernels kCommonKernels{exported<predict>,
                                    exported<scan<std::int64_t>>,
                                    exported<squared_norm<float>>,
                                    exported<squared_norm<double>>,
-                                   exported<all_distinct>};
+                                   exported<all_distinct>,
+                                   exported<inspect_grid>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -29,11 +29,24 @@ FTRL_INLINE void read_features(const ClassRow& row, bool clips, double* features
 }
 
 FTRL_INLINE void class_margins(const ClassRow& row, const double* features, double* margins) {
-  AnyShape(row.classes).each([&](auto at) FTRL_LAMBDA {
+  // Four vectors at a time keep the multipliers busy, and use whole cache lines.
+  size_t first = 0;
+  for (; first + 4 * kLanes <= row.classes; first += 4 * kLanes) {
+    Vec sums[4]{};
+    for (size_t j = 0; j <= row.size; ++j) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < 4; ++v)
+        sums[v] = fma(splat(features[j]), load(row.blocks[j] + first + v * kLanes), sums[v]);
+    }
+#pragma GCC unroll 4
+    for (size_t v = 0; v < 4; ++v) store(margins + first + v * kLanes, sums[v]);
+  }
+  if (first == row.classes) return;
+  AnyShape(row.classes - first).each([&](auto at) FTRL_LAMBDA {
     Vec sum{};
     for (size_t j = 0; j <= row.size; ++j)
-      sum = fma(splat(features[j]), at.read(row.blocks[j]), sum);
-    at.write(margins, sum);
+      sum = fma(splat(features[j]), at.read(row.blocks[j] + first), sum);
+    at.write(margins + first, sum);
   });
 }
 

@@ -83,7 +83,8 @@ struct ClassRow {
   double* const* blocks;
   const double* values;
   size_t size, classes, width;
-  double* work;  // (size + 3) * (width + 2) entries, aligned
+  double* work;                    // (size + 3) * (width + 2) entries, aligned
+  double* const* later = nullptr;  // size + 1 blocks that come next, to fetch meanwhile
 };
 
 /// What snapshots and table models need of a learner.
@@ -114,6 +115,13 @@ struct RuleKernels {
   const TableKernels* for_tables = nullptr;
 };
 
+/// How many rows of a grid are inspected at once.
+constexpr size_t kGridStep = 16;
+struct GridFlags {
+  std::int16_t may_repeat[kGridStep];  // 0 only for a row whose slots are distinct
+  bool has_gaps;                       // whether any slot is negative
+};
+
 /// The kernels that belong to no learner.
 struct CommonKernels {
   void (*predict)(const Core&, const double* action, const DenseBatch&, double* predictions);
@@ -132,8 +140,12 @@ struct CommonKernels {
   double (*squares64)(const double*, size_t count);
   /// In O(count^2), so for short rows. It reads kIndexSlack entries past the end.
   bool (*all_distinct)(const std::int32_t* indices, size_t count);
+  /// Of kGridStep rows, where lane l of row r is slots[l * stride + r].
+  GridFlags (*inspect_grid)(const std::int32_t* slots, size_t lanes, size_t stride);
 };
 constexpr size_t kIndexSlack = 16;
+/// In a longer row, comparing all pairs is slower than merging.
+constexpr size_t kLongestCompared = 160;
 
 /// Declares a table that each instruction set has a build of. FTRL_KERNELS picks one.
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -13,6 +13,9 @@
 #include "ftrl/features.hpp"
 #include "support/checks.hpp"
 
+// For a lambda that runs once for each cell.
+#define FTRL_INLINED __attribute__((always_inline))
+
 namespace ftrl::detail::tables {
 
 constexpr size_t kMostColumns = 65536;
@@ -85,7 +88,7 @@ struct Cell {
   [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
   [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
   /// The value of any kind of number.
-  [[nodiscard]] double number() const {
+  [[nodiscard, gnu::always_inline]] double number() const {
     if (kind == Kind::kReal) return as.real;
     return kind == Kind::kLongInteger ? nearest_double(text()) : static_cast<double>(as.integer);
   }
@@ -111,6 +114,12 @@ struct NamedCell {
 inline bool is_whole(double value) {
   return value >= -0x1p63 && value < 0x1p63 &&
          static_cast<double>(static_cast<std::int64_t>(value)) == value;
+}
+
+inline std::optional<std::int64_t> whole_number(const Cell& cell) {
+  if (cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool) return cell.as.integer;
+  if (cell.kind != Cell::Kind::kReal || !is_whole(cell.as.real)) return std::nullopt;
+  return static_cast<std::int64_t>(cell.as.real);
 }
 
 /// The cell points into `value` and `arena`.

@@ -25,10 +25,9 @@ Cell cell_of(const Label& label) {
 
 Label label_of(const Cell& cell, std::string_view name, std::optional<size_t> row) {
   if (cell.kind == Cell::Kind::kBool) return cell.as.integer != 0;
-  if (cell.kind == Cell::Kind::kInteger) return cell.as.integer;
+  if (const auto whole = whole_number(cell)) return *whole;
   if (cell.kind == Cell::Kind::kText) return std::string(cell.text());
-  if (cell.kind == Cell::Kind::kReal && is_whole(cell.as.real))
-    return static_cast<std::int64_t>(cell.as.real);
+
   const std::string message = text(where(name, row), " has ", describe(cell),
                                    ", but a label is a bool, a 64-bit integer or a string");
   if (cell.is_null() || cell.is_number()) refuse(message);
@@ -53,19 +52,17 @@ Classes::Classes(std::vector<Label> labels) : labels_(std::move(labels)) {
   }
 }
 
-size_t Classes::look_up(const Cell& label) const {
+size_t Classes::look_up(Cell label) const {
   const auto place_in = [&](const auto& places, auto key) {
     const auto found = places.find(key);
     return found == places.end() ? size() : found->second;
   };
   if (label.kind == Cell::Kind::kText) return place_in(strings_, label.text());
-  if (label.kind == Cell::Kind::kInteger || label.kind == Cell::Kind::kBool)
-    return place_in(integers_, label.as.integer);
-  if (label.kind != Cell::Kind::kReal || !is_whole(label.as.real)) return size();
-  return find(Cell::of_integer(static_cast<std::int64_t>(label.as.real)));
+  const std::optional<std::int64_t> whole = whole_number(label);
+  return whole ? place_in(integers_, *whole) : size();
 }
 
-void Classes::refuse_label(const Cell& label, std::optional<size_t> row) const {
+void Classes::refuse_label(Cell label, std::optional<size_t> row) const {
   label_of(label, "y", row);
   refuse(where("y", row), " has ", describe(label), ", which is none of the model's ", size(),
          " classes; give them all in classes", size() > 2 ? ", or call add_classes" : "");
@@ -95,10 +92,10 @@ std::shared_ptr<const Classes> Classes::read(ByteReader& in) {
   return std::make_shared<const Classes>(std::move(labels));
 }
 
-void ClassFinder::add(const Cell& label, std::optional<size_t> row) {
+void ClassFinder::add(Cell label, std::optional<size_t> row) {
   if (label.kind != Cell::Kind::kText && label.kind != Cell::Kind::kInteger &&
       label.kind != Cell::Kind::kBool)
-    return add(cell_of(label_of(label, "y", row)), row);
+    label = cell_of(label_of(label, "y", row));
   const auto place = std::ranges::lower_bound(sorted_, label, is_before,
                                               [](const Label& known) { return cell_of(known); });
   if (place != sorted_.end() && !is_before(label, cell_of(*place))) return;

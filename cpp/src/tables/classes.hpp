@@ -22,15 +22,15 @@ class Classes {
   [[nodiscard]] size_t size() const { return labels_.size(); }
   /// The place of a label, or `size()` if it is none of them.
   [[nodiscard]] size_t find(const Cell& label) const {
-    const bool whole = label.kind == Cell::Kind::kInteger || label.kind == Cell::Kind::kBool;
+    const std::optional<std::int64_t> whole = whole_number(label);
     if (!whole || !counts_from_zero_) return look_up(label);
-    return std::min(static_cast<size_t>(label.as.integer), size());
+    return std::min(static_cast<size_t>(*whole), size());
   }
   /// Says why a label that was not found is refused.
-  [[noreturn]] void refuse_label(const Cell& label, std::optional<size_t> row) const;
+  [[noreturn]] void refuse_label(Cell label, std::optional<size_t> row) const;
 
  private:
-  [[nodiscard]] size_t look_up(const Cell& label) const;
+  [[nodiscard]] size_t look_up(Cell label) const;
 
   std::vector<Label> labels_;
   std::unordered_map<std::int64_t, size_t> integers_;
@@ -45,7 +45,7 @@ Cell cell_of(const Label& label);
 /// Finds the classes of a model that was given none.
 class ClassFinder {
  public:
-  void add(const Cell& label, std::optional<size_t> row);
+  void add(Cell label, std::optional<size_t> row);
   /// The sorted labels, or both of 0 and 1 if only one of them came. Null if none came.
   [[nodiscard]] std::shared_ptr<const Classes> classes() const;
 

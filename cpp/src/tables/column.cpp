@@ -77,8 +77,6 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
       return Cell::of_unsigned(at<std::uint64_t>(row), arena);
     case Storage::kHalf:
       return Cell::of_real(widen_half(at<std::uint16_t>(row)));
-    case Storage::kFloat:
-      return Cell::of_real(at<float>(row));
     case Storage::kDecimal:
       return decimal(data + static_cast<std::ptrdiff_t>(row) * stride, static_cast<size_t>(stride),
                      parameter, arena);
@@ -99,6 +97,13 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
     default:
       return {};
   }
+}
+
+const char* Chunk::end_of_short_text() const {
+  const size_t end = offset + length;
+  if (storage == Storage::kTextView) return data + 16 * end;
+  return static_cast<const char*>(buffers[0]) +
+         (storage == Storage::kText32 ? at<std::uint32_t>(end) : at<std::uint64_t>(end));
 }
 
 void Chunk::read(size_t first, size_t count, Cell* out, Arena& arena) const {

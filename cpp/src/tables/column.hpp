@@ -50,6 +50,15 @@ struct Chunk {
   template <class Take>
   void each_stored(size_t first, size_t count, Arena& arena, Take&& take) const;
 
+  template <class Take>
+  void each_text(size_t first, size_t count, Take&& take) const;
+
+  /// `row` includes the offset.
+  [[nodiscard]] bool is_valid(size_t row) const {
+    return validity == nullptr || ((validity[row / 8] >> (row % 8)) & 1U) != 0;
+  }
+  /// The end of the buffer that a chunk of text keeps its short strings in.
+  [[nodiscard]] const char* end_of_short_text() const;
   [[nodiscard]] bool holds_integers() const {
     return storage >= Storage::kBits && storage <= Storage::kUInt64;
   }
@@ -79,36 +88,68 @@ struct Chunk {
   [[nodiscard]] T at(size_t row) const {
     return load_bytes<T>(data + static_cast<std::ptrdiff_t>(row) * stride);
   }
-  [[nodiscard]] bool is_valid(size_t row) const {
-    return validity == nullptr || ((validity[row / 8] >> (row % 8)) & 1U) != 0;
-  }
+  template <class Take, class CellAt>
+  void loop(size_t first, size_t count, Take take, CellAt cell_at) const;
   [[nodiscard]] Cell uncommon(size_t row, Arena& arena) const;
   [[nodiscard]] Cell list(size_t first, size_t count, Arena& arena) const;
 };
 
-template <class Take>
-void Chunk::each_stored(size_t first, size_t count, Arena& arena, Take&& take) const {
+/// Asks for the same place in the next block. A block reads too little of each of its many columns
+/// for the processor to notice a stream. The address need not be valid.
+inline void fetch_ahead(const char* place, std::ptrdiff_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::intptr_t>(place) + bytes),
+                     0, 2);
+}
+
+template <class Take, class CellAt>
+[[gnu::always_inline]] inline void Chunk::loop(size_t first, size_t count, Take take,
+                                               CellAt cell_at) const {
   const size_t start = offset + first;
   const std::ptrdiff_t step = stride;
-  const auto loop = [&](auto&& cell_at) __attribute__((always_inline)) {
-    const char* place = data + static_cast<std::ptrdiff_t>(start) * step;
-    const bool all_valid = validity == nullptr;
-    for (size_t k = 0; k < count; ++k, place += step) {
-      if (all_valid || is_valid(start + k)) [[likely]] {
-        take(k, cell_at(place, k));
-      } else {
-        take(k, Cell());
-      }
+  const char* place = data + static_cast<std::ptrdiff_t>(start) * step;
+  const bool all_valid = validity == nullptr;
+  for (size_t k = 0; k < count; ++k, place += step) {
+    fetch_ahead(place, step * static_cast<std::ptrdiff_t>(count));
+    if (all_valid || is_valid(start + k)) [[likely]] {
+      take(k, cell_at(place));
+    } else {
+      take(k, Cell());
     }
+  }
+}
+
+template <class Take>
+[[gnu::always_inline]] inline void Chunk::each_text(size_t first, size_t count, Take&& take) const {
+  const auto strings = [&]<class T>(T /*offset*/) FTRL_INLINED {
+    const auto ahead =
+        static_cast<std::ptrdiff_t>(at<T>(offset + first + count) - at<T>(offset + first));
+    loop(first, count, take,
+         [chars = static_cast<const char*>(buffers[0]), ahead](const char* place) {
+           const T begin = load_bytes<T>(place);
+           const T end = load_bytes<T>(place + sizeof(T));
+           fetch_ahead(chars + begin, ahead);
+           return Cell::of_text({chars + begin, static_cast<T>(end - begin)});
+         });
   };
+  if (storage == Storage::kText32) return strings(std::uint32_t{});
+  if (storage == Storage::kText64) return strings(std::uint64_t{});
+  // A size, and then up to 12 bytes, or else a prefix, a buffer and an offset in it.
+  loop(first, count, take, [this](const char* place) {
+    const auto size = load_bytes<std::uint32_t>(place);
+    if (size <= 12) return Cell::of_text({place + 4, size});
+    const auto [buffer, begin] = load_bytes<std::array<std::uint32_t, 2>>(place + 8);
+    return Cell::of_text({static_cast<const char*>(buffers[buffer]) + begin, size});
+  });
+}
+
+template <class Take>
+void Chunk::each_stored(size_t first, size_t count, Arena& arena, Take&& take) const {
+  if (holds_text()) return each_text(first, count, take);
+  const size_t start = offset + first;
   const auto integers = [&]<class T>(T /*type*/) {
-    loop([](const char* place, size_t) { return Cell::of_integer(load_bytes<T>(place)); });
-  };
-  const auto strings = [&]<class T>(T /*offset*/) {
-    loop([chars = static_cast<const char*>(buffers[0])](const char* place, size_t) {
-      const auto [begin, end] = load_bytes<std::array<T, 2>>(place);
-      return Cell::of_text({chars + begin, static_cast<T>(end - begin)});
-    });
+    loop(first, count, take,
+         [](const char* place) { return Cell::of_integer(load_bytes<T>(place)); });
   };
   switch (storage) {
     case Storage::kInt8:
@@ -119,20 +160,12 @@ void Chunk::each_stored(size_t first, size_t count, Arena& arena, Take&& take) c
       return integers(std::int32_t{});
     case Storage::kInt64:
       return integers(std::int64_t{});
+    case Storage::kFloat:
+      return loop(first, count, take,
+                  [](const char* place) { return Cell::of_real(load_bytes<float>(place)); });
     case Storage::kDouble:
-      return loop(
-          [](const char* place, size_t) { return Cell::of_real(load_bytes<double>(place)); });
-    case Storage::kText32:
-      return strings(std::uint32_t{});
-    case Storage::kText64:
-      return strings(std::uint64_t{});
-    case Storage::kTextView:
-      // A size, and then up to 12 bytes, or else a prefix, a buffer and an offset in it.
-      return loop([this](const char* place, size_t) {
-        const auto [size, prefix, buffer, begin] = load_bytes<std::array<std::uint32_t, 4>>(place);
-        return Cell::of_text(
-            {size <= 12 ? place + 4 : static_cast<const char*>(buffers[buffer]) + begin, size});
-      });
+      return loop(first, count, take,
+                  [](const char* place) { return Cell::of_real(load_bytes<double>(place)); });
     default:
       for (size_t row = start; row < start + count; ++row) {
         take(row - start, storage == Storage::kCells ? at<Cell>(row)
@@ -177,6 +210,15 @@ class Column {
     }
   }
   void read(size_t first, size_t count, Cell* out, Arena& arena) const;
+
+  /// Calls take(k, cell) for row first + k.
+  template <class Take>
+  void each(size_t first, size_t count, Arena& arena, Take take) const {
+    each_run(first, count, [&](size_t chunk, size_t start, size_t run, size_t done) {
+      chunks_[chunk].each(start, run, arena,
+                          [=](size_t k, const Cell& cell) FTRL_INLINED { take(done + k, cell); });
+    });
+  }
 
   /// Calls visit(row, cell) on those rows, until it returns false.
   template <class Visit>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "input/repeats.hpp"
-#include "tables/matching.hpp"
+#include "tables/grid.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -13,26 +13,11 @@ class Encoder {
   SparseBatch encode(std::span<const RowFeatures::Feature> row, size_t dim);
 
  private:
-  /// A flat block is hashed a column at a time, into a grid with a lane for each feature.
-  struct Grid {
-    size_t first, rows, lanes, dim;
-  };
-  using Token = std::optional<Hash>;
-  static constexpr std::int32_t kAbsent = -1;
-
-  void encode_flat(const MatchedBatch& batch, Grid grid);
-  /// These two also write tokens for the crosses, unless `tokens` is null.
-  void add_categories(const MatchedBatch::Input& input, Hash key, Grid grid, size_t lane,
-                      Token* tokens);
-  void add_numbers(const Column& column, Hash key, bool bins, Grid grid, size_t lane,
-                   Token* tokens);
-  void add_cross(const Schema& schema, const Cross& cross, Grid grid, size_t lane);
-  /// Closes the gaps of the grid, and adds up the features of a row that share a slot.
-  void pack(Grid grid);
-
+  /// Turns the grid into rows, without its gaps.
+  void append_grid(size_t count);
   void append(std::span<const RowFeatures::Feature> row, size_t dim);
-  /// Merges the repeats among `count` entries from `first`, and returns how many are left.
-  size_t merge(size_t first, size_t count);
+  /// Ends a row of `count` entries, adding up those that share a slot.
+  void end_row(size_t count, bool may_repeat);
   void make_room(size_t entries);
   [[nodiscard]] SparseBatch rows() const;
 
@@ -40,9 +25,7 @@ class Encoder {
   std::vector<std::int32_t> indices_;
   std::vector<double> values_;
   bool all_ones_ = true;  // of `values_`, which then needs no writing for categories
-  bool has_gaps_ = false;
-  std::vector<std::optional<size_t>> crossed_;  // by column, where its tokens start
-  std::vector<Token> tokens_;
+  Grid grid_;
   RepeatMerger merger_;
   RowScratch scratch_;
 };

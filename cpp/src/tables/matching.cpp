@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "kernels/tables.hpp"
+
 namespace ftrl::detail::tables {
 namespace {
 
@@ -33,36 +35,32 @@ std::optional<Role> role_of(const Column& column) {
   return role && column.chunks()[0].dictionary ? Role::kCategorical : role;
 }
 
-MatchedBatch::Dictionary hash_dictionary(const Chunk& values, Hash key) {
-  MatchedBatch::Dictionary hashed;
-  hashed.tokens.resize(values.length + 1);
-  Column(values).scan(0, values.length, [&](size_t place, const Cell& cell) {
-    // A value that fits no column is one that no row uses.
-    if (cell.is_number() || cell.kind == Cell::Kind::kText) {
-      hashed.tokens[place] = category_token(cell, key);
-    } else {
-      hashed.nulls.resize(values.length + 1);
-      hashed.nulls[place] = true;
-    }
-    return true;
-  });
-  return hashed;
-}
-
 }  // namespace
 
-void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number, bool check,
-                    std::vector<Entry>& entries) const {
-  entries.clear();
-  for (const auto& [name, cell] : row) {
-    if (cell.is_null() || is_target(name)) continue;
-    ColumnId id = schema.find(name);
-    const bool is_new = id == kNoColumn || !(schema[id].learned || schema[id].ignored);
-    if (is_new && draft != nullptr) id = draft->admit(name, role_for(cell));
-    if (id == kNoColumn || !schema[id].role) continue;
-    if (check) require_fit(schema[id], cell, number);
-    entries.push_back({id, cell});
+void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number,
+                    MatchedRow& out) const {
+  auto& [entries, order] = out;
+  if (order.size() != row.size()) {
+    order.resize(row.size());
+    for (std::uint32_t place = 0; place < order.size(); ++place) order[place] = {place, kNoColumn};
   }
+  entries.resize(row.size());
+  Entry* next = entries.data();
+  bool sorted = true;
+  for (auto& [place, id] : order) {
+    const auto& [name, cell] = row[place];
+    if (cell.is_null() || is_target(name)) continue;
+    if (id >= schema.size() || !same_text(schema[id].name, name)) id = schema.find(name);
+    if (draft != nullptr && (id == kNoColumn || !(schema[id].learned || schema[id].ignored)))
+      id = draft->admit(name, role_for(cell));
+    if (id == kNoColumn || !schema[id].role) continue;
+    if (!surely_fits(schema[id], cell)) require_fit(schema[id], cell, number);
+    sorted = sorted && (next == entries.data() || schema[next[-1].column].precedes(schema[id]));
+    *next++ = {id, cell};
+  }
+  entries.resize(static_cast<size_t>(next - entries.data()));
+  if (sorted) return;
+  std::ranges::sort(order, {}, [&](MatchedRow::Guess guess) { return row[guess.place].name; });
   std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
     return schema[a.column].precedes(schema[b.column]);
   });
@@ -86,8 +84,8 @@ MatchedBatch::MatchedBatch(const Matcher& matcher, TableBatch batch, size_t firs
     return;
   }
   for (size_t row = 0; row < rows(); ++row) {
-    matcher.match(batch_.row(row), first_row_ + row, true, scratch.entries);
-    measure(row, scratch.entries);
+    matcher.match(batch_.row(row), first_row_ + row, scratch.row);
+    measure(row, scratch.row.entries);
   }
 }
 
@@ -150,7 +148,7 @@ void MatchedBatch::check_cells(const Input& input) {
                           const Chunk& chunk = input.column.chunks()[number];
                           if (fits_by_type(chunk, role) || fits_by_size(chunk, role)) return;
                           input.column.scan(first, count, [&](size_t row, const Cell& cell) {
-                            if (cell.kind != Cell::Kind::kText || role == Role::kNumeric)
+                            if (!surely_fits(known, cell))
                               require_fit(known, cell, first_row_ + row);
                             flat_ = flat_ && cell.kind != Cell::Kind::kList;
                             return true;
@@ -162,18 +160,15 @@ void MatchedBatch::hash_dictionaries() {
   for (Input& input : inputs_) {
     const KnownColumn& known = schema()[input.id];
     if (!flat_ || known.role != Role::kCategorical) continue;
-    for (const Chunk& chunk : input.column.chunks()) {
-      // A short slice may keep the whole of a long dictionary.
-      const bool pays = chunk.dictionary && chunk.dictionary->length <= 2 * chunk.length;
-      input.dictionaries.push_back(pays ? hash_dictionary(*chunk.dictionary, known.key)
-                                        : Dictionary());
-    }
+    for (const Chunk& chunk : input.column.chunks())
+      input.dictionaries.emplace_back(chunk, known.key);
   }
 }
 
 size_t MatchedBatch::block_rows() const {
-  const size_t entries = flat_ ? 8192 : 32768;  // the bound on a text is loose
-  return std::clamp<size_t>(entries / longest_, flat_ ? 8 : 1, 256);
+  if (flat_)
+    return std::clamp<size_t>(8192 / longest_ / kGridStep, 1, kMostRunRows / kGridStep) * kGridStep;
+  return std::clamp<size_t>(32768 / longest_, 1, 256);  // the bound on a text is loose
 }
 
 void MatchedBatch::each_row(
@@ -181,8 +176,8 @@ void MatchedBatch::each_row(
     const std::function<void(size_t, std::span<const Entry>)>& visit) const {
   if (!batch_.column) {
     for (size_t row = first; row < first + count; ++row) {
-      matcher_.match(batch_.row(row), row, false, scratch.entries);
-      visit(row, scratch.entries);
+      matcher_.match(batch_.row(row), row, scratch.row);
+      visit(row, scratch.row.entries);
     }
     return;
   }
@@ -194,12 +189,12 @@ void MatchedBatch::each_row(
     for (size_t c = 0; c < inputs_.size(); ++c)
       inputs_[c].column.read(start, run, &scratch.cells[c * kRun], scratch.arena);
     for (size_t k = 0; k < run; ++k) {
-      scratch.entries.clear();
+      scratch.row.entries.clear();
       for (size_t c = 0; c < inputs_.size(); ++c) {
         const Cell& cell = scratch.cells[c * kRun + k];
-        if (!cell.is_null()) scratch.entries.push_back({inputs_[c].id, cell});
+        if (!cell.is_null()) scratch.row.entries.push_back({inputs_[c].id, cell});
       }
-      visit(start + k, scratch.entries);
+      visit(start + k, scratch.row.entries);
     }
   }
 }

@@ -1,10 +1,22 @@
 // Matching the columns of a batch, or the names of a row, to a schema, and checking every cell.
 #pragma once
 
+#include "tables/categories.hpp"
 #include "tables/row_features.hpp"
 #include "tables/table.hpp"
 
 namespace ftrl::detail::tables {
+
+struct MatchedRow {
+  std::vector<Entry> entries;
+  /// Most rows have the same names as the last. These are its places in the order of those names,
+  /// and the columns that they were.
+  struct Guess {
+    std::uint32_t place;
+    ColumnId id;
+  };
+  std::vector<Guess> order;
+};
 
 struct Matcher {
   const Schema& schema;
@@ -12,9 +24,8 @@ struct Matcher {
   /// The columns of the labels and the weights.
   std::array<std::optional<std::string_view>, 2> targets{};
 
-  /// The entries of a row, which have been checked unless `check` is false.
-  void match(std::span<const NamedCell> row, std::optional<size_t> number, bool check,
-             std::vector<Entry>& entries) const;
+  /// Finds the entries of a row, and checks them.
+  void match(std::span<const NamedCell> row, std::optional<size_t> number, MatchedRow& out) const;
   [[nodiscard]] bool is_target(std::string_view name) const {
     return name == targets[0] || name == targets[1];
   }
@@ -24,22 +35,17 @@ struct Matcher {
 struct RowScratch {
   Arena arena;
   std::vector<Cell> cells;
-  std::vector<Entry> entries;
+  MatchedRow row;
   RowFeatures features;
 };
 
 /// A batch in which every cell that will be used fits its column.
 class MatchedBatch {
  public:
-  /// The token of each value of a dictionary. The last place stands for a null.
-  struct Dictionary {
-    std::vector<Hash> tokens;
-    std::vector<bool> nulls;  // empty unless some value is one
-  };
   struct Input {
     ColumnId id;
     Column column;
-    std::vector<Dictionary> dictionaries{};  // for each chunk; empty where it would not pay
+    std::vector<HashedDictionary> dictionaries{};  // for each chunk, once they are hashed
   };
 
   /// Messages count rows from `first_row`.

@@ -49,9 +49,9 @@ OneRowScratch& OneRowScratch::of_this_thread() {
 std::span<const RowFeatures::Feature> OneRowScratch::features_of(const Matcher& matcher,
                                                                  std::span<const NamedCell> row,
                                                                  std::vector<std::string>* names) {
-  matcher.match(row, std::nullopt, true, entries);
-  features.require_few(matcher.schema, entries, std::nullopt);
-  return features.of(matcher.schema, entries, names);
+  matcher.match(row, std::nullopt, matched);
+  features.require_few(matcher.schema, matched.entries, std::nullopt);
+  return features.of(matcher.schema, matched.entries, names);
 }
 
 void each_batch(const Schema& schema, const Table& table,

@@ -24,7 +24,7 @@ size_t likeliest_class(std::span<const double> margins);
 
 /// The calling thread's scratch for calls on one row.
 struct OneRowScratch {
-  std::vector<Entry> entries;
+  MatchedRow matched;
   RowFeatures features;
   Encoder encoder;
   std::vector<double> answer;

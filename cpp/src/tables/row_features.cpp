@@ -12,6 +12,19 @@ std::string name_of_bin(const KnownColumn& column, double value, unsigned shift)
                    : text(column.name, " in (", outer, ", ", inner, "]");
 }
 
+void name_number(const KnownColumn& column, double value, bool bins,
+                 std::vector<std::string>& names) {
+  if (value != 0) names.push_back(column.name == "intercept" ? "intercept (column)" : column.name);
+  if (!bins) return;
+  for (const unsigned shift : {kCoarseShift, kFineShift})
+    names.push_back(name_of_bin(column, value, shift));
+}
+
+/// Whether it may give more than one category.
+bool is_plural(const KnownColumn& column, const Cell& cell) {
+  return cell.kind == Cell::Kind::kList || column.role == Role::kText;
+}
+
 }  // namespace
 
 RowFeatures::Range RowFeatures::add_tokens(const Schema& schema, const Entry& entry,
@@ -37,43 +50,29 @@ RowFeatures::Range RowFeatures::add_tokens(const Schema& schema, const Entry& en
   return {first, tokens_.size() - first};
 }
 
-void RowFeatures::add_number(const Schema& schema, const Entry& entry,
-                             std::vector<std::string>* names) {
-  const KnownColumn& column = schema[entry.column];
-  const double value = entry.cell.number();
-  if (value != 0) {
-    features_.push_back({value_token(column.key), value, entry.column});
-    if (names != nullptr)
-      names->push_back(column.name == "intercept" ? "intercept (column)" : column.name);
-  }
-  if (!schema.options().bins) return;
-  features_.push_back({tokens_.back(), 1, entry.column});
-  features_.push_back({fine_token(value, column.key), 1, entry.column});
-  if (names == nullptr) return;
-  names->push_back(token_names_.back());
-  names->push_back(name_of_bin(column, value, kFineShift));
-}
-
-void RowFeatures::add_cross(const Schema& schema, size_t number, std::vector<std::string>* names) {
+RowFeatures::Feature* RowFeatures::add_cross(const Schema& schema, size_t number, Feature* next,
+                                             std::vector<std::string>* names) {
   const Cross& cross = schema.crosses()[number];
   const bool triple = cross.members.size() == 3;
   const Range a = ranges_[cross.members[0]];
   const Range b = ranges_[cross.members[1]];
   const Range c = triple ? ranges_[cross.members[2]] : Range{0, 1};
-  if (c.count == 0) return;
+  if (a.count == 0 || b.count == 0 || c.count == 0) return next;
+  next = room_after(next, a.count * b.count * c.count);
   const Hash seed = schema.options().seed;
   for (size_t i = a.first; i < a.first + a.count; ++i) {
     for (size_t j = b.first; j < b.first + b.count; ++j) {
       for (size_t k = c.first; k < c.first + c.count; ++k) {
-        features_.push_back({triple ? xxh64_of_words(seed, tokens_[i], tokens_[j], tokens_[k])
-                                    : xxh64_of_words(seed, tokens_[i], tokens_[j]),
-                             1, schema.size() + number});
+        *next++ = {triple ? xxh64_of_words(seed, tokens_[i], tokens_[j], tokens_[k])
+                          : xxh64_of_words(seed, tokens_[i], tokens_[j]),
+                   1, schema.size() + number};
         if (names == nullptr) continue;
         names->push_back(text(token_names_[i], " & ", token_names_[j]));
         if (triple) names->back() += " & " + token_names_[k];
       }
     }
   }
+  return next;
 }
 
 void RowFeatures::forget_row(const Schema& schema) {
@@ -89,22 +88,36 @@ std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
                                                       std::span<const Entry> row,
                                                       std::vector<std::string>* names) {
   forget_row(schema);
-  features_.clear();
+  const bool bins = schema.options().bins;
+  // There is always room for three features of each entry that is left.
+  Feature* next = room_after(features_.data(), 3 * row.size());
   for (const Entry& entry : row) {
-    const Range range = add_tokens(schema, entry, names == nullptr ? nullptr : &token_names_);
-    ranges_[entry.column] = range;
-    if (schema[entry.column].role == Role::kNumeric) {
-      add_number(schema, entry, names);
+    const KnownColumn& column = schema[entry.column];
+    const bool numeric = column.role == Role::kNumeric;
+    if (numeric) {
+      const double value = entry.cell.number();
+      if (value != 0) *next++ = {column.of_value, value, entry.column};
+      if (bins) {
+        *next++ = {coarse_token(value, column.key), 1, entry.column};
+        *next++ = {fine_token(value, column.key), 1, entry.column};
+      }
+      if (names != nullptr) name_number(column, value, bins, *names);
+    }
+    if (!column.crossed && names == nullptr && !is_plural(column, entry.cell)) {
+      if (!numeric) *next++ = {category_token(entry.cell, column.key), 1, entry.column};
       continue;
     }
-    for (size_t k = range.first; k < range.first + range.count; ++k) {
-      features_.push_back({tokens_[k], 1, entry.column});
+    const Range range = add_tokens(schema, entry, names == nullptr ? nullptr : &token_names_);
+    ranges_[entry.column] = range;
+    next = room_after(next, range.count + 3 * row.size());
+    for (size_t k = range.first; !numeric && k < range.first + range.count; ++k) {
+      *next++ = {tokens_[k], 1, entry.column};
       if (names != nullptr) names->push_back(token_names_[k]);
     }
   }
   for (size_t number = 0; number < schema.crosses().size(); ++number)
-    add_cross(schema, number, names);
-  return features_;
+    next = add_cross(schema, number, next, names);
+  return {features_.data(), next};
 }
 
 template <class Count>
@@ -129,6 +142,10 @@ double RowFeatures::count_features(const Schema& schema, std::span<const Entry> 
 
 size_t RowFeatures::require_few(const Schema& schema, std::span<const Entry> row,
                                 std::optional<size_t> number) {
+  static_assert(4 * kMostColumns <= kMostFeatures, "numbers and their crosses are always few");
+  if (std::ranges::none_of(
+          row, [&](const Entry& entry) { return is_plural(schema[entry.column], entry.cell); }))
+    return 3 * row.size() + schema.crosses().size();
   // A bound from sizes alone clears nearly every row.
   double count = count_features(schema, row, [&](const Entry& entry) -> size_t {
     if (schema[entry.column].role == Role::kText)

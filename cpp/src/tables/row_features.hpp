@@ -33,11 +33,18 @@ class RowFeatures {
   };
   /// Appends what the entry gives to a cross, which is all its features unless it is a number.
   Range add_tokens(const Schema& schema, const Entry& entry, std::vector<std::string>* names);
-  void add_number(const Schema& schema, const Entry& entry, std::vector<std::string>* names);
-  void add_cross(const Schema& schema, size_t number, std::vector<std::string>* names);
+  Feature* add_cross(const Schema& schema, size_t number, Feature* next,
+                     std::vector<std::string>* names);
   void forget_row(const Schema& schema);
   template <class Count>
   double count_features(const Schema& schema, std::span<const Entry> row, Count&& count_of);
+
+  /// Where `next` is, once there is room for `count` more features.
+  Feature* room_after(const Feature* next, size_t count) {
+    const auto used = static_cast<size_t>(next - features_.data());
+    if (used + count > features_.size()) features_.resize(used + count);
+    return features_.data() + used;
+  }
 
   std::vector<Feature> features_;
   std::vector<Hash> tokens_;

@@ -33,21 +33,25 @@ void write_learner(ByteWriter& out, const Engine& engine) {
 std::shared_ptr<TableModel> read_model(ByteReader& in) {
   const auto tag = in.get<std::uint8_t>();
   const bool classifies = tag == kClassifierTag || tag == kClassifierSnapshotTag;
+  std::optional<Learner> learner;
+  if (tag == kClassifierTag || tag == kRegressorTag) {
+    const std::uint32_t version = in.get<std::uint8_t>();
+    if (version < 1 || version > kLatestVersion) refuse("the learner's version is out of range");
+    learner = read_learner(in, version);
+  }
   Schema schema = Schema::read(in);
   const Loss loss = classifies ? losses::Logistic() : read_loss(in);
   const std::uint8_t origin = classifies ? in.get<std::uint8_t>() : std::uint8_t{kNoClasses};
   if (origin > kGivenClasses) refuse("the classes are malformed");
   const auto classes = origin == kNoClasses ? nullptr : Classes::read(in);
-  if (tag == kClassifierSnapshotTag || tag == kRegressorSnapshotTag) {
+  if (!learner) {
     const auto rounds = in.get<std::uint64_t>();
     const size_t outputs = classes && classes->size() > 2 ? classes->size() : 1;
     return std::make_shared<TableModel>(
         std::move(schema), loss, classes, rounds,
         std::make_unique<FrozenWeights>(FrozenWeights::read(in, outputs)));
   }
-  const std::uint32_t version = in.get<std::uint8_t>();
-  if (version < 1 || version > kLatestVersion) refuse("the learner's version is out of range");
-  auto model = std::make_shared<TableModel>(std::move(schema), loss, read_learner(in, version));
+  auto model = std::make_shared<TableModel>(std::move(schema), loss, *std::move(learner));
   model->classes_are_given = origin == kGivenClasses;
   model->set_classes(classes);
   if (model->softmax() != nullptr) model->softmax()->read(in);
@@ -62,6 +66,7 @@ std::string encode(const TableModel& model) {
   const ModelTag snapshot_tag = model.classifies() ? kClassifierSnapshotTag : kRegressorSnapshotTag;
   const ModelTag model_tag = model.classifies() ? kClassifierTag : kRegressorTag;
   out.field(std::uint8_t{model.is_snapshot() ? snapshot_tag : model_tag});
+  if (!model.is_snapshot()) write_learner(out, model.engine());
   model.schema.write(out);
   if (!model.classifies()) {
     write_loss(out, model.loss);
@@ -74,10 +79,8 @@ std::string encode(const TableModel& model) {
   if (model.is_snapshot()) {
     out.field(model.rounds());
     static_cast<const FrozenWeights&>(model.weights()).write(out);
-  } else {
-    write_learner(out, model.engine());
-    if (model.softmax() != nullptr) model.softmax()->write(out);
   }
+  if (model.softmax() != nullptr) model.softmax()->write(out);
   return seal_frame(std::move(out), 2);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tables/tokens.hpp"
+
 namespace ftrl::detail::tables {
 
 Schema::Schema(std::shared_ptr<const Recipe> recipe)
@@ -38,10 +40,11 @@ ColumnId Schema::find_or_add(std::string_view name) {
     index_.assign(2 * index_.size(), kNoColumn);
     for (ColumnId id = 0; id < columns_.size(); ++id) index_[place_of(columns_[id].name)] = id;
   }
-  std::uint64_t prefix = 0;
-  for (size_t k = 0; k < 8; ++k)
+  __uint128_t prefix = 0;
+  for (size_t k = 0; k < sizeof prefix; ++k)
     prefix = prefix << 8U | (k < name.size() ? static_cast<std::uint8_t>(name[k]) : 0U);
-  columns_.push_back({std::string(name), xxh64(name, options().seed), prefix});
+  const Hash key = xxh64(name, options().seed);
+  columns_.push_back({std::string(name), key, value_token(key), prefix});
   return index_[place_of(name)] = static_cast<ColumnId>(columns_.size() - 1);
 }
 

@@ -16,7 +16,8 @@ constexpr ColumnId kNoColumn = ~ColumnId{0};
 struct KnownColumn {
   std::string name;
   Hash key;
-  std::uint64_t prefix;        // its first bytes, which order most names
+  Hash of_value;               // the token of its value as a number
+  __uint128_t prefix;          // its first bytes, which order most names
   std::optional<Role> role{};  // none if it is ignored, or only crossed and not yet seen
   bool has_named_role = false, ignored = false, crossed = false, learned = false;
 
@@ -29,6 +30,17 @@ struct Cross {
   std::vector<ColumnId> members;  // in the order of their names
   size_t place;                   // in the recipe
 };
+
+/// For short names, a call of memcmp would cost more than the comparison.
+[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) {
+  if (a.size() != b.size() || a.size() < 4 || a.size() > 16) return a == b;
+  const auto differ = [&]<class T>(T /*word*/) {
+    const size_t last = a.size() - sizeof(T);
+    return (load_bytes<T>(a.data()) ^ load_bytes<T>(b.data())) |
+           (load_bytes<T>(&a[last]) ^ load_bytes<T>(&b[last]));
+  };
+  return (a.size() < 8 ? differ(std::uint32_t{}) : differ(std::uint64_t{})) == 0;
+}
 
 class Schema {
  public:
@@ -69,7 +81,7 @@ class Schema {
     const size_t mask = index_.size() - 1;
     size_t place = key & mask;
     while (index_[place] != kNoColumn &&
-           (columns_[index_[place]].key != key || columns_[index_[place]].name != name))
+           (columns_[index_[place]].key != key || !same_text(columns_[index_[place]].name, name)))
       place = (place + 1) & mask;
     return place;
   }
@@ -88,5 +100,12 @@ inline Role role_for(const Cell& cell) {
 
 /// Refuses a cell that does not fit the column, which has a role.
 void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row);
+/// True for the common cells that it would let through.
+[[gnu::always_inline]] inline bool surely_fits(const KnownColumn& column, const Cell& cell) {
+  if (cell.kind == Cell::Kind::kText) return column.role != Role::kNumeric;
+  if (cell.kind == Cell::Kind::kReal)
+    return column.role != Role::kText && std::abs(cell.as.real) <= kLimit;
+  return cell.is_null() || (cell.kind <= Cell::Kind::kInteger && column.role != Role::kText);
+}
 
 }  // namespace ftrl::detail::tables

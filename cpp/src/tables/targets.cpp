@@ -38,34 +38,25 @@ TargetColumn::TargetColumn(const char* argument, const Target& target, const Tab
 void TargetColumn::read(size_t first, size_t count, const Classes* classes,
                         std::vector<double>& out) const {
   out.resize(count);
-  column_->scan(start_ + first, count, [&](size_t place, const Cell& cell) {
-    const size_t row = place - start_;
-    out[row - first] = number_of(cell, classes, argument_, first_row_ + row);
-    return true;
-  });
+  Arena arena;
+  column_->each(start_ + first, count, arena,
+                [classes, to = out.data(), argument = argument_, row = first_row_ + first](
+                    size_t k, const Cell& cell)
+                    FTRL_INLINED { to[k] = number_of(cell, classes, argument, row + k); });
 }
 
 void TargetColumn::show_to(ClassFinder& finder) const {
   std::uint64_t small_ones_seen = 0;  // which spares most rows a search
   column_->scan(start_, rows_, [&](size_t place, const Cell& cell) {
-    const bool whole = cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool;
-    if (whole && static_cast<std::uint64_t>(cell.as.integer) < 64) {
-      const std::uint64_t bit = std::uint64_t{1} << cell.as.integer;
-      if ((std::exchange(small_ones_seen, small_ones_seen | bit) & bit) != 0) return true;
-    }
-    finder.add(cell, first_row_ + place - start_);
+    const auto whole = static_cast<std::uint64_t>(whole_number(cell).value_or(-1));
+    const std::uint64_t bit = whole < 64 ? std::uint64_t{1} << whole : 0;
+    if ((small_ones_seen & bit) == 0) finder.add(cell, first_row_ + place - start_);
+    small_ones_seen |= bit;
     return true;
   });
 }
 
-double number_of(const Cell& cell, const Classes* classes, const char* argument,
-                 std::optional<size_t> row) {
-  if (classes != nullptr) {
-    const size_t place = classes->find(cell);
-    if (place == classes->size()) classes->refuse_label(cell, row);
-    return static_cast<double>(static_cast<int>(place));
-  }
-  if (cell.is_number()) return cell.number();
+void refuse_number(Cell cell, const char* argument, std::optional<size_t> row) {
   if (cell.is_null()) refuse(where(argument, row), " is missing: it is a null or NaN");
   refuse_type(where(argument, row), " must be a number, but is ", describe(cell));
 }

@@ -34,9 +34,19 @@ class TargetColumn {
   size_t start_ = 0;  // of the batch in it
 };
 
+[[noreturn]] void refuse_number(Cell cell, const char* argument, std::optional<size_t> row);
+
 /// A label as the kernels take it. `classes` is null for a number.
-double number_of(const Cell& cell, const Classes* classes, const char* argument,
-                 std::optional<size_t> row);
+[[gnu::always_inline]] inline double number_of(const Cell& cell, const Classes* classes,
+                                               const char* argument, std::optional<size_t> row) {
+  if (classes == nullptr) {
+    if (!cell.is_number()) refuse_number(cell, argument, row);
+    return cell.number();
+  }
+  const size_t place = classes->find(cell);
+  if (place == classes->size()) classes->refuse_label(cell, row);
+  return static_cast<int>(place);
+}
 
 /// Checks numbers that were read so, and returns them for a kernel.
 Labels labels_for(const Loss& loss, std::span<const double> y,

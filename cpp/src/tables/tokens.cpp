@@ -1,7 +1,6 @@
 #include "tables/tokens.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace ftrl::detail::tables {
 namespace {
@@ -19,14 +18,18 @@ constexpr std::array<char, 256> kWordBytes = [] {
 
 }  // namespace
 
-Hash token_of_digits(std::string_view text, Hash key) {
-  std::int64_t value = 0;
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  const bool usual = error == std::errc() && stop == end &&
-                     (text[value < 0 ? 1 : 0] != '0' || text.size() == 1) &&
-                     (value != 0 || text.size() == 1);
-  return usual ? integer_token(value, key) : xxh64(text, key + kTextSalt);
+std::optional<std::int64_t> integer_in(std::string_view text) {
+  const bool negative = text.starts_with('-');
+  const std::string_view digits = text.substr(negative ? 1 : 0);
+  bool usual = !digits.empty() && digits.size() < 20 && (digits[0] != '0' || text.size() == 1);
+  std::uint64_t size = 0;
+  for (size_t k = 0; usual && k < digits.size(); ++k) {
+    const auto digit = static_cast<unsigned>(digits[k] - '0');
+    usual = digit < 10;
+    size = 10 * size + digit;
+  }
+  if (!usual || (size != 0 && (size - (negative ? 1 : 0)) >> 63U != 0)) return std::nullopt;
+  return static_cast<std::int64_t>(negative ? 0 - size : size);
 }
 
 Hash real_token(double value, Hash key) {

@@ -22,16 +22,16 @@ enum Salt : std::uint8_t {
 constexpr unsigned kCoarseShift = 51;
 constexpr unsigned kFineShift = 48;
 
-inline std::int32_t slot_of(Hash hash, size_t dim) {
+[[gnu::always_inline]] inline std::int32_t slot_of(Hash hash, size_t dim) {
   return static_cast<std::int32_t>((static_cast<__uint128_t>(hash) * dim) >> 64U);
 }
 
-inline Hash integer_token(std::int64_t value, Hash key) {
+[[gnu::always_inline]] inline Hash integer_token(std::int64_t value, Hash key) {
   return xxh64_of_words(key + kIntegerSalt, static_cast<Hash>(value));
 }
 
 /// False for most text that is no integer, without a branch on any one character.
-inline bool may_be_integer(std::string_view text) {
+[[gnu::always_inline]] inline bool may_be_integer(std::string_view text) {
   const size_t size = text.size();
   if (size - 1 >= 20) return false;
   constexpr Hash kEachByte = 0x0101010101010101U;
@@ -47,8 +47,8 @@ inline bool may_be_integer(std::string_view text) {
   return (word & 0xF0 * kEachByte) == 0x30 * kEachByte || text[0] == '-';
 }
 
-/// Text that is the usual spelling of an integer is that integer.
-Hash token_of_digits(std::string_view text, Hash key);
+/// The 64-bit integer of which the text is the usual spelling, if there is one.
+std::optional<std::int64_t> integer_in(std::string_view text);
 Hash real_token(double value, Hash key);
 
 /// Of a cell that is a number or a text.
@@ -57,21 +57,23 @@ Hash real_token(double value, Hash key);
     return integer_token(cell.as.integer, key);
   if (cell.kind == Cell::Kind::kReal) return real_token(cell.as.real, key);
   if (may_be_integer(cell.text())) [[unlikely]] {
-    return token_of_digits(cell.text(), key);
+    if (const auto integer = integer_in(cell.text())) return integer_token(*integer, key);
   }
   return xxh64(cell.text(), key + kTextSalt);
 }
 
-inline Hash value_token(Hash key) { return xxh64_of_words(key + kValueSalt); }
+[[gnu::always_inline]] inline Hash value_token(Hash key) {
+  return xxh64_of_words(key + kValueSalt);
+}
 
 /// Adding 0 turns -0 into 0.
-inline Hash bin_of(double value, unsigned shift) {
+[[gnu::always_inline]] inline Hash bin_of(double value, unsigned shift) {
   return std::bit_cast<Hash>(value + 0.0) >> shift;
 }
-inline Hash coarse_token(double value, Hash key) {
+[[gnu::always_inline]] inline Hash coarse_token(double value, Hash key) {
   return xxh64_of_words(key + kCoarseSalt, bin_of(value, kCoarseShift));
 }
-inline Hash fine_token(double value, Hash key) {
+[[gnu::always_inline]] inline Hash fine_token(double value, Hash key) {
   return xxh64_of_words(key + kFineSalt, bin_of(value, kFineShift));
 }
 

@@ -7,12 +7,14 @@
 #include <cstring>
 #include <string_view>
 
+#include "tables/kernels.hpp"
+
 namespace ftrl::detail::tables {
 
 using Hash = std::uint64_t;
 
 template <class T>
-T load_bytes(const void* from) {
+[[gnu::always_inline]] inline T load_bytes(const void* from) {
   T value;
   std::memcpy(&value, from, sizeof value);
   return value;
@@ -20,17 +22,15 @@ T load_bytes(const void* from) {
 
 namespace xxh {
 
-constexpr Hash kPrime1 = 0x9E3779B185EBCA87U;
-constexpr Hash kPrime2 = 0xC2B2AE3D27D4EB4FU;
-constexpr Hash kPrime3 = 0x165667B19E3779F9U;
-constexpr Hash kPrime4 = 0x85EBCA77C2B2AE63U;
-constexpr Hash kPrime5 = 0x27D4EB2F165667C5U;
+using namespace detail::xxh;
 
-inline Hash mix(Hash sum, Hash word) { return std::rotl(sum + word * kPrime2, 31) * kPrime1; }
-inline Hash take_word(Hash hash, Hash word) {
+[[gnu::always_inline]] inline Hash mix(Hash sum, Hash word) {
+  return std::rotl(sum + word * kPrime2, 31) * kPrime1;
+}
+[[gnu::always_inline]] inline Hash take_word(Hash hash, Hash word) {
   return std::rotl(hash ^ mix(0, word), 27) * kPrime1 + kPrime4;
 }
-inline Hash avalanche(Hash hash) {
+[[gnu::always_inline]] inline Hash avalanche(Hash hash) {
   hash = (hash ^ hash >> 33U) * kPrime2;
   hash = (hash ^ hash >> 29U) * kPrime3;
   return hash ^ hash >> 32U;
@@ -74,7 +74,7 @@ inline Hash avalanche(Hash hash) {
 
 /// Of up to three words, as their little-endian bytes.
 template <class... Words>
-Hash xxh64_of_words(Hash seed, Words... words) {
+[[gnu::always_inline]] inline Hash xxh64_of_words(Hash seed, Words... words) {
   Hash hash = seed + xxh::kPrime5 + 8 * sizeof...(words);
   ((hash = xxh::take_word(hash, words)), ...);
   return xxh::avalanche(hash);

@@ -55,17 +55,26 @@ double* SoftmaxWeights::block_to_change(std::int32_t slot) {
 }
 
 Stop SoftmaxWeights::learn(const SparseBatch& rows, const Sinks& out) {
+  // Those of all rows are found first, so that each round can fetch the next one's.
+  row_blocks_.clear();
   for (size_t r = 0; r < rows.count; ++r) {
+    for (size_t k = rows.offsets[r]; k < rows.offsets[r + 1]; ++k) {
+      if (k + 16 < rows.readable) numbers_.prefetch(rows.indices[k + 16]);
+      row_blocks_.push_back(block_to_change(rows.indices[k]));
+    }
+    row_blocks_.push_back(block_to_change(static_cast<std::int32_t>(dim_)));
+  }
+  for (size_t r = 0, start = 0; r < rows.count; ++r) {
     const size_t first = rows.offsets[r];
     const size_t size = rows.offsets[r + 1] - first;
-    row_blocks_.resize(size + 1);
-    for (size_t j = 0; j < size; ++j) row_blocks_[j] = block_to_change(rows.indices[first + j]);
-    row_blocks_[size] = block_to_change(static_cast<std::int32_t>(dim_));
+    double* const* const blocks = &row_blocks_[start];
+    start += size + 1;
     const size_t work = (size + 3) * (width_ + 2);
     if (work > work_.size()) work_ = Buffer::scratch(2 * work);
     const Fault fault = kernels_.play_classes(
         engine_.core,
-        {row_blocks_.data(), rows.values + first, size, outputs_, width_, work_.data()},
+        {blocks, rows.values + first, size, outputs_, width_, work_.data(),
+         start + size < row_blocks_.size() ? blocks + size + 1 : blocks},
         static_cast<size_t>(rows.labels.y[r]),
         rows.labels.weights == nullptr ? 1 : rows.labels.weights[r],
         {out.losses + r, nullptr,

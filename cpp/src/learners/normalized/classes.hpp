@@ -30,36 +30,45 @@ inline Fault play_normalized_classes(Core& core, const ClassRow& given, size_t l
     peak = size;
   }
 
+  // The margins are no longer needed, and their array takes each class's q / alpha.
+  double* const reaches = work.margins;
+  for (size_t i = 0; i <= row.classes; i += kLanes) store(reaches + i, Vec{});
   const RateChange change{mass, 0, 1};
-  Vec most{};
-  for (size_t i = 0; i <= row.classes; i += kLanes) {
-    const Vec slope = load(work.slopes + i);
-    const Vec growth = mass * ((weight * slope) * (weight * slope));
-    Vec reach{};
-    for (size_t j = 0; j < entries; ++j) {
-      double* const squares = row.blocks[j] + row.width + i;
-      const double b = work.features[j];
-      Vec kept = load(squares);
-      if (squared_decay != 1 && b != 0) [[unlikely]] {
+  for (size_t j = 0; j < entries; ++j) {
+    double* const squares = row.blocks[j] + row.width;
+    double* const steps = work.steps + j * row.width;
+    const double* const later = row.later[j];
+    const double b = work.features[j];
+    const double shrink = work.shrinks[j];
+    const bool decays = squared_decay != 1 && b != 0;
+    for (size_t i = 0; i <= row.classes; i += kLanes) {
+      prefetch(address_of(later + i));
+      prefetch(address_of(later + row.width + i));
+      const Vec slope = weight * load(work.slopes + i);
+      Vec kept = load(squares + i);
+      if (decays) [[unlikely]] {
         kept = change.decayed(kept, squared_decay);
       }
-      kept = fma(splat(work.shrinks[j]), kept, splat(mass * (1 - work.shrinks[j])));
-      const Vec next = fma(growth, splat(b * b), kept);
+      kept = fma(splat(shrink), kept, splat(mass * (1 - shrink)));
+      const Vec next = fma(mass * (slope * slope), splat(b * b), kept);
       const Vec step = over_root(splat(b), max(next, splat(1e-300)));
-      store(squares, next);
-      store(work.steps + i * entries + j * kLanes, step);
-      reach = fma(splat(b), step, reach);
+      store(squares + i, next);
+      store(steps + i, step);
+      store(reaches + i, fma(splat(b), step, load(reaches + i)));
     }
-    most = max(most, abs(slope) * (1 - abs(slope)) * reach);
+  }
+  Vec most{};
+  for (size_t i = 0; i < row.classes; i += kLanes) {
+    const Vec size = abs(load(work.slopes + i));
+    most = max(most, size * (1 - size) * load(reaches + i));
   }
 
   const double pull = -m.alpha * weight / fma(m.alpha * weight, highest(most), 1.0);
-  for (size_t i = 0; i < row.classes; i += kLanes) {
-    const Vec pulls = pull * load(work.slopes + i);
-    for (size_t j = 0; j < entries; ++j) {
-      double* const weights = row.blocks[j] + i;
-      store(weights, fma(pulls, load(work.steps + i * entries + j * kLanes), load(weights)));
-    }
+  for (size_t j = 0; j < entries; ++j) {
+    double* const weights = row.blocks[j];
+    const double* const steps = work.steps + j * row.width;
+    for (size_t i = 0; i < row.classes; i += kLanes)
+      store(weights + i, fma(pull * load(work.slopes + i), load(steps + i), load(weights + i)));
   }
   return Fault::kNone;
 }

@@ -1,0 +1,152 @@
+"""Table models on single rows and on text, and the memory that they take."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+import sys
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from click_tables import labels, mixed_table
+from clicks import ROWS, run_vowpal_wabbit
+from harness import QUICK, Race
+from river import linear_model
+
+import ftrl
+
+CALLS = 500 if QUICK else 20_000
+
+
+def requests() -> tuple[list[dict[str, Any]], list[dict[str, float]], list[bool]]:
+    """Rows of 7 strings and 8 numbers, the features that they give, and labels."""
+    rng = np.random.default_rng(0)
+    strings = {f"field_{k}": rng.zipf(1.3, CALLS) % 10 ** (1 + k % 3) for k in range(7)}
+    numbers = {f"amount_{k}": rng.random(CALLS).round(3) + 0.001 for k in range(8)}
+    frame = pd.DataFrame({name: [f"id{v}" for v in ids] for name, ids in strings.items()} | numbers)
+    rows, blank = frame.to_dict("records"), ftrl.TableClassifier()
+    blank.learn_one(rows[0], True)
+    encoded = [
+        {name: row.get(name, 1.0) for name in blank.explain(row) if name != "intercept"}
+        for row in rows
+    ]
+    return rows, encoded, (numbers["amount_0"] + (strings["field_0"] == 1) > 0.7).tolist()
+
+
+@pytest.mark.parametrize("call", ["predict_proba_one", "learn_one"])
+def bench_table_one_row(race: Race, call: str) -> None:
+    rows, encoded, late = requests()
+
+    def learn(model: Any, inputs: list[dict[str, Any]]) -> Any:
+        for row, label in zip(inputs, late, strict=True):
+            model.learn_one(row, label)
+        return model
+
+    def predict(model: Any, inputs: list[dict[str, Any]]) -> Any:
+        for row in inputs:
+            model.predict_proba_one(row)
+        return model
+
+    play = learn if call == "learn_one" else predict
+    ours, theirs = (
+        learn(ftrl.TableClassifier(), rows),
+        learn(linear_model.LogisticRegression(), encoded),
+    )
+    rivals = {"river": partial(play, theirs, encoded)}
+    case = f"{call}, a dict of 15 raw values"
+    race.run(
+        "One call", case, CALLS, partial(play, ours, rows), rivals, repeats=5, equal_turns=True
+    )
+    for model, inputs in ((ours, rows), (theirs, encoded)):
+        assert np.mean([model.predict_one(row) for row in inputs] == np.array(late)) > 0.7
+    race.faster_than("river", 10 if call == "learn_one" else 3)
+
+
+def bench_table_text(race: Race, tmp_path: Path) -> None:
+    if "FTRL_DATA" not in os.environ or not find_spec("vowpalwabbit"):
+        pytest.skip("this needs Vowpal Wabbit, and banking77 under FTRL_DATA")
+    frame = pd.read_csv(Path(os.environ["FTRL_DATA"], "tables/banking77_train.csv.gz"))
+    frame = frame.sample(frac=1, random_state=0)
+    words = (" ".join(re.findall(r"\w+", text.lower())) for text in frame["text"])
+    lines = zip(pd.factorize(frame["category"])[0] + 1, words, strict=True)
+    (tmp_path / "rows").write_text("".join(f"{label} | {text}\n" for label, text in lines))
+
+    def ours() -> float:
+        model = ftrl.TableClassifier(ftrl.Features(text=["text"]))
+        chances = model.learn(frame, "category").predictions
+        assert chances is not None and model.classes is not None
+        return float(np.mean(np.array(model.classes)[chances.argmax(axis=1)] != frame["category"]))
+
+    # 2^18 weights, its default, are too few for 77 classes, but that is also its fastest.
+    options = f"--oaa 77 --ngram 2 -d {tmp_path / 'rows'}"
+    rivals = {
+        f"Vowpal Wabbit, -b {b}": partial(run_vowpal_wabbit, f"{options} -b {b}") for b in (18, 22)
+    }
+    answers = race.run(
+        "Tables",
+        "banking77: 77 classes of text",
+        len(frame),
+        ours,
+        rivals,
+        equal_turns=True,
+        repeats=6,
+    )
+    assert max(answers.values()) < 0.5
+    for name in rivals:
+        race.faster_than(name, 3)
+
+
+# Each prints what it measured, in a process of its own, whose memory nothing else has used.
+PEAK = """
+import json, pathlib, re, sys, ftrl, numpy as np, pyarrow as pa, pyarrow.parquet as pq
+def status(name):
+    return 1024 * int(re.search(name + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+"""
+STREAM = """
+file = pq.ParquetFile(sys.argv[1], pre_buffer=False)
+batches = file.iter_batches(batch_size=8192, use_threads=False)
+model = ftrl.TableClassifier(ftrl.Features(categorical=file.schema_arrow.names[:-1]))
+trace = model.learn(pa.RecordBatchReader.from_batches(file.schema_arrow, batches), "clicked")
+print(json.dumps([model.rounds, status("VmHWM") - trace.losses.nbytes - trace.predictions.nbytes]))
+"""
+SNAPSHOTS = """
+model = ftrl.TableClassifier(ftrl.Features(categorical="id"), learner=ftrl.NormalizedFTRL(2**24))
+model.learn({"id": np.arange(3000)}, np.arange(3000) % 2)
+kept, before = [model.snapshot()], status("VmRSS")
+kept += [model.snapshot() for _ in range(20)]
+print(json.dumps([len(set(kept[-1].predict({"id": [0, 1]}))), (status("VmRSS") - before) / 20]))
+"""
+
+
+def measured(script: str, *arguments: Path) -> Any:
+    return json.loads(subprocess.check_output([sys.executable, "-c", PEAK + script, *arguments]))
+
+
+def bench_table_stream_memory(race: Race, tmp_path: Path) -> None:
+    rows = ROWS // 5
+    part = mixed_table().append_column("clicked", pa.array(labels()))[:rows]
+    for name, copies in (("short", 1), ("long", 10)):
+        pq.write_table(pa.concat_tables([part] * copies), tmp_path / name, row_group_size=50_000)
+    ours = partial(measured, STREAM, tmp_path / "long")
+    case = "A Parquet stream, with Python's start and the reading"
+    long = race.run("Memory", case, 10 * rows, ours, {}, repeats=1)["ftrl"]
+    short = measured(STREAM, tmp_path / "short")
+    assert (short[0], long[0]) == (rows, 10 * rows)
+    race.info["figures"]["peak MB beside the outputs"] = long[1] / 1e6
+    race.target("that peak, relative to a tenth of the stream's", long[1] / short[1], most=1.1)
+
+
+def bench_table_snapshot_memory(race: Race) -> None:
+    case = "Snapshots of 3,000 weights among 2^24 slots"
+    found = race.run("Memory", case, 21, partial(measured, SNAPSHOTS), {}, repeats=1)["ftrl"]
+    assert found[0] == 2
+    race.target("MB for each", found[1] / 1e6, most=1)

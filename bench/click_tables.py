@@ -1,0 +1,74 @@
+"""The click-shaped stream as raw tables, and the peers that hash and learn those.
+
+The first 13 fields are integers. The other 26 are strings of 8 hexadecimal digits, as in Criteo's
+logs. Each peer gets the table in its own form, untimed.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from string import ascii_letters
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from clicks import FIELDS, Peer, clicks, ids, run_vowpal_wabbit, vowpal_wabbit_options
+from harness import Array
+from sklearn.feature_extraction import FeatureHasher
+from sklearn.linear_model import SGDClassifier
+
+NAMES = list(ascii_letters[:FIELDS])  # short, for the peers that hash a name with each value
+
+
+@lru_cache(maxsize=1)
+def labels() -> Array:
+    return clicks(20).labels
+
+
+@lru_cache(maxsize=1)
+def integer_table() -> Any:
+    return pa.table(list(ids().T.astype(np.int32, order="C")), names=NAMES)
+
+
+@lru_cache(maxsize=1)
+def mixed_table() -> Any:
+    def as_strings(column: Any) -> Any:
+        digits = (column * np.uint32(0x9E3779B1)).tobytes().hex().encode()
+        return pa.array(np.frombuffer(digits, "S8")).cast(pa.string())
+
+    strings = [as_strings(column) for column in ids().T[13:]]
+    return pa.table([*integer_table().columns[:13], *strings], names=NAMES)
+
+
+def vowpal_wabbit_text_peer(table: Any, slots: int, folder: Path) -> Peer:
+    """Each column is a namespace, which is the form that it parses fastest."""
+    if not find_spec("vowpalwabbit"):
+        return None
+    pieces = [pa.array(np.where(labels() == 1, "1", "-1"))]
+    for name in NAMES:
+        pieces += [f"|{name}", table[name].cast(pa.string())]
+    lines = pc.binary_join_element_wise(*pieces, " ")
+    (folder / "rows").write_text("\n".join(lines.to_pylist()) + "\n")
+    return partial(run_vowpal_wabbit, f"{vowpal_wabbit_options(slots)} -d {folder / 'rows'}")
+
+
+def feature_hasher_peer(table: Any, slots: int) -> Peer:
+    """It is given each cell already joined to its column's name. Its call returns a score."""
+    columns = []
+    for name in NAMES:
+        coded = table[name].combine_chunks().dictionary_encode()
+        tokens = np.array([f"{name}{v}".encode() for v in coded.dictionary.to_pylist()], object)
+        columns.append(tokens[coded.indices.to_numpy()])
+    rows = np.column_stack(columns).tolist()
+
+    def learn() -> Any:
+        hashed = FeatureHasher(slots, input_type="string", alternate_sign=False).transform(rows)
+        model = SGDClassifier("log_loss", shuffle=False, learning_rate="constant", eta0=0.01)
+        return model.partial_fit(hashed, labels(), classes=[0, 1]).score(
+            hashed[:5000], labels()[:5000]
+        )
+
+    return learn

@@ -1,0 +1,132 @@
+#include <atomic>
+#include <sstream>
+#include <thread>
+
+#include "arrow_builder.hpp"
+#include "check.hpp"
+
+namespace {
+
+arrow_builder::Stream::Formats table_formats(bool with_lists) {
+  arrow_builder::Stream::Formats formats{
+      {"y", "l"},    {"flag", "b"},  {"hour", "s"},  {"price", "d:9,0,32"},  {"temp", "g"},
+      {"town", "u"}, {"large", "U"}, {"view", "vu"}, {"coded", "dictionary"}};
+  if (with_lists) formats.emplace_back("tags", "+l");
+  return formats;
+}
+
+std::vector<ftrl::Row> table_rows(std::size_t count, int classes, bool with_lists) {
+  const std::vector<double> noise = check::noise(count * 10);
+  const std::array texts{"",
+                         "a",
+                         "-7",
+                         "Zürich",
+                         "8 bytes.",
+                         "twelve bytes",
+                         "thirteen byte",
+                         "x1",
+                         "y22",
+                         "longer than any short string is, by far"};
+  std::vector<ftrl::Row> rows;
+  for (std::size_t r = 0; r < count; ++r) {
+    const auto pick = [&](std::size_t k, int choices) {
+      return static_cast<int>((noise[10 * r + k] + 1) / 2 * choices);
+    };
+    ftrl::Row row{
+        {"y", pick(0, classes)},       {"flag", pick(1, 2) == 1},    {"hour", pick(2, 24)},
+        {"price", pick(3, 99) - 50},   {"temp", noise[10 * r + 4]},  {"town", texts[pick(0, 10)]},
+        {"large", texts[pick(5, 10)]}, {"view", texts[pick(6, 10)]}, {"coded", texts[pick(7, 10)]}};
+    if (with_lists)
+      row.emplace_back("tags",
+                       ftrl::Value::List(static_cast<std::size_t>(pick(8, 3)), texts[r % 10]));
+    if (r % 3 == 2) row[1 + static_cast<std::size_t>(pick(9, with_lists ? 9 : 8))].second = {};
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+ftrl::Features table_features() {
+  return ftrl::Features({.categorical = {"hour"},
+                         .ignore = {"y"},
+                         .crosses = {{"town", "temp"}, {"flag", "view", "coded"}}});
+}
+
+std::string bytes_of(const ftrl::TablePredictor& model) {
+  std::ostringstream out;
+  model.save(out);
+  return out.str();
+}
+
+}  // namespace
+
+TEST(sliced_and_chunked_arrow_gives_the_bits_of_its_rows) {
+  for (const auto& [classes, with_lists] : {std::pair{2, false}, {2, true}, {19, false}}) {
+    const std::vector<ftrl::Row> rows = table_rows(2700, classes, with_lists);
+    arrow_builder::Stream stream(table_formats(with_lists), rows, {0, 300, 300, 301, 308, 2700});
+    std::vector<ftrl::Label> labels;
+    for (std::int64_t label = 0; label < classes; ++label) labels.emplace_back(label);
+    ftrl::TableClassifier by_rows(table_features(), labels,
+                                  ftrl::NormalizedFTRL(999, {.fit_intercept = true}));
+    ftrl::TableClassifier by_columns = by_rows;
+    std::vector<double> expected;
+    for (const ftrl::Row& row : rows) {
+      for (const double chance : by_rows.predict_proba_one(row)) expected.push_back(chance);
+      by_rows.learn_one(row, std::get<std::int64_t>(row[0].second.get()));
+    }
+    CHECK(by_columns.learn(stream.get(), "y", {.threads = 2}).predictions == expected);
+    CHECK(bytes_of(by_columns) == bytes_of(by_rows));
+    const ftrl::ClassifierSnapshot snapshot = by_rows.snapshot();
+    CHECK(snapshot.predict_proba(stream.get()) == by_rows.predict_proba(stream.get()));
+    CHECK(snapshot.predict(stream.get()).back() == by_rows.predict_one(rows.back()));
+    CHECK(snapshot.importances(stream.get()).size() == rows[0].size() + 1);
+    CHECK(table_features().transform(stream.get(), 99).indptr.size() == rows.size() + 1);
+    CHECK(stream.unreleased == 0);
+  }
+}
+
+TEST(a_bad_row_undoes_its_own_batch) {
+  std::vector<ftrl::Row> rows = table_rows(30, 2, false);
+  rows[25][4].second = HUGE_VAL;
+  arrow_builder::Stream stream(table_formats(false), rows, {0, 20, 30});
+  ftrl::TableRegressor model(table_features(), ftrl::losses::Squared(), ftrl::NormalizedFTRL(99));
+  CHECK(check::throws<std::invalid_argument>([&] { model.learn(stream.get(), "y"); },
+                                             "'temp': row 25"));
+  CHECK(model.rounds() == 20 && stream.unreleased == 0);
+  CHECK(check::throws<ftrl::WrongType>([&] { model.learn_one({{"new", 1}, {"temp", "warm"}}, 1); },
+                                       "numeric"));
+  CHECK(!model.columns().contains("new") && model.columns().at("temp") == ftrl::Role::kNumeric);
+  ArrowArrayStream released{};
+  CHECK(check::throws<std::invalid_argument>([&] { return model.predict(released); }, "released"));
+}
+
+TEST(a_snapshot_serves_beside_training) {
+  const std::vector<ftrl::Row> rows = table_rows(200, 3, true);
+  ftrl::TableRegressor model(table_features(), ftrl::losses::Squared(), ftrl::NormalizedFTRL(99));
+  model.learn_one(rows[0], 5);
+  const ftrl::RegressorSnapshot snapshot = model.snapshot();
+  const double expected = model.predict_one(rows[0]);
+  std::atomic<std::size_t> same = 0;
+  const auto serve = [&] {
+    for (std::size_t k = 0; k < rows.size(); ++k)
+      same += snapshot.predict_one(rows[0]) == expected ? 1 : 0;
+  };
+  std::array servers{std::thread(serve), std::thread(serve)};
+  for (const ftrl::Row& row : rows) model.learn_one(row, -1);
+  for (std::thread& server : servers) server.join();
+  CHECK(same == 2 * rows.size() && expected > 0 && model.predict_one(rows[0]) < 0);
+}
+
+TEST(a_file_opens_only_as_its_own_class) {
+  const std::filesystem::path folder = FTRL_SAMPLES "/v2/tables";
+  const auto model = ftrl::load_as<ftrl::TableClassifier>(folder / "softmax.ftrl");
+  CHECK(model.classes() == std::vector<ftrl::Label>{"b", "a", "c"} &&
+        model.features().options().seed == 9);
+  CHECK(bytes_of(model.snapshot()) ==
+        bytes_of(ftrl::load_as<ftrl::ClassifierSnapshot>(folder / "softmax_snapshot.ftrl")));
+  CHECK(ftrl::load_as<ftrl::Snapshot>(folder / "learner_snapshot.ftrl").rounds() == 3);
+  CHECK(check::throws<std::invalid_argument>(
+      [&] { return ftrl::load_as<ftrl::TableRegressor>(folder / "binary.ftrl"); },
+      "holds a TableClassifier"));
+  CHECK(check::throws<std::invalid_argument>(
+      [&] { return ftrl::load_as<ftrl::Snapshot>(folder / "../normalized.ftrl"); }, "ftrl::load"));
+}

@@ -1,0 +1,161 @@
+"""Features and softmax rounds, the slow and obvious way, and a table with a bit of everything."""
+
+import itertools
+import math
+import re
+import struct
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+from xxhash import xxh64_intdigest
+
+import ftrl
+
+
+def xxh(data, seed):
+    return xxh64_intdigest(data, seed % 2**64)
+
+
+def words(*values):
+    return b"".join((value % 2**64).to_bytes(8, "little") for value in values)
+
+
+def bits(value):
+    return struct.unpack("<Q", struct.pack("<d", value + 0.0))[0]
+
+
+def is_null(value):
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def category(value, key):
+    if isinstance(value, float) and not value.is_integer():
+        return xxh(words(bits(value)), key + 2)
+    text = value if isinstance(value, str) else str(int(value))
+    if re.fullmatch("0|-?[1-9][0-9]*", text) and -(2**63) <= int(text) < 2**63:
+        return xxh(words(int(text)), key + 1)
+    return xxh(text.encode(), key)
+
+
+def runs_of_words(text, key, longest):
+    found = [xxh(w, key + 6) for w in re.findall(rb"[0-9a-z_\x80-\xff]+", text.encode().lower())]
+    tokens = []
+    for first in range(len(found)):
+        run = found[first : first + longest]
+        tokens += itertools.accumulate(run, lambda token, word: xxh(words(word), token))
+    return list(dict.fromkeys(tokens))
+
+
+def hashed_row(row, features, dim):
+    """slot -> value, in the order in which they are summed."""
+    entries, tokens = [], {}
+    for name in sorted(row, key=str.encode):
+        value, key = row[name], xxh(name.encode(), features.seed)
+        if is_null(value) or name in features.ignore:
+            continue
+        if name in features.text:
+            tokens[name] = runs_of_words(value, key, features.ngrams)
+        elif name in features.categorical or isinstance(value, str | bool | list):
+            items = value if isinstance(value, list) else [value]
+            tokens[name] = [category(item, key) for item in items if not is_null(item)]
+        else:
+            coarse, fine = (
+                xxh(words(bits(value) >> 51), key + 4),
+                xxh(words(bits(value) >> 48), key + 5),
+            )
+            entries += [(xxh(b"", key + 3), value)] * (value != 0)
+            entries += [(coarse, 1), (fine, 1)] * features.bins
+            tokens[name] = [coarse]
+            continue
+        entries += [(token, 1) for token in tokens[name]]
+    for cross in sorted(map(sorted, features.crosses)):
+        for parts in itertools.product(*(tokens.get(name, []) for name in cross)):
+            entries.append((xxh(words(*parts), features.seed), 1))
+    slots = {}
+    for token, value in entries:
+        slots[token * dim >> 64] = slots.get(token * dim >> 64, 0) + float(value)
+    return slots
+
+
+def rows_of(matrix):
+    ends = zip(matrix.indptr, matrix.indptr[1:], strict=False)
+    return [
+        list(zip(matrix.indices[a:b].tolist(), matrix.data[a:b].tolist(), strict=True))
+        for a, b in ends
+    ]
+
+
+def assert_hashed_as(table, rows, features, dim=2**30):
+    expected = [list(hashed_row(row, features, dim).items()) for row in rows]
+    assert rows_of(features.transform(table, dim)) == expected
+
+
+def softmax_slopes(margins, label):
+    return logsumexp(margins) - margins[label], softmax(margins) - np.eye(len(margins))[label]
+
+
+def normalized_softmax(rows, labels, weights, classes, alpha=1.0, rate_decay=1.0):
+    """Yields each round's margins and loss."""
+    peak = np.zeros(rows.shape[1])
+    w, root = np.zeros((2, classes, rows.shape[1]))
+    for row, label, weight in zip(rows, labels, weights, strict=True):
+        used = row != 0
+        top = np.maximum(peak, np.abs(row))[used]
+        b, shrink = row[used] / top, peak[used] / top
+        margins = w[:, used] @ b
+        loss, slopes = softmax_slopes(margins, label)
+        yield margins, weight * loss
+        if weight == 0:
+            continue
+        fresh = (b @ b) * (1 - shrink**2 + np.outer(weight * slopes, b) ** 2)
+        decayed = np.maximum(rate_decay * root[:, used], np.minimum(root[:, used], 1))
+        root[:, used] = np.sqrt((shrink * decayed) ** 2 + fresh)
+        steps, chances = alpha * weight * b / root[:, used], softmax(margins)
+        w[:, used] -= slopes[:, None] * steps / (1 + np.max(chances * (1 - chances) * (steps @ b)))
+        peak[used] = top
+
+
+def proximal_softmax(rows, labels, weights, classes, **settings):
+    """One learner of dimension classes * dim, on the gradients."""
+    learner = ftrl.FTRLProximal(classes * rows.shape[1], **settings)
+    for row, label, weight in zip(rows, labels, weights, strict=True):
+        margins = learner.action.reshape(classes, -1) @ row
+        loss, slopes = softmax_slopes(margins, label)
+        yield margins, weight * loss
+        learner.update(weight * np.outer(slopes, row).ravel())
+
+
+FLAT = ftrl.Features(categorical=["hour"], crosses=[("town", "hour"), ("temp", "town", "wet")])
+RICH = ftrl.Features(
+    categorical=["hour"], text=["note"], crosses=[("tags", "town"), ("note", "wet")], seed=5
+)
+
+
+def some_rows(rng, count, rich=False):
+    towns = [
+        "Ely",
+        "Rye",
+        "",
+        "Zürich",
+        "12",
+        "Stoke-on-Trent",
+        "Llanfairpwllgwyngyllgogerychwyrndrobwll",
+    ]
+    rows = []
+    for _ in range(count):
+        row = {
+            "town": towns[rng.integers(len(towns))],
+            "hour": int(rng.integers(-2, 24)),
+            "temp": round(float(rng.normal(10, 10)), int(rng.integers(2))),
+            "wet": bool(rng.integers(2)),
+            "count": int(rng.integers(5)),
+        }
+        if rich:
+            row["tags"] = rng.choice(["a", "b", "c"], rng.integers(4)).tolist()
+            row["note"] = " ".join(rng.choice(["Late", "again,", "é", "x_1"], rng.integers(6)))
+        rows.append({name: None if rng.random() < 0.1 else value for name, value in row.items()})
+    return rows
+
+
+def labels_for(rows, classes=2):
+    return [((row["hour"] or 0) // 6 + (row["town"] == "Ely")) % classes for row in rows]

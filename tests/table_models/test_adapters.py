@@ -1,0 +1,98 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from river import checks, compose, datasets, evaluate, metrics
+from sklearn.model_selection import GridSearchCV
+
+import ftrl
+from ftrl.sklearn import TableClassifier, TableRegressor
+
+from .reference import FLAT, labels_for, some_rows
+
+
+@pytest.fixture
+def frame(rng):
+    rows = some_rows(rng, 600)
+    return pd.DataFrame(rows).assign(y=labels_for(rows, 3))
+
+
+def test_the_estimator_is_the_model_however_it_is_fed(frame):
+    X, options = frame.drop(columns="y"), {"categorical": ["hour"], "crosses": FLAT.crosses}
+    model, pieces = ftrl.TableClassifier(FLAT), TableClassifier(**options)
+    model.learn(frame, "y")
+    for part in (frame[:100], frame[100:]):
+        pieces.partial_fit(part[X.columns], part.y.to_numpy(), classes=[0, 1, 2])
+    for estimator in (pieces, TableClassifier(**options).fit(frame, frame.y)):
+        assert np.array_equal(estimator.predict_proba(X[X.columns[::-1]]), model.predict_proba(X))
+    assert pieces.feature_names_in_.tolist() == X.columns.tolist()
+    assert np.array_equal(pieces.predict(X.to_numpy()), model.predict(X))
+
+
+def test_an_arrays_columns_are_named_by_position(frame):
+    X = frame[["town", "hour"]].to_numpy()
+    estimator = TableRegressor(categorical=[1], crosses=[(0, 1)]).fit(X, frame.y.rename(0))
+    assert estimator.model_.columns == {"0": "categorical", "1": "categorical"}
+    assert np.array_equal(estimator.predict(X.tolist()), estimator.predict(frame[["town", "hour"]]))
+
+
+def test_class_weights_multiply_sample_weights(frame):
+    X, weights = frame.drop(columns="y"), np.linspace(0, 1, 600)
+    for class_weight, factors in [
+        ({0: 5}, np.array([5, 1, 1])),
+        ("balanced", 200 / np.bincount(frame.y)),
+    ]:
+        weighted = TableClassifier(class_weight=class_weight).fit(X, frame.y, weights)
+        by_hand = TableClassifier().fit(X, frame.y, factors[frame.y] * weights)
+        np.testing.assert_allclose(weighted.predict_proba(X), by_hand.predict_proba(X))
+
+
+def test_grid_search_finds_the_cross(frame):
+    grid = {"crosses": [[], [("town", "hour")]], "categorical": [["hour"]], "n_passes": [3]}
+    search = GridSearchCV(TableClassifier(), grid, cv=3).fit(frame.drop(columns="y"), frame.y)
+    assert search.best_params_["crosses"] == [("town", "hour")]
+
+
+def test_the_flat_parameters_reach_the_learner():
+    given = {"dim": 9, "alpha": 0.5, "l1": 1, "l2": 2, "rate_decay": 0.9, "fit_intercept": False}
+    estimator = TableRegressor(learner="proximal", loss="poisson", **given).fit([[1]], [1])
+    assert estimator.model_.settings["learner"].settings.items() >= given.items()
+    with pytest.raises(ValueError, match="proximal"):
+        TableRegressor(l1=1).fit([[1]], [1])
+
+
+@pytest.mark.parametrize("model", [ftrl.river.Classifier(), ftrl.river.Regressor()], ids=str)
+def test_rivers_own_checks(model):
+    checks.check_estimator(model)
+
+
+def test_rivers_evaluation_and_pipelines():
+    pipeline = compose.Discard("region-centroid-col") | ftrl.river.Classifier()
+    assert (
+        evaluate.progressive_val_score(datasets.ImageSegments(), pipeline, metrics.Accuracy()).get()
+        > 0.8
+    )
+    assert (
+        evaluate.progressive_val_score(
+            datasets.Phishing(), ftrl.river.Classifier(), metrics.ROCAUC()
+        ).get()
+        > 0.9
+    )
+    assert (
+        evaluate.progressive_val_score(
+            datasets.TrumpApproval(), ftrl.river.Regressor(), metrics.MAE()
+        ).get()
+        < 1.5
+    )
+
+
+@pytest.mark.parametrize("names", [["a", "b", "c"], [0, 1, 2], [5, 6], [False, True]], ids=str)
+def test_classes_that_come_late_are_as_if_they_were_given(names, rng):
+    rows = some_rows(rng, 100)
+    found, given = ftrl.river.Classifier(FLAT), ftrl.river.Classifier(FLAT, classes=names)
+    assert found.predict_one(rows[0]) is None
+    for row, label in zip(rows, sorted(labels_for(rows, len(names))), strict=True):
+        for model in (found, given):
+            model.learn_one(row, names[label], w=0.5)
+    assert pickle.dumps(found.model) == pickle.dumps(given.model)

@@ -1,0 +1,190 @@
+"""However a table is held, it gives the same model."""
+
+import datetime
+import pickle
+from decimal import Decimal
+
+import duckdb
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import succeeds
+
+import ftrl
+
+from .reference import FLAT, RICH, assert_hashed_as, labels_for, some_rows
+
+
+def in_chunks(table, *cuts):
+    ends = zip((0, *cuts), (*cuts, len(table)), strict=True)
+    return pa.Table.from_batches([table.to_batches()[0].slice(a, b - a) for a, b in ends])
+
+
+def with_dictionaries(table):
+    """Each chunk has a dictionary of its own."""
+    chunks = [chunk.dictionary_encode() for chunk in in_chunks(table, 100, 250)["town"].chunks]
+    return table.drop_columns("town").append_column("town", pa.chunked_array(chunks))
+
+
+HOLDERS = {
+    "dicts without nulls": lambda t: [
+        {k: v for k, v in reversed(row.items()) if v is not None} for row in t.to_pylist()
+    ],
+    "lists": lambda t: t.to_pydict(),
+    "Arrow": lambda t: t,
+    "reordered": lambda t: t.select(t.column_names[::-1]),
+    "chunks": lambda t: in_chunks(t, 3, 3, 70, 399),
+    "a slice": lambda t: pa.concat_tables([t[:3], t, t]).combine_chunks()[3 : 3 + len(t)],
+    "a sliced struct": lambda t: pa.chunked_array(
+        [pa.concat_tables([t[:3], t]).to_struct_array().combine_chunks()[3:]]
+    ),
+    "dictionaries": with_dictionaries,
+    "a stream": lambda t: t.to_reader(max_chunksize=77),
+    "Arrow columns": lambda t: {
+        name: in_chunks(t, 9 * k)[name] for k, name in enumerate(t.column_names)
+    },
+    "Arrow arrays": lambda t: {name: t[name].chunk(0) for name in t.column_names},
+    "pandas": lambda t: t.to_pandas(),
+    "pandas objects": lambda t: t.to_pandas().astype(object),
+    "pandas nullable": lambda t: t.to_pandas().convert_dtypes(),
+    "pandas on Arrow": lambda t: in_chunks(t, 50).to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas categories": lambda t: t.to_pandas().astype({"town": "category", "hour": "category"}),
+    "pandas backwards": lambda t: t.to_pandas()[::-1].copy()[::-1],
+    "Polars": pl.from_arrow,
+    "Polars categories": lambda t: pl.from_arrow(t).cast({"town": pl.Categorical}),
+    "Polars columns": lambda t: pl.from_arrow(t).to_dict(),
+    "DuckDB": duckdb.from_arrow,
+}
+
+
+@pytest.mark.parametrize("features", [FLAT, RICH], ids=["flat", "rich"])
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_the_container_changes_no_bit(holder, features, rng):
+    rows = some_rows(rng, 400, rich=features is RICH)
+    table, y = pa.Table.from_pylist(rows), labels_for(rows)
+    plain, model = ftrl.TableClassifier(features), ftrl.TableClassifier(features)
+    assert np.array_equal(
+        model.learn(HOLDERS[holder](table), y).predictions, plain.learn(rows, y).predictions
+    )
+    assert pickle.dumps(model) == pickle.dumps(plain)
+    assert np.array_equal(model.predict_proba(HOLDERS[holder](table)), plain.predict_proba(rows))
+
+
+NUMBERS = [pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64(), pa.float16(), pa.float32(), pa.float64(), pa.decimal32(9, 2), pa.decimal64(12, 0), pa.decimal128(30, 4), pa.decimal256(60, 9)]  # fmt: skip
+
+
+@pytest.mark.parametrize("role", ["categorical", "numeric"])
+@pytest.mark.parametrize("kind", NUMBERS, ids=str)
+def test_every_type_of_number(kind, role):
+    values = [1, 2, 3, 7, None, 0, 100, None, 9, 4]
+    features, column = ftrl.Features(**{role: "x"}), pa.array(values, kind)
+    rows = [{"x": value} for value in values[3:7]]
+    for held in (column, column.to_pandas(), pa.DictionaryArray.from_arrays(range(10), column)):
+        assert_hashed_as({"x": held[3:7]}, rows, features)
+
+
+def test_numbers_at_the_edges_of_their_types():
+    halves = np.array([6e-8, -1.5, 65504, np.nan], np.float16)
+    decimals = [Decimal(text) for text in ("-0.1", "123456789012345678901234.567", "-1e25", "0")]
+    for column, values in [
+        (halves, halves.tolist()),
+        (np.array([2**64 - 1, 5], np.uint64), [2**64 - 1, 5]),
+        (np.array([-3, 5], ">i4"), [-3, 5]),
+        (np.array([0.5], np.longdouble), [0.5]),
+        (np.ma.array([1, 2], mask=[1, 0]), [None, 2]),
+        (np.arange(6).reshape(3, 2)[:, 1], [1, 3, 5]),
+        *(
+            (held, [-0.1, float(decimals[1]), -(10**25), 0])
+            for held in (decimals, pa.array(decimals))
+        ),
+    ]:
+        for role in ("categorical", "numeric"):
+            assert_hashed_as(
+                {"x": column}, [{"x": v} for v in values], ftrl.Features(**{role: "x"})
+            )
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [pa.list_, pa.large_list, pa.list_view, pa.large_list_view, lambda item: pa.list_(item, 2)],
+)
+def test_sliced_lists(kind):
+    values = [[k, None if k == 5 else k % 2] if k != 4 else None for k in range(10)]
+    table = pa.table({"x": pa.array(values, kind(pa.int16()))})[3:7]
+    assert_hashed_as(table, [{"x": value} for value in values[3:7]], ftrl.Features())
+
+
+def test_nulls_of_every_kind_give_no_feature():
+    nulls = [
+        None,
+        np.nan,
+        -np.nan,
+        pd.NA,
+        pd.NaT,
+        np.float32("nan"),
+        np.datetime64("NaT"),
+        Decimal("NaN"),
+    ]
+    inside = pa.DictionaryArray.from_arrays([0, None] * 4, pa.array([None, "unused"]))
+    features = ftrl.Features(crosses=[("x", "other")])
+    for column in (
+        nulls,
+        inside,
+        pa.nulls(8),
+        pa.nulls(8, pa.date32()),
+        pd.Categorical([None] * 8),
+        pd.Series([pd.NaT] * 8),
+    ):
+        assert_hashed_as({"x": column, "other": ["a"] * 8}, [{"other": "a"}] * 8, features)
+
+
+DAY = datetime.date(2024, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [[DAY], [b"bytes"], [{"a"}], [{"a": 1}], [[[1]]], [[0.5]], [1j], np.array([1j]), np.array([DAY], "M8[ns]"), [np.timedelta64(1)], [np.array([DAY], "M8[ns]")], pa.array([DAY]), pa.array([{"a": 1}]), pa.array([[[1]]]), pd.to_datetime([DAY], utc=True), pd.Categorical(pd.to_datetime([DAY])), pa.array(pd.Series(pd.period_range(DAY, periods=1))), pd.period_range(DAY, periods=1)],
+)  # fmt: skip
+def test_other_types_are_refused_unless_ignored(column):
+    table = {"when": column, "x": [1]}
+    with pytest.raises(TypeError, match="the column 'when'"):
+        ftrl.TableClassifier().learn(table, [1])
+    model = ftrl.TableClassifier(ftrl.Features(ignore="when"))
+    model.learn(table, [1])
+    assert model.columns == {"x": "numeric"}
+
+
+@pytest.mark.parametrize(
+    ("table", "error", "words"),
+    [
+        (np.zeros((1, 2)), TypeError, "a table is"),
+        ([[1, 2]], TypeError, "a row must be a dict"),
+        ({"a": "text"}, TypeError, "'a' must have a value for each row"),
+        ({"a": [1], "b": [1, 2]}, ValueError, "'b' has 2 rows"),
+        ({"a": np.zeros((1, 2))}, ValueError, "one-dimensional"),
+        (pd.DataFrame([[1, 2]], columns=["a", "a"]), ValueError, "two columns named 'a'"),
+        ([{1: "a", "1": "b"}], ValueError, "'1' twice"),
+        (pa.chunked_array([[1]]), TypeError, "single column"),
+        (pa.chunked_array([pa.array([None], pa.struct({"a": pa.int8()}))]), ValueError, "is null"),
+    ],
+)
+def test_what_is_no_table(table, error, words):
+    with pytest.raises(error, match=words):
+        ftrl.TableClassifier().learn(table, [1])
+
+
+def test_pandas_needs_no_pyarrow_and_no_hash_seed():
+    script = """
+import sys
+if sys.argv[1] == "without":
+    sys.modules["pyarrow"] = None
+import ftrl, pandas as pd
+frame = pd.DataFrame({"a": ["x", None, "y"], "b": [1, 2, None], "c": pd.Categorical(["p", "q", None])})
+model = ftrl.TableClassifier(ftrl.Features(categorical={"a", "b"}), classes={"u", "v", "w"})
+print(model.learn(frame.convert_dtypes(), ["u", "v", "w"]).predictions.tolist(), model.explain(frame.iloc[1]))
+"""
+    assert succeeds("-c", script, "without", PYTHONHASHSEED="1") == succeeds(
+        "-c", script, "with", PYTHONHASHSEED="2"
+    )
