@@ -83,7 +83,7 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
     def ours() -> float:
         model = ftrl.TableClassifier(ftrl.Features(text=["text"]))
         chances = model.learn(frame, "category").predictions
-        assert chances is not None and model.classes is not None
+        assert chances is not None
         return float(np.mean(np.array(model.classes)[chances.argmax(axis=1)] != frame["category"]))
 
     # 2^18 weights, its default, are too few for 77 classes, but that is also its fastest.
@@ -109,7 +109,8 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
 PEAK = """
 import json, pathlib, re, sys, ftrl, numpy as np, pyarrow as pa, pyarrow.parquet as pq
 def status(name):
-    return 1024 * int(re.search(name + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+    lines = pathlib.Path("/proc/self/status").read_text()
+    return 1024 * int(re.search(name + r":\\s*(\\d+)", lines)[1])
 """
 STREAM = """
 file = pq.ParquetFile(sys.argv[1], pre_buffer=False)

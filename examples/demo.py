@@ -70,8 +70,7 @@ rate = len(table) / (time.perf_counter() - start)
 
 constant = -np.log(np.where(late, late.mean(), 1 - late.mean())).mean()
 print(f"nycflights13: {len(table):,} raw rows; will the flight be over 15 minutes late?")
-print(
-    f"  log loss {loss:.3f}, against a constant's {constant:.3f}; {rate / 1e6:.1f} million rows per second"
-)
-for name, size in list(classifier.importances(table[-20_000:]).items())[:5]:
-    print(f"  {name!s:<28} importance {size:.2f}")
+print(f"  log loss {loss:.3f}, against a constant's {constant:.3f}")
+print(f"  {rate / 1e6:.1f} million rows per second")
+for column, size in list(classifier.importances(table[-20_000:]).items())[:5]:
+    print(f"  {column!s:<28} importance {size:.2f}")

@@ -33,6 +33,5 @@ if __name__ == "__main__":
         ).compute()
 
     assert np.array_equal(estimates, model.predict(homes))
-    print(
-        f"{len(estimates):,} rows scored by 2 workers, mean error {(estimates / prices - 1).abs().mean():.1%}"
-    )
+    error = (estimates / prices - 1).abs().mean()
+    print(f"{len(estimates):,} rows scored by 2 workers, mean error {error:.1%}")

@@ -1,4 +1,4 @@
-"""The table models as river estimators, for its pipelines and `evaluate`. Needs the extra `river`."""
+"""The table models as river estimators, for its pipelines. Needs the extra `river`."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Classifier(base.Classifier):
         self.classes = classes
         self.learner = learner
         self.model = self._new_model(classes)
-        self._labels = list(self.model.classes or ())
+        self._labels: list[Any] = list(self.model.classes or ())
         self._recent: deque[tuple[dict[Any, Any], Any, float]] = deque(maxlen=_KEPT_ROWS)
 
     @property

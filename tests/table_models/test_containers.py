@@ -72,7 +72,23 @@ def test_the_container_changes_no_bit(holder, features, rng):
     assert np.array_equal(model.predict_proba(HOLDERS[holder](table)), plain.predict_proba(rows))
 
 
-NUMBERS = [pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64(), pa.float16(), pa.float32(), pa.float64(), pa.decimal32(9, 2), pa.decimal64(12, 0), pa.decimal128(30, 4), pa.decimal256(60, 9)]  # fmt: skip
+NUMBERS = [
+    pa.int8(),
+    pa.int16(),
+    pa.int32(),
+    pa.int64(),
+    pa.uint8(),
+    pa.uint16(),
+    pa.uint32(),
+    pa.uint64(),
+    pa.float16(),
+    pa.float32(),
+    pa.float64(),
+    pa.decimal32(9, 2),
+    pa.decimal64(12, 0),
+    pa.decimal128(30, 4),
+    pa.decimal256(60, 9),
+]
 
 
 @pytest.mark.parametrize("role", ["categorical", "numeric"])
@@ -145,8 +161,27 @@ DAY = datetime.date(2024, 1, 1)
 
 @pytest.mark.parametrize(
     "column",
-    [[DAY], [b"bytes"], [{"a"}], [{"a": 1}], [[[1]]], [[0.5]], [1j], np.array([1j]), np.array([DAY], "M8[ns]"), [np.timedelta64(1)], [np.array([DAY], "M8[ns]")], pa.array([DAY]), pa.array([{"a": 1}]), pa.array([[[1]]]), pd.to_datetime([DAY], utc=True), pd.Categorical(pd.to_datetime([DAY])), pa.array(pd.Series(pd.period_range(DAY, periods=1))), pd.period_range(DAY, periods=1)],
-)  # fmt: skip
+    [
+        [DAY],
+        [b"bytes"],
+        [{"a"}],
+        [{"a": 1}],
+        [[[1]]],
+        [[0.5]],
+        [1j],
+        np.array([1j]),
+        np.array([DAY], "M8[ns]"),
+        [np.timedelta64(1)],
+        [np.array([DAY], "M8[ns]")],
+        pa.array([DAY]),
+        pa.array([{"a": 1}]),
+        pa.array([[[1]]]),
+        pd.to_datetime([DAY], utc=True),
+        pd.Categorical(pd.to_datetime([DAY])),
+        pa.array(pd.Series(pd.period_range(DAY, periods=1))),
+        pd.period_range(DAY, periods=1),
+    ],
+)
 def test_other_types_are_refused_unless_ignored(column):
     table = {"when": column, "x": [1]}
     with pytest.raises(TypeError, match="the column 'when'"):
@@ -181,9 +216,11 @@ import sys
 if sys.argv[1] == "without":
     sys.modules["pyarrow"] = None
 import ftrl, pandas as pd
-frame = pd.DataFrame({"a": ["x", None, "y"], "b": [1, 2, None], "c": pd.Categorical(["p", "q", None])})
+frame = pd.DataFrame({"a": ["x", None, "y"], "b": [1, 2, None]})
+frame["c"] = pd.Categorical(["p", "q", None])
 model = ftrl.TableClassifier(ftrl.Features(categorical={"a", "b"}), classes={"u", "v", "w"})
-print(model.learn(frame.convert_dtypes(), ["u", "v", "w"]).predictions.tolist(), model.explain(frame.iloc[1]))
+print(model.learn(frame.convert_dtypes(), ["u", "v", "w"]).predictions.tolist())
+print(model.explain(frame.iloc[1]))
 """
     assert succeeds("-c", script, "without", PYTHONHASHSEED="1") == succeeds(
         "-c", script, "with", PYTHONHASHSEED="2"

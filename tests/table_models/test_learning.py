@@ -131,8 +131,15 @@ def test_labels_and_weights_by_name_or_by_value():
 
 @pytest.mark.parametrize(
     ("y", "classes"),
-    [([1, 1], (0, 1)), ([False, False], (False, True)), ([1.0, -1.0], (-1, 1)), (["é", "b", "Z"], ("Z", "b", "é")), (np.array([70, 5, 70]), (5, 70)), ([True, 2], (1, 2))],
-)  # fmt: skip
+    [
+        ([1, 1], (0, 1)),
+        ([False, False], (False, True)),
+        ([1.0, -1.0], (-1, 1)),
+        (["é", "b", "Z"], ("Z", "b", "é")),
+        (np.array([70, 5, 70]), (5, 70)),
+        ([True, 2], (1, 2)),
+    ],
+)
 def test_the_first_labels_are_the_classes(y, classes):
     model = TableClassifier()
     assert model.learn([], []).predictions.shape == (0, 2)

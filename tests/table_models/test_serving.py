@@ -159,9 +159,21 @@ def test_names_are_readable():
     row = {"id": 7.0, "t": -41, "z": 0, "note": "Hi there", "tags": ["a"], "intercept": 1}
     model.learn_one(row, 1)
     assert set(model.explain(row)) == {
-        "intercept", "id=7", "t", "t in (-48, -32]", "t in (-42, -40]", "z=0", 'note has "hi"', 'note has "hi there"',
-        'note has "there"', "tags=a", "id=7 & t in (-48, -32]", "intercept (column)", "intercept in [1, 1.5)", "intercept in [1, 1.0625)",
-    }  # fmt: skip
+        "intercept",
+        "id=7",
+        "t",
+        "t in (-48, -32]",
+        "t in (-42, -40]",
+        "z=0",
+        'note has "hi"',
+        'note has "hi there"',
+        'note has "there"',
+        "tags=a",
+        "id=7 & t in (-48, -32]",
+        "intercept (column)",
+        "intercept in [1, 1.5)",
+        "intercept in [1, 1.0625)",
+    }
 
 
 def test_importances_are_the_mean_sizes_of_the_parts(rng):

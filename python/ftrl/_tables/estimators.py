@@ -56,10 +56,12 @@ def _as_matrix(X: Any) -> Any:
 
 class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Any
+    _saw_array: bool
     _names: list[str] | None  # of the columns in `fit`, if they had an order
 
     def _store(self, parameters: dict[str, Any]) -> None:
-        vars(self).update({name: parameters[name] for name in self._get_param_names()})
+        for name in self._get_param_names():
+            setattr(self, name, parameters[name])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,7 +119,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         for _ in range(passes):
             model.learn(X, y, sample_weight=sample_weight)
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self.model_, self._saw_array = model, saw_array
         self._names = None if columns is None else list(map(str, columns))
         if columns is not None:

@@ -64,7 +64,7 @@ def as_target(target: Any, argument: str) -> Spec:
     """y or sample_weight, as (the name of a column, values). Either may be None."""
     if target is None or isinstance(target, str):
         return target, None
-    if len(shape := getattr(target, "shape", ())) == 2 and shape[1] == 1:
+    if getattr(target, "shape", ())[1:] == (1,):
         if is_pandas(target, "DataFrame"):
             target = target.iloc[:, 0]
         else:
