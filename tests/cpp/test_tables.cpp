@@ -1,4 +1,5 @@
 #include <atomic>
+#include <numeric>
 #include <sstream>
 #include <thread>
 
@@ -63,8 +64,8 @@ TEST(sliced_and_chunked_arrow_gives_the_bits_of_its_rows) {
   for (const auto& [classes, with_lists] : {std::pair{2, false}, {2, true}, {19, false}}) {
     const std::vector<ftrl::Row> rows = table_rows(2700, classes, with_lists);
     arrow_builder::Stream stream(table_formats(with_lists), rows, {0, 300, 300, 301, 308, 2700});
-    std::vector<ftrl::Label> labels;
-    for (std::int64_t label = 0; label < classes; ++label) labels.emplace_back(label);
+    std::vector<ftrl::Label> labels(static_cast<size_t>(classes));
+    std::iota(labels.begin(), labels.end(), std::int64_t{0});
     ftrl::TableClassifier by_rows(table_features(), labels,
                                   ftrl::NormalizedFTRL(999, {.fit_intercept = true}));
     ftrl::TableClassifier by_columns = by_rows;

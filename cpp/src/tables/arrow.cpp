@@ -189,7 +189,7 @@ void require_rows(const ArrowSchema& schema, const ArrowArray& array) {
   require_well_formed(array.length >= 0 && array.offset >= 0, "a length or an offset is negative");
   const std::uint8_t* const validity = validity_of(array);
   for (auto row = array.offset; validity != nullptr && row < array.offset + array.length; ++row) {
-    if (((validity[row / 8] >> (row % 8)) & 1U) == 0) refuse("a whole row of the table is null");
+    if (!bit_is_set(validity, static_cast<size_t>(row))) refuse("a whole row of the table is null");
   }
 }
 

@@ -72,6 +72,7 @@ struct Cell {
       text = "a string of 4 GB or more";
       kind = Kind::kOther;
     }
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is kept beside it
     return {{.chars = text.data()}, static_cast<std::uint32_t>(text.size()), kind};
   }
   /// fill(items) writes them. A list past the limit stays unread, since it will be refused.

@@ -6,8 +6,8 @@ namespace ftrl::detail::tables {
 namespace {
 
 double widen_half(std::uint16_t bits) {
-  const int exponent = (bits >> 10U) & 31U;
-  const int fraction = bits & 1023U;
+  const int exponent = bits / 1024 % 32;
+  const int fraction = bits % 1024;
   double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
   if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
   return bits >> 15U == 0 ? size : -size;
@@ -64,7 +64,7 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
   };
   switch (storage) {
     case Storage::kBits:
-      return Cell::of_bool(((static_cast<std::uint8_t>(data[row / 8]) >> (row % 8)) & 1U) != 0);
+      return Cell::of_bool(bit_is_set(data, row));
     case Storage::kBools:
       return Cell::of_bool(at<std::uint8_t>(row) != 0);
     case Storage::kUInt8:

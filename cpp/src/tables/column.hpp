@@ -10,6 +10,12 @@
 
 namespace ftrl::detail::tables {
 
+/// Arrow packs bits from the lowest of each byte.
+inline bool bit_is_set(const void* bits, size_t place) {
+  const unsigned byte = static_cast<const std::uint8_t*>(bits)[place / 8];
+  return ((byte >> (place % 8)) & 1U) != 0;
+}
+
 enum class Storage : std::uint8_t {
   kNulls,
   kBits,
@@ -55,7 +61,7 @@ struct Chunk {
 
   /// `row` includes the offset.
   [[nodiscard]] bool is_valid(size_t row) const {
-    return validity == nullptr || ((validity[row / 8] >> (row % 8)) & 1U) != 0;
+    return validity == nullptr || bit_is_set(validity, row);
   }
   /// The end of the buffer that a chunk of text keeps its short strings in.
   [[nodiscard]] const char* end_of_short_text() const;

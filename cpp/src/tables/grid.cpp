@@ -93,7 +93,7 @@ void Grid::add_cross(const Cross& cross, Hash seed) {
   for (size_t k = 0; k < rows_; ++k) {
     const Hash token = triple ? xxh64_of_words(seed, a.hashes[k], b.hashes[k], c.hashes[k])
                               : xxh64_of_words(seed, a.hashes[k], b.hashes[k]);
-    slots[k] = (a.slots[k] | b.slots[k] | c.slots[k]) < 0 ? absent : slot_of(token, dim_);
+    slots[k] = std::min({a.slots[k], b.slots[k], c.slots[k]}) < 0 ? absent : slot_of(token, dim_);
   }
 }
 

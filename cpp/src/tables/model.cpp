@@ -19,7 +19,7 @@ Learner fresh_learner(const Learner* given) {
 
 }  // namespace
 
-const Loss& regression_loss(const Loss& loss) {
+Loss regression_loss(const Loss& loss) {
   if (is<losses::Logistic, losses::Hinge, losses::LogWealth>(loss))
     refuse("the loss ", name_of(loss), " is not for regression; for classes, use TableClassifier");
   return loss;

@@ -1,6 +1,8 @@
 // What is behind every table model, and behind their snapshots.
 #pragma once
 
+#include <stdexcept>
+
 #include "engine/engine.hpp"
 #include "saving/frame.hpp"
 #include "tables/classes.hpp"
@@ -14,16 +16,19 @@ namespace ftrl::detail::tables {
 class TableModel {
  public:
   /// A classifier's loss is losses::Logistic. `learner` may be null, for the default.
-  TableModel(std::shared_ptr<const Recipe> recipe, const Loss& loss,
+  TableModel(std::shared_ptr<const Recipe> recipe, const Loss& chosen,
              std::shared_ptr<const Classes> classes, const Learner* learner);
   /// A snapshot, which has no learner.
-  TableModel(Schema columns, const Loss& loss, std::shared_ptr<const Classes> classes,
+  TableModel(Schema columns, const Loss& chosen, std::shared_ptr<const Classes> classes,
              std::uint64_t rounds, std::unique_ptr<Weights> weights);
-  TableModel(Schema columns, const Loss& loss, Learner learner);
+  TableModel(Schema columns, const Loss& chosen, Learner learner);
 
   [[nodiscard]] bool classifies() const { return is<losses::Logistic>(loss); }
   [[nodiscard]] bool is_snapshot() const { return !learner_; }
-  [[nodiscard]] Engine& engine() const { return Access::engine(learner_.value()); }
+  [[nodiscard]] Engine& engine() const {
+    if (!learner_) throw std::logic_error("a snapshot has no learner");
+    return Access::engine(*learner_);
+  }
   [[nodiscard]] const Weights& weights() const { return *weights_; }
   /// Null unless it learns three or more classes.
   [[nodiscard]] SoftmaxWeights* softmax() const { return softmax_; }
@@ -58,7 +63,7 @@ class TableModel {
 };
 
 /// Returns the loss, if it is one for regression.
-const Loss& regression_loss(const Loss& loss);
+Loss regression_loss(const Loss& loss);
 
 /// The whole frame. It guards.
 std::string encode(const TableModel& model);

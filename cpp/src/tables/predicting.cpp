@@ -56,7 +56,8 @@ std::span<const RowFeatures::Feature> OneRowScratch::features_of(const Matcher& 
 
 void each_batch(const Schema& schema, const Table& table,
                 const std::function<void(MatchedBatch&)>& visit) {
-  for (size_t done = 0; std::optional<TableBatch> next = table.next();) {
+  size_t done = 0;
+  while (std::optional<TableBatch> next = table.next()) {
     MatchedBatch batch({schema}, *std::move(next), done);
     visit(batch);
     done += batch.rows();
