@@ -19,6 +19,13 @@ namespace {
   return {chars, static_cast<std::size_t>(size)};
 }
 
+/// A range of pandas.cut is the category "(0, 18]", even where a null has made its ends floats.
+py::object spelling_of_range(py::handle range) {
+  py::object text = py::str(range);
+  for (const std::string after : {",", "]", ")"}) text = text.attr("replace")(".0" + after, after);
+  return text;
+}
+
 }  // namespace
 
 DictRow::DictRow(py::handle row) {
@@ -90,6 +97,8 @@ Cell CellReader::uncommon(const py::object& value, bool in_list) {
     });
   }
   if (type.ends_with("NAType") || type.ends_with("NaTType")) return {};
+  if (type.starts_with("pandas.") && type.ends_with(".Interval"))
+    return Cell::of_text(text_of(spelling_of_range(value).ptr()));
   if (type == "decimal.Decimal") {
     const py::float_ real = value;
     const bool whole =

@@ -40,6 +40,21 @@ Storage storage_of(std::string_view code) {
   return Storage::kOther;
 }
 
+/// Ctrl-C in the Python code behind a stream comes through Arrow's interface as mere text.
+tables::Table keeping_interrupts(tables::Table table) {
+  table.next = [next = std::move(table.next)] {
+    try {
+      return next();
+    } catch (const std::runtime_error& error) {
+      if (std::string_view(error.what()).find("KeyboardInterrupt") == std::string_view::npos) throw;
+      const py::gil_scoped_acquire gil;
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+      throw py::error_already_set();
+    }
+  };
+  return table;
+}
+
 }  // namespace
 
 tables::Chunk TableInput::array_chunk(const py::tuple& form) {
@@ -101,7 +116,8 @@ tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
 tables::Table TableInput::table(const py::tuple& form) {
   forms_.push_back(form);
   const auto kind = form[0].cast<std::string_view>();
-  if (kind == "stream") return tables::read_table(stream_in(form[1]), form[2].cast<bool>());
+  if (kind == "stream")
+    return keeping_interrupts(tables::read_table(stream_in(form[1]), form[2].cast<bool>()));
   std::optional batch = kind == "rows" ? batch_of_rows(form[1]) : batch_of_columns(form);
   return {[only = std::move(batch)]() mutable { return std::exchange(only, std::nullopt); }, true};
 }

@@ -19,14 +19,21 @@ rows = [
     {"origin": origin, "hour": hour, "temp": temp, "remark": f"Gate {hour % 4}, de-icing"}
     for origin, hour, temp in zip(origins, hours, temps, strict=True)
 ]
+for row in rows[::3]:
+    row.update(temp=None, holiday=True)
 features = ftrl.Features(categorical=["hour"], text=["remark"], crosses=[("origin", "hour")])
 model = ftrl.TableClassifier(features)
 model.learn(rows, (hours > 16) | (temps < 35))
 
+
+def field(name: str, value: object) -> str:
+    return f"{name}={int(value) if isinstance(value, bool) else '' if value is None else value}"
+
+
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "late.ftrl")
     model.snapshot().save(path)
-    lines = "".join("\t".join(f"{k}={v}" for k, v in row.items()) + "\n" for row in rows)
+    lines = "".join("\t".join(field(*item) for item in row.items()) + "\n" for row in rows)
     served = subprocess.check_output([sys.argv[1], path], input=lines, text=True)
 
 assert np.array_equal(np.array(served.split(), float), model.predict_proba(rows)[:, 1])

@@ -1,5 +1,6 @@
 // Scores raw requests with a saved snapshot, which holds the recipe as well as the weights.
-// Each line of input is a request: name=value fields, with tabs between them.
+// Each line of input is a request: name=value fields, with tabs between them. A bool is sent as
+// 0 or 1, and a null as an empty value.
 #include <exception>
 #include <ftrl/ftrl.hpp>
 #include <iostream>
@@ -13,9 +14,10 @@ ftrl::Row parse(const std::string& line, const std::map<std::string, ftrl::Role>
   std::istringstream fields(line);
   for (std::string name, value;
        std::getline(fields, name, '=') && std::getline(fields, value, '\t');) {
+    if (value.empty()) continue;
     const auto role = roles.find(name);
     const bool numeric = role != roles.end() && role->second == ftrl::Role::kNumeric;
-    // A category needs no parsing: "7" is the same one as 7.
+    // A whole number needs no parsing to be a category: "7" is the same one as 7.
     row.emplace_back(name, numeric ? ftrl::Value(std::stod(value)) : ftrl::Value(value));
   }
   return row;

@@ -66,7 +66,10 @@ class Classifier(base.Classifier):
 
     def _learn_new_label(self, x: dict[Any, Any], y: Any, w: float) -> None:
         if len(self._labels) >= 3:
-            self.model.predict_one(x)  # a row that is refused must add no class
+            # A row that is refused must add no class, so its cells and its weight are tried first.
+            self.model.predict_one(x)
+            trial = TableClassifier(self.model.features, learner=NormalizedFTRL(1))
+            trial.learn_one(x, 0, sample_weight=w)
             self.model.add_classes([y])
             self._labels.append(y)
             self.model.learn_one(x, y, sample_weight=w)

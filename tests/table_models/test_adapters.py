@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from river import checks, compose, datasets, evaluate, metrics
 from sklearn.model_selection import GridSearchCV
@@ -96,3 +98,31 @@ def test_classes_that_come_late_are_as_if_they_were_given(names, rng):
         for model in (found, given):
             model.learn_one(row, names[label], w=0.5)
     assert pickle.dumps(found.model) == pickle.dumps(given.model)
+
+
+@pytest.mark.parametrize(
+    "hold", [pd.DataFrame, pl.from_pandas, pa.table, lambda frame: frame.to_dict("records")]
+)
+@pytest.mark.filterwarnings("ignore:A column-vector y")
+def test_fit_drops_a_column_only_if_it_is_the_target(hold):
+    frame = pd.DataFrame({"sales": [1.0, 2.0, 4.0], "shop": ["a", "b", "a"]})
+    for y in (frame.sales, frame[["sales"]]):
+        assert set(TableRegressor().fit(hold(frame), y).model_.columns) == {"shop"}
+    lagged = TableRegressor().fit(hold(frame.shift(1)), frame.sales, frame.sales / 2)
+    lagged.partial_fit(hold(frame), frame.sales)  # here they agree by chance
+    assert set(lagged.model_.columns) == {"sales", "shop"}
+
+
+def test_a_stream_takes_one_pass():
+    with pytest.raises(ValueError, match="only once"):
+        TableRegressor(n_passes=2).fit(pa.table({"x": [1]}).to_reader(), [1])
+
+
+@pytest.mark.parametrize(("row", "w"), [({"new": b"bytes"}, 1), ({"n": "text"}, 1), ({}, -1)])
+def test_a_row_that_river_cannot_learn_adds_no_class(row, w):
+    model = ftrl.river.Classifier()
+    for label in "abc":
+        model.learn_one({"n": 1}, label)
+    with pytest.raises((TypeError, ValueError)):
+        model.learn_one(row, "d", w=w)
+    assert model.model.classes == ("a", "b", "c")

@@ -2,6 +2,7 @@
 
 import datetime
 import pickle
+import signal
 from decimal import Decimal
 
 import duckdb
@@ -225,3 +226,39 @@ print(model.explain(frame.iloc[1]))
     assert succeeds("-c", script, "without", PYTHONHASHSEED="1") == succeeds(
         "-c", script, "with", PYTHONHASHSEED="2"
     )
+
+
+@pytest.mark.parametrize("index", ["__index_level_0__", "__null_dask_index__"])
+def test_a_saved_index_is_no_feature_unless_it_is_named(index, rng):
+    frame = pd.DataFrame({"x": rng.normal(size=50), "y": np.arange(50) >= 25})
+    frame = frame.iloc[rng.permutation(50)]
+    table = pa.Table.from_pandas(frame).rename_columns({"__index_level_0__": index})
+    expected = ftrl.TableClassifier().learn(frame, "y").predictions
+    for held in (table, table.to_pylist()):
+        assert np.array_equal(ftrl.TableClassifier().learn(held, "y").predictions, expected)
+        named = ftrl.TableClassifier(ftrl.Features(numeric=[index]))
+        named.learn(held, "y")
+        assert set(named.columns) == {"x", index}
+
+
+def test_the_ranges_of_cut_are_categories():
+    frame, y = pd.DataFrame({"age": pd.cut([1, 30, np.nan, 70], [0, 18, 65, 99])}), [0, 1, 1, 0]
+    plain = ftrl.TableClassifier()
+    plain.learn({"age": ["(0, 18]", "(18, 65]", None, "(65, 99]"]}, y)
+    for held in (frame, frame.to_dict("records")):
+        model = ftrl.TableClassifier()
+        model.learn(held, y)
+        assert pickle.dumps(model) == pickle.dumps(plain)
+
+
+def test_ctrl_c_in_the_source_of_a_stream_stays_an_interrupt():
+    batch = pa.record_batch({"x": ["a", "b"], "y": [0, 1]})
+
+    def batches():
+        yield batch
+        signal.raise_signal(signal.SIGINT)
+
+    model = ftrl.TableClassifier()
+    with pytest.raises(KeyboardInterrupt):
+        model.learn(pa.RecordBatchReader.from_batches(batch.schema, batches()), "y")
+    assert model.rounds == 2

@@ -114,7 +114,7 @@ def test_threads_change_no_bit(features, classes, rng):
 
 def test_labels_and_weights_by_name_or_by_value():
     frame = pd.DataFrame({"x": ["a", "b", "a"], "y": ["u", "v", "u"], "w": [1, 2, 0.5]})
-    plain, polars = TableClassifier(), pl.from_pandas(frame)
+    plain, polars, arrow = TableClassifier(), pl.from_pandas(frame), pa.Table.from_pandas(frame)
     plain.learn(frame[["x"]], ["u", "v", "u"], sample_weight=[1, 2, 0.5])
     for table, y, w in [
         (frame, "y", "w"),
@@ -122,6 +122,8 @@ def test_labels_and_weights_by_name_or_by_value():
         (frame, frame.y, frame.w),
         (frame, frame[["y"]], frame[["w"]]),
         (polars, polars["y"], polars.select("w")),
+        (arrow, arrow["y"], arrow.select(["w"])),
+        (arrow.to_batches()[0], arrow.to_batches()[0]["y"], "w"),
         (frame[["x"]], frame.y.astype("category"), frame[["w"]].to_numpy()),
     ]:
         model = TableClassifier()

@@ -97,7 +97,7 @@ def test_a_learners_snapshot_keeps_its_bits(kind, dim, rng, tmp_path):
         snapshot.predict([[0] * dim, [np.nan] * dim])
 
 
-def test_a_snapshot_holds_only_the_weights_in_use():
+def test_a_snapshot_saves_only_the_weights_in_use():
     model = ftrl.TableClassifier(
         ftrl.Features(categorical="id"), learner=ftrl.NormalizedFTRL(2**24)
     )

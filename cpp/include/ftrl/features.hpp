@@ -82,7 +82,7 @@ struct HashedRows {
   std::vector<double> values;
 };
 
-/// An immutable recipe. docs/tables.md gives the features of each role, and their hashes.
+/// An immutable recipe. docs/tables.md gives its features, and docs/checkpoints.md their hashes.
 class Features {
  public:
   Features() : Features(FeatureOptions()) {}

@@ -51,7 +51,8 @@ void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number
     const auto& [name, cell] = row[place];
     if (cell.is_null() || is_target(name)) continue;
     if (id >= schema.size() || !same_text(schema[id].name, name)) id = schema.find(name);
-    if (draft != nullptr && (id == kNoColumn || !(schema[id].learned || schema[id].ignored)))
+    if (id == kNoColumn ? takes_on(name)
+                        : draft != nullptr && !(schema[id].learned || schema[id].ignored))
       id = draft->admit(name, role_for(cell));
     if (id == kNoColumn || !schema[id].role) continue;
     if (!surely_fits(schema[id], cell)) require_fit(schema[id], cell, number);
@@ -94,7 +95,7 @@ void MatchedBatch::require_columns() const {
   size_t features = 0;
   for (const std::string& name : batch_.names) {
     const ColumnId id = schema().find(name);
-    const bool used = id == kNoColumn ? matcher_.draft != nullptr : !schema()[id].ignored;
+    const bool used = id == kNoColumn ? matcher_.takes_on(name) : !schema()[id].ignored;
     if (!present.insert(name).second && (used || matcher_.is_target(name)))
       refuse("the table has two columns named ", in_quotes(name));
     features += used && !matcher_.is_target(name) ? 1 : 0;
@@ -126,7 +127,8 @@ void MatchedBatch::match_column(size_t place) {
   const std::string& name = batch_.names[place];
   ColumnId id = schema().find(name);
   if (matcher_.is_target(name) || (id != kNoColumn && schema()[id].ignored)) return;
-  if (matcher_.draft == nullptr && (id == kNoColumn || !schema()[id].role)) return;
+  if (id == kNoColumn ? !matcher_.takes_on(name) : matcher_.draft == nullptr && !schema()[id].role)
+    return;
   Column column = batch_.column(place);
   if (column.length() != rows())
     refuse("the column ", in_quotes(name), " has ", column.length(), " rows, and the table ",

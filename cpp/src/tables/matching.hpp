@@ -29,6 +29,11 @@ struct Matcher {
   [[nodiscard]] bool is_target(std::string_view name) const {
     return name == targets[0] || name == targets[1];
   }
+  /// Whether a column that the schema lacks is taken on. pandas and Dask save an unnamed index
+  /// under these names, and a row's old place can give its label away.
+  [[nodiscard]] bool takes_on(std::string_view name) const {
+    return draft != nullptr && !name.starts_with("__index_level_") && name != "__null_dask_index__";
+  }
 };
 
 /// Scratch for going through a batch row by row.

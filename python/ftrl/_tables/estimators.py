@@ -19,7 +19,7 @@ from ftrl._learners.proximal import FTRLProximal
 from ftrl._parts import Loss
 from ftrl._tables import models
 from ftrl._tables.features import Features
-from ftrl._tables.input import NamedValues, as_table, is_pandas
+from ftrl._tables.input import NamedValues, as_series, as_table, is_pandas, is_stream, name_of
 from ftrl._types import Array
 
 
@@ -43,9 +43,19 @@ def _columns(X: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def _named_like(given: Any, values: Any) -> NamedValues:
-    """A Series that bears the name of a column keeps that column out of the features."""
-    return NamedValues(getattr(given, "name", None), values)
+def _is_column_of(X: Any, series: Any) -> bool:
+    """Whether X has its values under its name. Of a stream, only the name can be known."""
+    name = name_of(series)
+    if name is None or not _has_names(X):
+        return False
+    if is_stream(X):
+        return True
+    try:
+        if isinstance(X, list | tuple):
+            return np.array_equal([row.get(name) for row in X], series)
+        return name in (_columns(X) or ()) and np.array_equal(X[name], series)
+    except TypeError:  # pd.NA, which is no label, refuses to be compared
+        return False
 
 
 def _as_matrix(X: Any) -> Any:
@@ -108,11 +118,22 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             )
         return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
 
+    def _target(self, X: Any, given: Any, values: Any, learns_on: bool) -> Any:
+        """Labels or weights that are a column of X keep that column out of the features."""
+        if values is None:
+            return None
+        series = as_series(given)
+        is_feature = learns_on and str(name_of(series)) in self.model_.columns
+        name = name_of(series) if not is_feature and _is_column_of(X, series) else None
+        return NamedValues(name, np.asarray(as_series(values)))
+
     def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
         """Trains a new model, which replaces the old one only if all goes well."""
         if not isinstance(passes, Integral) or passes < 1:
             raise ValueError(f"n_passes must be a positive integer, but is {passes!r}")
         saw_array = not _has_names(X)
+        if passes > 1 and not saw_array and is_stream(X):
+            raise ValueError("a stream can be read only once, so n_passes must be 1")
         if saw_array:
             X = dict(enumerate(_as_matrix(X).T))
         columns = _columns(X)
@@ -129,9 +150,6 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, new_model: Any, passes: int) -> None:
         """With no `new_model`, the fitted one learns on."""
-        if not _has_names(X):  # then a Series' name is no column's
-            y = np.asarray(y)
-            sample_weight = None if sample_weight is None else np.asarray(sample_weight)
         if new_model is None:
             self.model_.learn(self._table(X), y, sample_weight=sample_weight)
             return
@@ -186,18 +204,21 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
             raise ValueError("a classifier needs at least two classes, but there is only one class")
         if not np.isin(labels, classes).all():
             raise ValueError(f"y has labels that are not among the classes {classes}")
+        learns_on, scaled = passes is None, weights
         if self.class_weight is not None:
             of_class = compute_class_weight(self.class_weight, classes=classes, y=labels)
             factors = of_class[np.searchsorted(classes, labels)]
-            weights = (
-                factors if weights is None else _named_like(weights, factors * np.asarray(weights))
-            )
+            scaled = factors if weights is None else factors * np.asarray(as_series(weights))
+        y, weights = (
+            self._target(X, y, labels, learns_on),
+            self._target(X, weights, scaled, learns_on),
+        )
         model = None
         if passes is not None:
             model = models.TableClassifier(
                 self._features(), classes=classes, learner=self._learner()
             )
-        self._learn(X, _named_like(y, labels), weights, model, passes or 0)
+        self._learn(X, y, weights, model, passes or 0)
         self.classes_ = classes
         return self
 
@@ -276,7 +297,8 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         model = None
         if passes is not None:
             model = models.TableRegressor(self._features(), loss=self.loss, learner=self._learner())
-        self._learn(X, _named_like(y, self._labels(y)), weights, model, passes or 0)
+        y = self._target(X, y, self._labels(y), passes is None)
+        self._learn(X, y, self._target(X, weights, weights, passes is None), model, passes or 0)
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:

@@ -72,6 +72,8 @@ class Features(Part, fields=_FIELDS):
         bins: bool = True,
         seed: int = 0,
     ) -> None:
+        if not isinstance(crosses, Iterable):
+            raise TypeError(f"crosses must be a list of tuples, but is {crosses!r}")
         roles = map(_names, (categorical, numeric, text, ignore), _FIELDS)
         self.__setstate__((*roles, list(map(_cross, crosses)), ngrams, bins, seed))
 

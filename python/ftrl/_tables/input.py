@@ -28,6 +28,10 @@ class NamedValues:
     def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
         return self.values
 
+    @property
+    def ndim(self) -> int:
+        return self.values.ndim
+
 
 def is_pandas(value: object, *classes: str) -> bool:
     pandas = sys.modules.get("pandas")
@@ -64,22 +68,35 @@ def as_target(target: Any, argument: str) -> Spec:
     """y or sample_weight, as (the name of a column, values). Either may be None."""
     if target is None or isinstance(target, str):
         return target, None
-    if getattr(target, "shape", ())[1:] == (1,):
-        if is_pandas(target, "DataFrame"):
-            target = target.iloc[:, 0]
-        else:
-            target = (
-                target[target.columns[0]] if hasattr(target, "get_column") else np.ravel(target)
-            )
+    target = as_series(target)
     _require_column(target, argument)
-    name = getattr(target, "name", None)
-    return None if name is None or name == "" else str(name), as_column(target, argument)
+    name = name_of(target)
+    return None if name is None else str(name), as_column(target, argument)
+
+
+def as_series(target: Any) -> Any:
+    """The one column of a table or a matrix that has no other. Anything else stays as it is."""
+    if getattr(target, "shape", ())[1:] != (1,):
+        return target
+    if is_pandas(target, "DataFrame"):
+        return target.iloc[:, 0]
+    if hasattr(target, "to_series"):
+        return target.to_series()
+    return target.column(0) if hasattr(target, "column") else np.ravel(target)
+
+
+def name_of(series: Any) -> Any:
+    """None if it has none. A column taken from a PyArrow table keeps its name as `_name`."""
+    name = getattr(series, "name", getattr(series, "_name", None))
+    return None if name == "" else name
 
 
 def _require_column(column: object, place: str) -> None:
     is_array = hasattr(column, "__array__") and getattr(column, "ndim", 1) > 0
     if not (is_array or isinstance(column, Sequence)) or isinstance(column, str | bytes):
-        raise TypeError(f"{place} must have a value for each row, but is a {type(column).__name__}")
+        raise TypeError(
+            f"{place} must have a value for each row, but is one {type(column).__name__}"
+        )
 
 
 def as_column(column: Any, name: str) -> Spec:
