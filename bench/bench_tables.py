@@ -20,6 +20,7 @@ from click_tables import (
 )
 from clicks import ALPHA, BETA, L1, L2, ROWS, datatable_peer
 from harness import Array, Race
+from sklearn.metrics import log_loss
 
 import ftrl
 
@@ -27,23 +28,29 @@ SECTION = "Tables"
 FEATURES = ftrl.Features(categorical=NAMES)
 
 
-def learn_table(table: Any, bits: int, *, default: bool = False, threads: int = 1) -> Array:
+def new_model(bits: int, *, default: bool = False) -> ftrl.TableClassifier:
     learner = (
         ftrl.NormalizedFTRL(2**bits, fit_intercept=True)
         if default
         else ftrl.FTRLProximal(2**bits, alpha=ALPHA, beta=BETA, l1=L1, l2=L2)
     )
-    model = ftrl.TableClassifier(FEATURES, learner=learner)
-    return model.learn(table, labels(), threads=threads).losses
+    return ftrl.TableClassifier(FEATURES, learner=learner)
 
 
-def check_datatable(answers: dict[str, Any], table: Any) -> None:
+def learn_table(table: Any, bits: int, *, default: bool = False, threads: int = 1) -> Array:
+    return new_model(bits, default=default).learn(table, labels(), threads=threads).losses
+
+
+def check_datatable(answers: dict[str, Any], table: Any, bits: int) -> None:
+    """It reports no loss, so both trained models score the last rows."""
     if "datatable" in answers:
         import datatable
 
-        chances = answers["datatable"].predict(datatable.Frame(table[-5000:].to_pydict()))["True"]
-        loss = -np.log(np.abs(1 - labels()[-5000:] - chances.to_numpy()[:, 0])).mean()
-        assert loss == pytest.approx(answers["ftrl"][-5000:].mean(), abs=0.08)
+        model, last, y = new_model(bits), table[-5000:], labels()[-5000:]
+        model.learn(table, labels())
+        theirs = answers["datatable"].predict(datatable.Frame(last.to_pydict()))["True"].to_numpy()
+        ours = model.predict_proba(last)
+        assert log_loss(y, theirs) == pytest.approx(log_loss(y, ours), abs=0.02)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
@@ -58,7 +65,7 @@ def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
     case = f"13 integer and 26 string columns, 2^{bits} slots"
     answers = race.run(SECTION, case, ROWS, partial(learn_table, table, bits), rivals, repeats=4)
     (tmp_path / "rows").unlink(missing_ok=True)
-    check_datatable(answers, table)
+    check_datatable(answers, table, bits)
     if "Vowpal Wabbit" in answers:
         assert answers["Vowpal Wabbit"] == pytest.approx(answers["ftrl"].mean(), abs=0.01)
     assert answers["FeatureHasher and SGD"] > 0.6
@@ -72,7 +79,8 @@ def bench_table_of_integers(race: Race, bits: int) -> None:
     peer = datatable_peer(table, labels(), 2**bits)
     ours, rivals = partial(learn_table, table, bits), {"datatable": peer} if peer else {}
     case = f"39 integer columns, 2^{bits} slots"
-    check_datatable(race.run(SECTION, case, ROWS, ours, rivals, repeats=5, equal_turns=True), table)
+    answers = race.run(SECTION, case, ROWS, ours, rivals, repeats=5, equal_turns=True)
+    check_datatable(answers, table, bits)
     race.faster_than("datatable", 2.2)
 
 

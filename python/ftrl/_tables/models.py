@@ -70,8 +70,8 @@ class TableLearner(TablePredictor, _core.TableLearner):
         Args:
             table: a pandas frame, anything with `__arrow_c_stream__` (Polars, PyArrow, DuckDB), a
                 dict of columns, or a list of dicts. New columns are taken on.
-            y: the labels, or the name of their column, which is then no feature. A Series that
-                bears a column's name counts as naming it.
+            y: the labels, or the name of their column, which is then no feature. A Series or an
+                Arrow column that bears a column's name counts as naming it.
             sample_weight: weights of 0 or more, given in the same way.
             threads: with more than one, the others hash ahead. They change no bit.
             progress: show a tqdm bar.
