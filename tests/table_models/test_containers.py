@@ -214,9 +214,13 @@ def test_what_is_no_table(table, error, words):
 def test_pandas_needs_no_pyarrow_and_no_hash_seed():
     script = """
 import sys
+from importlib.machinery import PathFinder
 if sys.argv[1] == "without":
-    sys.modules["pyarrow"] = None
+    # Hidden from the finder, since pandas 2 takes a None in sys.modules for the module.
+    find = PathFinder.find_spec
+    PathFinder.find_spec = lambda name, *rest: None if name == "pyarrow" else find(name, *rest)
 import ftrl, pandas as pd
+assert ("pyarrow" in sys.modules) == (sys.argv[1] == "with")
 frame = pd.DataFrame({"a": ["x", None, "y"], "b": [1, 2, None]})
 frame["c"] = pd.Categorical(["p", "q", None])
 model = ftrl.TableClassifier(ftrl.Features(categorical={"a", "b"}), classes={"u", "v", "w"})
