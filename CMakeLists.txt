@@ -58,13 +58,14 @@ configure_file(cpp/cmake/families.cpp.in families.cpp @ONLY)
 set(shared_sources
   engine/batch.cpp engine/batch_driver.cpp engine/certificate.cpp engine/engine.cpp
   engine/layout.cpp engine/predictions.cpp engine/queries.cpp engine/rounds.cpp
-  engine/state_store.cpp engine/trace.cpp
+  engine/state_store.cpp engine/touched_columns.cpp engine/trace.cpp
   input/rows.cpp
   parts/bounds.cpp parts/domains.cpp parts/geometry.cpp parts/losses.cpp parts/rates.cpp
   parts/regularizers.cpp parts/starting_weights.cpp
   saving/fields.cpp saving/files.cpp saving/frame.cpp saving/payload.cpp
   simd/dispatch.cpp
-  support/buffer.cpp support/checks.cpp support/os_posix.cpp support/thread_team.cpp
+  support/buffer.cpp support/checks.cpp support/os_posix.cpp support/os_posix_files.cpp
+  support/thread_team.cpp
   weights/frozen.cpp weights/linear.cpp weights/snapshot.cpp weights/softmax.cpp)
 list(TRANSFORM shared_sources PREPEND cpp/src/)
 add_library(ftrl STATIC ${shared_sources} ${learner_HOST} ${PROJECT_BINARY_DIR}/families.cpp)
@@ -124,9 +125,11 @@ endif()
 # All paths are relative, so the same rules serve `cmake --install` and the wheel.
 set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/ftrl)
 write_basic_package_version_file(ftrlConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_package_config_file(cpp/cmake/ftrlConfig.cmake.in ftrlConfig.cmake
+  INSTALL_DESTINATION ${config_dir})
 install(TARGETS ftrl EXPORT ftrlTargets)
 install(EXPORT ftrlTargets NAMESPACE ftrl:: DESTINATION ${config_dir})
-install(FILES cpp/cmake/ftrlConfig.cmake ${PROJECT_BINARY_DIR}/ftrlConfigVersion.cmake
+install(FILES ${PROJECT_BINARY_DIR}/ftrlConfig.cmake ${PROJECT_BINARY_DIR}/ftrlConfigVersion.cmake
   DESTINATION ${config_dir})
 install(DIRECTORY cpp/include/ftrl TYPE INCLUDE)
 
@@ -135,7 +138,7 @@ if(FTRL_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
     cpp/bindings/arrays.cpp cpp/bindings/batches.cpp cpp/bindings/fields.cpp cpp/bindings/learner_type.cpp
-    cpp/bindings/module.cpp cpp/bindings/saving.cpp
+    cpp/bindings/column_names.cpp cpp/bindings/frames.cpp cpp/bindings/module.cpp cpp/bindings/saving.cpp
     cpp/bindings/cells.cpp cpp/bindings/table_calls.cpp cpp/bindings/table_input.cpp
     cpp/bindings/table_type.cpp)
   ftrl_configure(_core)

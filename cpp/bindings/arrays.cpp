@@ -6,9 +6,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "gil.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::python {
@@ -19,86 +21,120 @@ using detail::text;
 
 PyArrayObject* raw(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-py::object own(PyObject* result) {
-  if (result == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(result);
-}
-
 std::string describe(py::handle object) { return py::str(object).cast<std::string>(); }
 
-bool readable_in_place(py::handle object, Floats floats) {
+bool holds_reals(py::handle array) {
+  return std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) != std::string_view::npos;
+}
+
+bool is_time(PyObject* object) {
+  return PyArray_IsScalar(object, Datetime) || PyArray_IsScalar(object, Timedelta);
+}
+
+bool type_has(py::handle object, const char* name) {
+  return py::hasattr(py::type::handle_of(object), name);
+}
+
+bool readable_in_place(py::handle object, Role role) {
   if (!PyArray_CheckExact(object.ptr()) || !PyArray_ISCARRAY_RO(raw(object))) return false;
   const int type = PyArray_TYPE(raw(object));
-  return type == NPY_DOUBLE || (type == NPY_FLOAT && floats == Floats::kKeep);
+  return type == NPY_DOUBLE || (type == NPY_FLOAT && role == Role::kRows);
 }
 
-bool may_be_masked(py::handle object) {
-  return PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) &&
-         py::hasattr(object, "_mask");
+std::span<PyObject*> items_of(py::handle list) {
+  return {PySequence_Fast_ITEMS(list.ptr()),
+          static_cast<std::size_t>(PySequence_Fast_GET_SIZE(list.ptr()))};
 }
 
-/// np.asarray drops masks, also those of the rows of a list.
-bool has_mask(py::handle object) {
-  if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) return may_be_masked(object);
-  return std::any_of(object.begin(), object.end(), may_be_masked);
+bool is_list(py::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
 }
 
-/// Entries of mixed type, as in a frame with nullable or boolean columns.
+/// Whether np.asarray is sure to hide nothing of it: no mask, no missing value, no type, no name.
+bool is_plain(PyObject* object, int depth = 0) {
+  if (PyFloat_Check(object) || PyLong_Check(object) || PyArray_IsScalar(object, Generic))
+    return true;
+  if (PyArray_CheckExact(object)) return depth == 0 || holds_reals(object);
+  if (!is_list(object)) return object == Py_None;
+  return depth < 2 &&
+         std::ranges::all_of(
+             items_of(object), [=](PyObject* item) { return is_plain(item, depth + 1); });
+}
+
+/// Entries of mixed type.
 py::object from_objects(const py::object& array, const char* name) {
-  const py::object entries = own(reinterpret_cast<PyObject*>(PyArray_GETCONTIGUOUS(raw(array))));
+  // A copy, since an entry's __float__ may change the caller's array.
+  const py::object entries = own(PyArray_NewCopy(raw(array), NPY_CORDER));
   const auto rank = static_cast<std::size_t>(PyArray_NDIM(raw(entries)));
   const Output out = new_array({PyArray_DIMS(raw(entries)), rank});
   auto* const* items = static_cast<PyObject* const*>(PyArray_DATA(raw(entries)));
   for (std::size_t i = 0; i < out.values.size(); ++i) {
     PyObject* item = items[i];
-    if (item == nullptr || item == Py_None ||
-        std::string_view(Py_TYPE(item)->tp_name).ends_with("NAType")) {
-      out.values[i] = std::numeric_limits<double>::quiet_NaN();
-      continue;
-    }
-    const auto row = rank == 2
-                         ? std::optional(i / static_cast<std::size_t>(PyArray_DIM(raw(entries), 1)))
-                         : std::nullopt;
-    const bool real =
-        !PyUnicode_Check(item) && !PyBytes_Check(item) && !PyArray_IsScalar(item, ComplexFloating);
-    if (real) out.values[i] = PyFloat_AsDouble(item);
-    if (real && PyErr_Occurred() == nullptr) continue;
-    const bool too_large = real && PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
-    PyErr_Clear();
-    if (too_large) refuse(detail::where(name, row), " has an entry too large for float64");
-    throw py::type_error(text(detail::where(name, row), " must hold real numbers, but has a ",
-                              Py_TYPE(item)->tp_name));
+    const bool missing = item == nullptr || item == Py_None ||
+                         std::string_view(Py_TYPE(item)->tp_name).ends_with("NAType");
+    const auto value = missing ? std::numeric_limits<double>::quiet_NaN() : real_in(item);
+    out.values[i] = value.value_or(0);
+    if (value && !(std::isinf(*value) && PyLong_Check(item))) continue;
+    const std::string place = detail::where(
+        name, rank == 2 ? std::optional(i / static_cast<std::size_t>(PyArray_DIM(raw(entries), 1)))
+                        : std::nullopt);
+    if (value) refuse(place, " has an entry too large for float64");
+    throw py::type_error(
+        text(place, " must hold real numbers, but has a ", Py_TYPE(item)->tp_name));
   }
   return out.array;
 }
 
 py::object as_plain_array(py::handle object, const char* name) {
   try {
-    return own(PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr));
+    return own_result([&] {
+      return PyArray_FromAny(object.ptr(), nullptr, 0, 0, NPY_ARRAY_ENSUREARRAY, nullptr);
+    });
   } catch (const py::error_already_set& error) {
     if (!error.matches(PyExc_ValueError)) throw;
     refuse(name, " must be a rectangular array of numbers: ", describe(error.value()));
   }
 }
 
-py::object converted(py::handle object, const char* name, Floats floats) {
-  py::object array = as_plain_array(object, name);
+py::object contiguous(py::handle array, int type) {
+  return own_result([&] {
+    return PyArray_FROM_OTF(array.ptr(), type, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST);
+  });
+}
+
+py::object converted(py::handle object, const char* name, Role role, py::object& names) {
+  auto array = py::reinterpret_borrow<py::object>(object);
+  if (!is_plain(object.ptr())) {
+    const py::tuple read =
+        call(imported("ftrl._arrays", "read_array"), object, name, role == Role::kRows);
+    array = read[0];
+    if (py::len(read[1]) > 0) names = read[1];
+  }
+  array = as_plain_array(array, name);
   if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
-  if (std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) == std::string_view::npos) {
+  if (!holds_reals(array)) {
     throw py::type_error(
         text(name, " must hold real numbers, but its dtype is ", describe(array.attr("dtype"))));
   }
-  if (has_mask(object)) {
-    const py::module_ numpy = py::module_::import("numpy");
-    const py::object mask =
-        numpy.attr("ma").attr("getmask")(numpy.attr("ma").attr("asarray")(object));
-    if (mask.attr("any")().cast<bool>()) {
-      array = numpy.attr("where")(mask, std::numeric_limits<double>::quiet_NaN(), array);
-    }
+  const bool keep = role == Role::kRows && PyArray_TYPE(raw(array)) == NPY_FLOAT;
+  return contiguous(array, keep ? NPY_FLOAT : NPY_DOUBLE);
+}
+
+/// Refuses what np.asarray would pass off as another integer.
+void require_true_integers(py::handle object, const char* name) {
+  if (!is_plain(object.ptr())) {
+    const Numbers numbers = as_numbers(object, name);
+    if (std::ranges::any_of(numbers.doubles(), [](double value) { return std::isnan(value); }))
+      refuse(name, " has a masked or missing entry");
   }
-  const bool keep = floats == Floats::kKeep && PyArray_TYPE(raw(array)) == NPY_FLOAT;
-  return own(PyArray_FROM_OTF(array.ptr(), keep ? NPY_FLOAT : NPY_DOUBLE,
-                              NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
+  for (PyObject* item : is_list(object) ? items_of(object) : std::span<PyObject*>()) {
+    int overflow = 0;
+    if (PyLong_CheckExact(item)) PyLong_AsLongLongAndOverflow(item, &overflow);
+    if (overflow != 0) refuse(name, " has the index ", describe(item), ", which is out of range");
+    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
+        (PyArray_Check(item) && PyArray_ISBOOL(raw(item))))
+      throw py::type_error(text(name, " must hold integers, but has ", describe(item)));
+  }
 }
 
 template <class T>
@@ -120,15 +156,17 @@ void import_numpy() {
   if (_import_array() < 0) throw py::error_already_set();
 }
 
-Numbers as_numbers(py::handle object, const char* name, Floats floats) {
-  py::object owner = readable_in_place(object, floats) ? py::reinterpret_borrow<py::object>(object)
-                                                       : converted(object, name, floats);
+Numbers as_numbers(py::handle object, const char* name, Role role) {
+  py::object names;
+  py::object owner = readable_in_place(object, role) ? py::reinterpret_borrow<py::object>(object)
+                                                     : converted(object, name, role, names);
   PyArrayObject* array = raw(owner);
   const std::span<const Py_ssize_t> shape(PyArray_DIMS(array),
                                           static_cast<std::size_t>(PyArray_NDIM(array)));
   std::size_t size = 1;
   for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
-  return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape};
+  return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape,
+          std::move(names)};
 }
 
 Numbers as_vector(py::handle object, const char* name) {
@@ -138,6 +176,7 @@ Numbers as_vector(py::handle object, const char* name) {
 }
 
 Integers as_integers(py::handle object, const char* name) {
+  if (!PyArray_CheckExact(object.ptr())) require_true_integers(object, name);
   py::object array = PyArray_CheckExact(object.ptr()) ? py::reinterpret_borrow<py::object>(object)
                                                       : as_plain_array(object, name);
   const auto size = static_cast<std::size_t>(PyArray_SIZE(raw(array)));
@@ -146,25 +185,28 @@ Integers as_integers(py::handle object, const char* name) {
         text(name, " must hold integers, but its dtype is ", describe(array.attr("dtype"))));
   }
   if (PyArray_NDIM(raw(array)) > 1) refuse(name, " must be one-dimensional");
-  if (may_be_masked(object) && object.attr("mask").attr("any")().cast<bool>())
-    refuse(name, " has a masked entry");
+  const bool may_wrap = PyArray_ISUNSIGNED(raw(array)) && PyArray_ITEMSIZE(raw(array)) == 8;
   const int type = PyArray_TYPE(raw(array)) == NPY_INT32 ? NPY_INT32 : NPY_INT64;
-  if (PyArray_TYPE(raw(array)) != type || !PyArray_ISCARRAY_RO(raw(array))) {
-    array = own(PyArray_FROM_OTF(array.ptr(), type, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST));
-  }
+  if (PyArray_TYPE(raw(array)) != type || !PyArray_ISCARRAY_RO(raw(array)))
+    array = contiguous(array, type);
   const void* data = PyArray_DATA(raw(array));
   if (type == NPY_INT32)
     return {std::move(array), std::span(static_cast<const std::int32_t*>(data), size)};
-  return {std::move(array), std::span(static_cast<const std::int64_t*>(data), size)};
+  const std::span values(static_cast<const std::int64_t*>(data), size);
+  for (const std::int64_t value : values.first(may_wrap ? size : 0)) {
+    if (value < 0)
+      refuse(name, " has the index ", static_cast<std::uint64_t>(value), ", which is out of range");
+  }
+  return {std::move(array), values};
 }
 
 Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
   const auto refuse_width = [&](py::handle shaped) {
     refuse(name, " must have shape (rows, ", dim, "), but has shape ",
-           describe(shaped.attr("shape")));
+           describe(attribute(shaped, "shape")));
   };
-  if (!py::hasattr(object, "tocsr")) {
-    values_ = as_numbers(object, name, Floats::kKeep);
+  if (PyArray_CheckExact(object.ptr()) || !type_has(object, "tocsr")) {
+    values_ = as_numbers(object, name, Role::kRows);
     const auto shape = values_.shape;
     const bool column = shape.size() == 1 && (dim == 1 || values_.size == 0);
     if (!column && (shape.size() != 2 || static_cast<std::size_t>(shape[1]) != dim))
@@ -173,10 +215,10 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
     count_ = values_.size / dim;
     return;
   }
-  const py::tuple shape = object.attr("shape");
+  const py::tuple shape = attribute(object, "shape");
   if (shape.size() != 2 || shape[1].cast<std::size_t>() != dim) refuse_width(object);
   count_ = shape[0].cast<std::size_t>();
-  values_ = as_numbers(object.attr("data"), name, Floats::kKeep);
+  values_ = as_numbers(attribute(object, "data"), name, Role::kRows);
   indptr_ = as_integers(object.attr("indptr"), text(name, ".indptr").c_str());
   indices_ = as_integers(object.attr("indices"), text(name, ".indices").c_str());
   std::visit(
@@ -191,33 +233,50 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
       indptr_.values);
 }
 
+std::optional<double> real_in(py::handle object) {
+  PyObject* const item = object.ptr();
+  if (PyUnicode_Check(item) || PyBytes_Check(item) || PyArray_IsScalar(item, ComplexFloating) ||
+      PyArray_IsScalar(item, Void) || is_time(item) || (PyArray_Check(item) && !holds_reals(item)))
+    return std::nullopt;
+  const double value = unless_exiting([&] { return PyFloat_AsDouble(item); });
+  if (value != -1 || PyErr_Occurred() == nullptr) return value;
+  const bool too_large = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+  if (!too_large && PyErr_ExceptionMatches(PyExc_TypeError) == 0 &&
+      PyErr_ExceptionMatches(PyExc_ValueError) == 0)
+    throw py::error_already_set();
+  PyErr_Clear();
+  return too_large ? std::optional(HUGE_VAL) : std::nullopt;
+}
+
 double as_real(py::handle object, const char* name) {
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True ? 1 : 0;
-  if (PyArray_IsScalar(object.ptr(), Integer) || PyArray_IsScalar(object.ptr(), Floating) ||
-      PyArray_IsScalar(object.ptr(), Bool)) {
-    return PyFloat_AsDouble(object.ptr());
+  if (PyLong_CheckExact(object.ptr()) || PyArray_IsScalar(object.ptr(), Generic)) {
+    if (const auto value = real_in(object); value && std::isfinite(*value)) return *value;
   }
   if (object.is_none()) throw py::type_error(text(name, " must be a number, but is None"));
-  if (PyLong_CheckExact(object.ptr())) {
-    const double value = PyLong_AsDouble(object.ptr());
-    if (PyErr_Occurred() == nullptr) return value;
-    PyErr_Clear();
-  }
   const Numbers numbers = as_numbers(object, name);
   if (!numbers.shape.empty()) refuse_shape(numbers, name, "be a single number");
   return numbers.doubles()[0];
 }
 
 std::int64_t as_integer(py::handle object, const char* name) {
-  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr())) {
+  if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr()) ||
+      PyArray_IsScalar(object.ptr(), Bool) || is_time(object.ptr()) ||
+      (PyArray_Check(object.ptr()) && std::isnan(as_real(object, name)))) {
     throw py::type_error(text(name, " must be an integer, but is ", describe(py::repr(object))));
   }
   int overflow = 0;
-  const std::int64_t value =
-      PyLong_AsLongLongAndOverflow(own(PyNumber_Index(object.ptr())).ptr(), &overflow);
-  if (overflow != 0) refuse(name, " is out of range");
+  const py::object whole = own_result([&] { return PyNumber_Index(object.ptr()); });
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(whole.ptr(), &overflow);
+  if (overflow != 0) refuse(name, " is ", describe(whole), ", which is out of range");
   return value;
+}
+
+std::size_t as_count(py::handle object, const char* name) {
+  const std::int64_t value = as_integer(object, name);
+  if (value < 1) refuse(name, " must be at least 1, but is ", value);
+  return static_cast<std::size_t>(value);
 }
 
 bool as_flag(py::handle object, const char* name) {
@@ -231,10 +290,9 @@ py::object plain_form(py::handle object) {
   if (PyArray_Check(value)) {
     const bool plain = std::string_view("biufUTO").find(PyArray_DESCR(raw(object))->kind) !=
                        std::string_view::npos;
-    return plain ? object.attr("tolist")() : py::object();
+    return plain ? call(attribute(object, "tolist")) : py::object();
   }
-  if (PyArray_IsScalar(value, Datetime) || PyArray_IsScalar(value, Timedelta))
-    return object.attr("item")().is_none() ? py::none() : py::object();
+  if (is_time(value)) return object.attr("item")().is_none() ? py::none() : py::object();
   if (PyArray_IsScalar(value, Bool)) return py::bool_(PyArrayScalar_VAL(value, Bool) != 0);
   if (PyArray_IsScalar(value, Integer)) return own(PyNumber_Index(value));
   return PyArray_IsScalar(value, Floating) ? own(PyNumber_Float(value)) : py::object();

@@ -24,6 +24,9 @@ struct Numbers {
   std::size_t size = 0;
   bool is_float = false;
   std::span<const Py_ssize_t> shape;
+  /// Null, or a list of what ftrl._arrays.Names says of the frame, or of the rows, that it came
+  /// from.
+  py::object names{};
 
   [[nodiscard]] std::span<const double> doubles() const {
     return {static_cast<const double*>(data), size};
@@ -33,11 +36,12 @@ struct Numbers {
   }
 };
 
-enum class Floats : bool { kWiden, kKeep };
+/// Rows may stay float32, and a column of categories among them draws a warning.
+enum class Role : bool { kOther, kRows };
 
 /// Any array of real numbers, in place where its form allows. Masked and missing entries become
 /// NaN, for the core to refuse with their row.
-Numbers as_numbers(py::handle object, const char* name, Floats floats = Floats::kWiden);
+Numbers as_numbers(py::handle object, const char* name, Role role = Role::kOther);
 /// float64 with one dimension, or a scalar as one entry.
 Numbers as_vector(py::handle object, const char* name);
 
@@ -50,6 +54,7 @@ class Optional {
   [[nodiscard]] std::optional<std::span<const double>> get() const {
     return numbers_.owner ? std::optional(numbers_.doubles()) : std::nullopt;
   }
+  [[nodiscard]] const Numbers& numbers() const { return numbers_; }
 
  private:
   Numbers numbers_;
@@ -73,6 +78,7 @@ class Matrix {
   Matrix(py::handle object, const char* name, std::size_t dim);
   [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] const Numbers& numbers() const { return values_; }
 
  private:
   Numbers values_;
@@ -81,9 +87,13 @@ class Matrix {
   std::size_t count_;
 };
 
+/// The value of anything that is a real number. Text, dates and durations are none, though float()
+/// takes some of them. One too large for float64 is infinite.
+std::optional<double> real_in(py::handle object);
 double as_real(py::handle object, const char* name);
 std::int64_t as_integer(py::handle object, const char* name);
-
+/// An integer of 1 or more.
+std::size_t as_count(py::handle object, const char* name);
 bool as_flag(py::handle object, const char* name);
 
 /// A NumPy array or scalar of numbers, strings or objects as Python's own, and NaT as None. For

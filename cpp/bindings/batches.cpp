@@ -3,6 +3,7 @@
 #include <array>
 
 #include "arrays.hpp"
+#include "column_names.hpp"
 #include "engine/batch_driver.hpp"
 #include "fields.hpp"
 #include "gil.hpp"
@@ -21,8 +22,10 @@ class Batch {
         py::handle comparator, py::handle progress)
       : learner(learner_of(self)),
         matrix(rows, name, learner.dim()),
+        named_(learner, matrix.numbers(), name),
         comparator_(comparator, "comparator"),
         progress_(progress) {
+    require_same_order(learner, comparator_.numbers(), "comparator");
     const std::size_t count = matrix.count();
     losses_ = new_vector(count);
     if (actions)
@@ -39,11 +42,10 @@ class Batch {
   /// Calls body(view) without the GIL, and returns the fields of the Trace.
   template <class Body>
   py::tuple play(Body&& body) {
-    {
-      const py::gil_scoped_release released;
+    without_gil([&] {
       body(TraceView{losses_.values, predictions.values, actions_.values, regret_.values,
                      bound_.values});
-    }
+    });
     progress_.finish(matrix.count());
     return py::make_tuple(losses_.array, predictions.array, actions_.array, regret_.array,
                           bound_.array);
@@ -55,6 +57,7 @@ class Batch {
   Output predictions;
 
  private:
+  const NamedRounds named_;
   const Optional comparator_;
   Progress progress_;
   Output losses_, actions_, regret_, bound_;
@@ -64,11 +67,12 @@ py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
               py::handle comparator, py::handle progress, py::handle next_hints,
               py::handle threads) {
   Batch batch(self, gradients, "gradients", actions, regret, comparator, progress);
-  batch.options.threads =
-      static_cast<std::size_t>(std::max<std::int64_t>(as_integer(threads, "threads"), 0));
+  batch.options.threads = as_count(threads, "threads");
   std::optional<Matrix> hints;
-  if (!next_hints.is_none())
+  if (!next_hints.is_none()) {
     batch.options.next_hints = hints.emplace(next_hints, "next_hints", batch.learner.dim()).rows();
+    require_same_order(batch.learner, hints->numbers(), "next_hints");
+  }
   return batch.play(
       [&](const TraceView& out) { batch.learner.run(batch.matrix.rows(), out, batch.options); });
 }
@@ -97,11 +101,15 @@ Numbers as_column(py::handle object, const char* name) {
 
 py::tuple learn(py::handle self, py::handle rows, bool actions, bool regret, py::handle comparator,
                 py::handle progress, py::handle y, py::handle loss, py::handle sample_weight) {
-  const Loss chosen = as_loss(loss);
+  const Loss chosen = as_loss(loss, losses_of(learner_of(self)));
   Batch batch(self, rows, "X", actions, regret, comparator, progress);
   const Numbers labels = as_column(y, "y");
   const Numbers weights = as_column(sample_weight, "sample_weight");
-  if (weights.owner) batch.options.sample_weight = weights.doubles();
+  std::vector<double> repeated;
+  if (weights.owner && weights.shape.empty())
+    repeated.assign(batch.matrix.count(), weights.doubles()[0]);
+  if (weights.owner)
+    batch.options.sample_weight = weights.shape.empty() ? repeated : weights.doubles();
   batch.predictions = new_vector(batch.matrix.count());
   return batch.play([&](const TraceView& out) {
     batch.learner.learn(batch.matrix.rows(), labels.doubles(), chosen, out, batch.options);
@@ -112,10 +120,8 @@ py::object predict(py::handle self, py::handle rows) {
   const Learner& learner = learner_of(self);
   const Matrix matrix(rows, "X", learner.dim());
   const Output out = new_vector(matrix.count());
-  {
-    const py::gil_scoped_release released;
-    learner.predict(matrix.rows(), out.values);
-  }
+  require_same_order(learner, matrix.numbers(), "X");
+  without_gil([&] { learner.predict(matrix.rows(), out.values); });
   return out.array;
 }
 
@@ -132,6 +138,9 @@ void bind_batches(py::module_& module) {
   module.def("require_prefix_form", [=](py::handle self) { require_prefix_form(engine(self)); });
   module.def("skip_rounds", [=](py::handle self, py::handle summed) {
     skip_rounds(engine(self), engine(summed));
+  });
+  module.def("require_same_rows", [=](py::handle start, py::handle part, py::handle summed) {
+    require_same_rows(engine(start), engine(part), engine(summed));
   });
   module.def("append_rounds", [=](py::handle self, py::handle part, std::uint64_t first_round) {
     append_rounds(engine(self), engine(part), first_round);

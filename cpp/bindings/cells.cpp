@@ -1,6 +1,7 @@
 #include "cells.hpp"
 
 #include "arrays.hpp"
+#include "gil.hpp"
 
 namespace ftrl::python {
 
@@ -108,6 +109,7 @@ Cell CellReader::uncommon(const py::object& value, bool in_list) {
   // An array of no dimensions may hold another, or even itself.
   const py::object plain = plain_form(value);
   if (plain && !py::hasattr(plain, "ndim")) return cell(plain.ptr(), in_list);
+  if (const auto real = any_real_ ? real_in(value) : std::nullopt) return Cell::of_real(*real);
   return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
 }
 
@@ -116,7 +118,9 @@ void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cell
     if (!py::hasattr(row, "items"))
       tables::refuse_type("a row must be a dict of names and values, but got a ",
                           Py_TYPE(row.ptr())->tp_name);
-    return append_row(py::dict(row.attr("items")()), cells);
+    return append_row(
+        call(py::handle(reinterpret_cast<PyObject*>(&PyDict_Type)), call(attribute(row, "items"))),
+        cells);
   }
   PyObject* key = nullptr;
   PyObject* value = nullptr;

@@ -13,6 +13,9 @@ namespace tables = detail::tables;
 /// Its cells last as long as it does, whatever becomes of the containers that they came from.
 class CellReader {
  public:
+  /// With `any_real`, whatever has a real value is a number, as a Fraction is.
+  explicit CellReader(bool any_real = false) : any_real_(any_real) {}
+
   tables::Cell cell(PyObject* value, bool in_list = false);
   /// Appends the items of a mapping. A key that is no string is taken as it prints.
   void append_row(py::handle row, std::vector<tables::NamedCell>& cells);
@@ -22,6 +25,7 @@ class CellReader {
   tables::Cell integer(PyObject* value);
   tables::Cell uncommon(const py::object& value, bool in_list);
 
+  bool any_real_;
   tables::Arena arena_;
   std::vector<py::object> kept_;
 };

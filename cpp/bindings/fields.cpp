@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "arrays.hpp"
-#include "parts/losses.hpp"
+#include "gil.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::python {
@@ -24,23 +24,23 @@ class Callback {
     if (PyCallable_Check(function.ptr()) == 0)
       throw py::type_error(text(name, " must be callable"));
     function_.reset(function.inc_ref().ptr(), [](PyObject* held) {
-      const py::gil_scoped_acquire gil;
+      const GilHeld gil;
       Py_DECREF(held);
     });
   }
   [[nodiscard]] py::handle function() const { return function_.get(); }
 
   double operator()(std::uint64_t t) const {
-    const py::gil_scoped_acquire gil;
-    return as_real(function()(t), result_.c_str());
+    const GilHeld gil;
+    return as_real(call(function(), t), result_.c_str());
   }
   double operator()(std::span<const double> x) const {
-    const py::gil_scoped_acquire gil;
-    return as_real(function()(to_array(x)), result_.c_str());
+    const GilHeld gil;
+    return as_real(call(function(), to_array(x)), result_.c_str());
   }
   void operator()(std::span<const double> theta, std::span<double> x) const {
-    const py::gil_scoped_acquire gil;
-    const Numbers result = as_vector(function()(to_array(theta)), result_.c_str());
+    const GilHeld gil;
+    const Numbers result = as_vector(call(function(), to_array(theta)), result_.c_str());
     detail::require_size(result_, result.size, x.size());
     std::ranges::copy(result.doubles(), x.begin());
   }
@@ -89,7 +89,9 @@ Variant as_part(py::handle part, const char* name, const char* rule) {
 bool is_pair_of_sequences(py::handle object) {
   if (!(PyTuple_Check(object.ptr()) || PyList_Check(object.ptr())) || py::len(object) != 2)
     return false;
-  if (PyObject_Length(object[py::int_(0)].ptr()) >= 0) return true;
+  const py::object first = object[py::int_(0)];
+  if (PyObject_Length(first.ptr()) >= 0) return true;
+  if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw py::error_already_set();
   PyErr_Clear();
   return false;
 }
@@ -140,9 +142,10 @@ struct FromPython {
   }
   void operator()(Domain* part) const {
     *part = as_part<Domain>(object, name, "a domain, such as Ball(1.0)");
+    call(imported("ftrl._parts", "warn_of_overrides"), object);
   }
   void operator()(Rate* part) const {
-    *part = as_part<Rate>(object, name, "a number or a rate, such as Adaptive()");
+    *part = as_part<Rate>(object, name, "a number, or a rate that this learner takes");
   }
   void operator()(Regularizer* part) const {
     *part = as_part<Regularizer>(object, name, "a regulariser, such as L2()");
@@ -228,9 +231,13 @@ Domain as_domain(const py::tuple& spec) {
   throw py::type_error("not a domain");
 }
 
-Loss as_loss(py::handle loss) {
-  if (PyUnicode_Check(loss.ptr())) return detail::loss_named(loss.cast<std::string_view>());
-  return as_part<Loss>(loss, "loss", "one of ftrl.losses, or the name of one");
+Loss as_loss(py::handle loss, detail::LossSet advised) {
+  if (!PyUnicode_Check(loss.ptr()))
+    return as_part<Loss>(loss, "loss", "one of ftrl.losses, or the name of one");
+  Py_ssize_t size = 0;
+  const char* const name = PyUnicode_AsUTF8AndSize(loss.ptr(), &size);
+  if (name == nullptr) throw py::error_already_set();
+  return detail::loss_named({name, static_cast<std::size_t>(size)}, advised);
 }
 
 py::tuple clean_part(const py::tuple& spec) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/settings.hpp"
+#include "parts/losses.hpp"
 
 namespace ftrl::python {
 
@@ -19,8 +20,8 @@ namespace py = pybind11;
 void read_field(const detail::Field& field, py::handle object);
 
 Domain as_domain(const py::tuple& spec);
-/// From a loss object, or the name of one. Runs no Python code.
-Loss as_loss(py::handle loss);
+/// From a loss object, or the name of one. A name that is none is answered with the `advised`.
+Loss as_loss(py::handle loss, detail::LossSet advised);
 /// Validates any part, and returns its spec with the arguments in their clean form.
 py::tuple clean_part(const py::tuple& spec);
 

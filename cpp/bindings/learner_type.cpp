@@ -3,6 +3,7 @@
 #include <array>
 
 #include "arrays.hpp"
+#include "column_names.hpp"
 #include "engine/engine.hpp"
 #include "fields.hpp"
 #include "methods.hpp"
@@ -37,8 +38,11 @@ py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
                 PyObject* keywords) {
   const auto [g, hint] = parse<2>("step", {"g", "next_hint"}, 2, arguments, count, keywords);
   const Numbers gradient = as_vector(g, "the gradient g");
+  const NamedRounds named(learner, gradient, "the gradient g");
   if (!hint) return to_reused_array(learner.step(gradient.doubles()));
-  return to_array(learner.step(gradient.doubles(), as_vector(hint, "next_hint").doubles()));
+  const Numbers guess = as_vector(hint, "next_hint");
+  require_same_order(learner, guess, "next_hint");
+  return to_array(learner.step(gradient.doubles(), guess.doubles()));
 }
 
 py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
@@ -49,6 +53,7 @@ py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count
   if (indices) {
     learner.update(row.doubles(), as_integers(indices, "indices").indices());
   } else {
+    const NamedRounds named(learner, row, "values");
     learner.update(row.doubles());
   }
   return py::none();
@@ -63,10 +68,13 @@ py::object learn_one(Learner& learner, PyObject* const* arguments, Py_ssize_t co
   const Numbers row = as_vector(values, "values");
   const auto label = y ? std::optional(as_real(y, "y")) : std::nullopt;
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
-  return py::float_(indices ? learner.learn_one(row.doubles(),
-                                                as_integers(indices, "indices").indices(), label,
-                                                as_loss(loss), weight)
-                            : learner.learn_one(row.doubles(), label, as_loss(loss), weight));
+  const Loss chosen = as_loss(loss, losses_of(learner));
+  if (indices) {
+    return py::float_(learner.learn_one(row.doubles(), as_integers(indices, "indices").indices(),
+                                        label, chosen, weight));
+  }
+  const NamedRounds named(learner, row, "values");
+  return py::float_(learner.learn_one(row.doubles(), label, chosen, weight));
 }
 
 py::object predict_one(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
@@ -74,6 +82,7 @@ py::object predict_one(Learner& learner, PyObject* const* arguments, Py_ssize_t 
   const auto [values, indices] =
       parse<2>("predict_one", {"values", "indices"}, 1, arguments, count, keywords);
   const Numbers row = as_vector(values, "values");
+  if (!indices) require_same_order(learner, row, "values");
   return py::float_(
       indices ? learner.predict_one(row.doubles(), as_integers(indices, "indices").indices())
               : learner.predict_one(row.doubles()));
@@ -154,6 +163,10 @@ void add_learner_types(py::module_& module) {
 Learner& learner_of(py::handle object) {
   require_learner(object);
   return initialised(object.ptr());
+}
+
+detail::LossSet losses_of(const Learner& learner) {
+  return detail::Access::engine(learner).binding.can.losses;
 }
 
 void adopt(py::handle object, Learner learner) {

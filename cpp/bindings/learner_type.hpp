@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include "ftrl/learner.hpp"
+#include "parts/losses.hpp"
 
 namespace ftrl::python {
 
@@ -13,6 +14,7 @@ void add_learner_types(py::module_& module);
 
 /// The learner inside a Python object; an error if there is none, or `__init__` never ran.
 Learner& learner_of(py::handle object);
+detail::LossSet losses_of(const Learner& learner);
 /// Gives a learner to an object that has none. Replacing one would pull it from under a thread.
 void adopt(py::handle object, Learner learner);
 

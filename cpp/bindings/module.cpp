@@ -3,20 +3,36 @@
 
 #include "arrays.hpp"
 #include "batches.hpp"
+#include "column_names.hpp"
 #include "engine/engine.hpp"
 #include "engine/trace.hpp"
 #include "fields.hpp"
+#include "frames.hpp"
 #include "ftrl/ftrl.hpp"
 #include "gil.hpp"
 #include "learner_type.hpp"
 #include "saving.hpp"
 #include "support/checks.hpp"
 #include "table_calls.hpp"
+#include "weights/snapshot.hpp"
 
 namespace ftrl::python {
 namespace {
 
 using detail::Access;
+
+Optional as_comparator(py::handle self, py::handle comparator) {
+  Optional given(comparator, "comparator");
+  require_same_order(learner_of(self), given.numbers(), "comparator");
+  return given;
+}
+
+/// Calls a Python function as one call of the learner's, for a class that is written in Python.
+template <class Pass>
+py::object call_holding(py::handle self, py::handle function) {
+  const Pass pass(Access::engine(learner_of(self)).guard);
+  return call(function);
+}
 
 void bind_learners(py::module_& m) {
   add_learner_types(m);
@@ -52,16 +68,23 @@ void bind_learners(py::module_& m) {
         [](py::handle self) { return learner_of(self).squared_gradient_sum(); });
   m.def("gradient_sum", [](py::handle self) { return to_array(learner_of(self).gradient_sum()); });
   m.def("best_action", [](py::handle self) { return to_array(learner_of(self).best_action()); });
+  m.def("has_linearised_losses", [](py::handle self) {
+    const detail::Engine& engine = Access::engine(learner_of(self));
+    const detail::AccessGuard::Reader pass(engine.guard);
+    return has_linearised_losses(engine);
+  });
+  m.def("call_as_query", call_holding<detail::AccessGuard::Reader>);
+  m.def("call_as_change", call_holding<detail::AccessGuard::Writer>);
   m.def("action", [](py::handle self) {
     const Output out = new_vector(learner_of(self).dim());
     learner_of(self).action(out.values);
     return out.array;
   });
   m.def("regret", [](py::handle self, py::handle comparator) {
-    return learner_of(self).regret(Optional(comparator, "comparator").get());
+    return learner_of(self).regret(as_comparator(self, comparator).get());
   });
   m.def("regret_bound", [](py::handle self, py::handle comparator) {
-    return learner_of(self).regret_bound(Optional(comparator, "comparator").get());
+    return learner_of(self).regret_bound(as_comparator(self, comparator).get());
   });
 }
 
@@ -75,12 +98,15 @@ void bind_snapshot(py::module_& m) {
       .def("predict",
            [](const Snapshot& self, py::handle rows) {
              const Matrix matrix(rows, "X", self.dim());
+             require_same_order(detail::column_names_of(self), matrix.numbers(), self.dim(), "X");
              const Output out = new_vector(matrix.count());
              without_gil([&] { self.predict(matrix.rows(), out.values); });
              return out.array;
            })
       .def("predict_one", [](const Snapshot& self, py::handle values, py::handle indices) {
         const Numbers row = as_vector(values, "values");
+        if (indices.is_none())
+          require_same_order(detail::column_names_of(self), row, self.dim(), "values");
         return indices.is_none()
                    ? self.predict_one(row.doubles())
                    : self.predict_one(row.doubles(), as_integers(indices, "indices").indices());
@@ -102,10 +128,7 @@ void bind_parts(py::module_& m) {
       detail::refuse("x must be a point, or a matrix with one in each row");
     const auto dim = static_cast<std::size_t>(points.shape.empty() ? 1 : points.shape.back());
     const Output out = new_array(points.shape);
-    {
-      const py::gil_scoped_release released;
-      project(domain, points.doubles(), dim, out.values);
-    }
+    without_gil([&] { project(domain, points.doubles(), dim, out.values); });
     return out.array;
   });
   m.def("contains", [](const py::tuple& spec, py::handle x, py::handle tolerance) {
@@ -141,6 +164,7 @@ PYBIND11_MODULE(_core, m) {
   bind_learners(m);
   bind_snapshot(m);
   bind_tables(m);
+  bind_frames(m);
   bind_saving(m);
   bind_parts(m);
   bind_bounds(m);

@@ -1,6 +1,6 @@
 #include "saving.hpp"
 
-#include <pybind11/stl/filesystem.h>
+#include <pybind11/stl.h>
 
 #include <cerrno>
 #include <sstream>
@@ -47,7 +47,7 @@ py::object open_payload(const detail::Payload& payload, const py::dict& classes)
 }
 
 std::filesystem::path as_path(py::handle path) {
-  return py::module_::import("os").attr("fspath")(path).cast<std::filesystem::path>();
+  return call(imported("os", "fsencode"), path).cast<std::string>();
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
@@ -88,7 +88,11 @@ void bind_saving(py::module_& module) {
     std::istringstream in(std::move(frame));
     const detail::Payload payload = detail::read_frame(in);
     if (is_table_model(self)) return adopt(self, detail::tables::decode_model(payload));
-    adopt(self, detail::decode(payload, supply));
+    const py::object results = parts.attr("get")("first_results", py::list());
+    adopt(self, detail::decode(payload, {supply, results.cast<std::vector<double>>()}));
+  });
+  module.def("first_results", [](py::handle self) {
+    return Access::engine(learner_of(self)).settings->first_results;
   });
 }
 

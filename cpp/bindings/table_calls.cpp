@@ -4,6 +4,7 @@
 
 #include "arrays.hpp"
 #include "fields.hpp"
+#include "ftrl/normalized.hpp"
 #include "gil.hpp"
 #include "learner_type.hpp"
 #include "table_input.hpp"
@@ -49,12 +50,17 @@ tables::Resize growing(GrowingArray& array) {
 /// With `loss` None it is a classifier.
 void initialise_table(py::handle self, const py::tuple& features, py::handle loss,
                       const std::optional<py::list>& classes, py::handle learner) {
-  adopt(self, std::make_shared<TableModel>(
-                  as_recipe(features),
-                  loss.is_none() ? losses::Logistic() : tables::regression_loss(as_loss(loss)),
-                  classes ? std::make_shared<const tables::Classes>(as_labels(*classes, "classes"))
-                          : nullptr,
-                  learner.is_none() ? nullptr : &learner_of(learner)));
+  const Learner* const given = learner.is_none() ? nullptr : &learner_of(learner);
+  const detail::LossSet advised =
+      tables::kRegressionLosses &
+      (given != nullptr ? losses_of(*given) : losses_of(NormalizedFTRL(1)));
+  adopt(self,
+        std::make_shared<TableModel>(
+            as_recipe(features),
+            loss.is_none() ? losses::Logistic() : tables::regression_loss(as_loss(loss, advised)),
+            classes ? std::make_shared<const tables::Classes>(as_labels(*classes, "classes"))
+                    : nullptr,
+            given));
 }
 
 py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& y,
@@ -64,12 +70,8 @@ py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& 
   GrowingArray losses;
   GrowingArray predictions;
   const tables::Lesson lesson{
-      input.target(y),
-      input.target(sample_weight),
-      static_cast<std::size_t>(std::max<std::int64_t>(as_integer(threads, "threads"), 0)),
-      growing(losses),
-      growing(predictions),
-      Progress(report)};
+      input.target(y), input.target(sample_weight), as_count(threads, "threads"),
+      growing(losses), growing(predictions),        Progress(report)};
   const std::size_t width =
       without_gil([&, rows = input.table(table)] { return learn(model, rows, lesson); });
   Progress(report).finish(losses.size());
@@ -151,7 +153,7 @@ void bind_tables(py::module_& m) {
         [](const py::tuple& arguments) { return from_recipe(*as_recipe(arguments)); });
   m.def("transform", [](const py::tuple& features, const py::tuple& table, py::handle dim) {
     TableInput input;
-    const auto slots = static_cast<std::size_t>(std::max<std::int64_t>(as_integer(dim, "dim"), 0));
+    const std::size_t slots = as_count(dim, "dim");
     const HashedRows out =
         without_gil([&, recipe = as_recipe(features), rows = input.table(table)] {
           return transform(recipe, rows, slots, Progress());

@@ -2,6 +2,7 @@
 
 #include <pybind11/stl.h>
 
+#include "gil.hpp"
 #include "tables/arrow.hpp"
 
 namespace ftrl::python {
@@ -47,7 +48,7 @@ tables::Table keeping_interrupts(tables::Table table) {
       return next();
     } catch (const std::runtime_error& error) {
       if (std::string_view(error.what()).find("KeyboardInterrupt") == std::string_view::npos) throw;
-      const py::gil_scoped_acquire gil;
+      const GilHeld gil;
       PyErr_SetNone(PyExc_KeyboardInterrupt);
       throw py::error_already_set();
     }
@@ -108,8 +109,8 @@ tables::TableBatch TableInput::batch_of_rows(const py::list& rows) {
 tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
   names_ = form[1].cast<std::vector<std::string>>();
   return {form[2].cast<std::size_t>(), names_, [this, get = form[3].ptr()](std::size_t place) {
-            const py::gil_scoped_acquire gil;
-            return column(py::handle(get)(place));
+            const GilHeld gil;
+            return column(call(get, place));
           }};
 }
 

@@ -12,6 +12,9 @@ namespace ftrl::python {
 /// It keeps alive all that its results point to. They are for use without the GIL.
 class TableInput {
  public:
+  /// `any_real` is for its CellReader.
+  explicit TableInput(bool any_real = false) : reader_(any_real) {}
+
   tables::Table table(const py::tuple& form);
   /// From (name, column), of which either may be None.
   tables::Target target(const py::tuple& form);

@@ -36,7 +36,7 @@ enum class Capability : std::uint8_t {
 
 /// The protocol that every learner shares: play `action()`, see a gradient, move.
 ///
-/// A member that a learner does not have throws std::invalid_argument.
+/// A member that a learner does not have throws std::invalid_argument, unless it says otherwise.
 /// Copies are deep, and a copy into a plain Learner loses nothing. Any number of threads may call
 /// const members at once. A call that would overlap a change throws std::runtime_error instead.
 class Learner {
@@ -55,7 +55,10 @@ class Learner {
   /// The action to play now.
   [[nodiscard]] std::vector<double> action() const;
   void action(std::span<double> out) const;
-  /// The rate that produced `action()`; infinite while an adaptive rate has seen only zeros.
+  /// The rate that produced `action()`; infinite while an adaptive rate has seen only zeros. It is
+  /// always infinite for FTL and StronglyConvexFTL, which have no regulariser, and for
+  /// FTRLProximal, whose rates are in its state. NormalizedFTRL and AdaGrad throw
+  /// std::invalid_argument.
   [[nodiscard]] double eta() const;
   /// The same for each coordinate, and the only form that AdaGrad has.
   [[nodiscard]] std::vector<double> coordinate_eta() const;
@@ -67,7 +70,8 @@ class Learner {
   /// The mean of the actions played, for an FTRL constructed with `average`.
   [[nodiscard]] std::vector<double> average_action() const;
 
-  /// One round. Returns the next action, valid until the learner next changes. Allocates nothing.
+  /// One round. Returns the next action, valid until the learner next changes. Allocates nothing,
+  /// but above 2^18 columns the first dense round maps its scratch.
   std::span<const double> step(std::span<const double> g);
   /// For FTRL: the next action is played optimistically, as if `next_hint` were the next gradient.
   std::span<const double> step(std::span<const double> g, std::span<const double> next_hint);
@@ -104,7 +108,9 @@ class Learner {
   [[nodiscard]] double regret(Comparator comparator = std::nullopt) const;
   /// A proven upper bound on `regret(comparator)`, up to rounding.
   [[nodiscard]] double regret_bound(Comparator comparator = std::nullopt) const;
-  /// The best fixed action in hindsight. Throws std::invalid_argument where there is none.
+  /// The best fixed action in hindsight, for the losses that `regret` measures. After `learn` those
+  /// are linearised, and it may be far from the best for the true ones. Throws
+  /// std::invalid_argument where there is none.
   [[nodiscard]] std::vector<double> best_action() const;
 
   /// Back to round 0, with the same settings.

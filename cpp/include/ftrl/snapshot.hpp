@@ -18,7 +18,7 @@ struct LearnerSnapshot;
 /// only the non-zero weights, which its copies share. Any number of threads may use it at any time.
 class Snapshot {
  public:
-  /// Takes O(dim) time. Other learners throw std::invalid_argument.
+  /// Takes at most O(dim) time. Other learners throw std::invalid_argument.
   explicit Snapshot(const Learner& learner);
   // Nothing is moved, so that none is ever empty.
   Snapshot(const Snapshot&) = default;

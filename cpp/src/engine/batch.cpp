@@ -20,8 +20,7 @@ Stop Batch::play(const Chunk& chunk) {
   if (has_sparse_rounds()) {
     SparseBatch sparse = rows.sparse_batch(first, keep_action(out) ? 1 : count);
     sparse.labels = from_row(labels, first);
-    engine.core.action_is_current = engine.kernels().write_action == nullptr;
-    return engine.kernels().play_sparse(engine.core, sparse, out);
+    return engine.play_sparse(sparse, out);
   }
   if (!rows.in_place() || (hints && !hints->in_place()))
     count = std::min(count, engine.widened.size() / engine.dim());

@@ -50,6 +50,7 @@ class BatchDriver {
   }
 
   void play() {
+    if (count_ > 0 && !batch_.has_sparse_rounds()) engine_.prepare_dense_rounds();
     if (rolls_back_) engine_.back_up();
     Stop stop = play_chunks();
     if (stop.fault == Fault::kOverflow && batch_.overshoot_used) {
@@ -58,6 +59,8 @@ class BatchDriver {
       batch_.overshoot_allowed = false;
       stop = play_chunks();
     }
+    if (call_.labels.present && stop.done > 0 && stop.fault != Fault::kBadRow)
+      engine_.has_learned = true;
     if (stop.fault != Fault::kNone) fail(stop);
   }
 

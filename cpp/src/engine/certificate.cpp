@@ -38,6 +38,24 @@ Certificate RegretQuery::certify() {
   return result;
 }
 
+bool has_linearised_losses(const Engine& engine) {
+  const Core& core = engine.core;
+  const Totals& totals = core.totals;
+  if (engine.binding.can.losses == 0 || totals.rounds == 0) return false;
+  if (engine.has_learned || !engine.binding.can.gradients) return true;
+  // A checkpoint has no flag for it. But on gradients alone, loss = linear + <G, p> up to rounding.
+  const std::vector<double> sum = engine.algorithm->gradient_sum();
+  const double at_anchor = sum_over(sum, [&](size_t i) { return sum[i] * at(core.anchor, i); });
+  double sizes = std::abs(totals.loss) + std::abs(totals.linear);
+  if (!is_zero(core.anchor)) {
+    const double reach = sum_over(sum, [&](size_t i) { return std::abs(at(core.anchor, i)); }) +
+                         (engine.layout.geometry.bounded() ? core.region.diameter : 0);
+    sizes += totals.stability + std::abs(at_anchor) +
+             std::sqrt(static_cast<double>(totals.rounds) * totals.squares) * reach;
+  }
+  return std::abs(totals.loss - totals.linear - at_anchor) > 1e-9 * sizes;
+}
+
 void linear_leader(const Core& core, const double* sum, std::span<double> u,
                    QueryScratch& scratch) {
   common_kernels().leader(core.region, core.start, sum, u.data(), scratch.work.data());

@@ -51,6 +51,9 @@ class RegretQuery {
   QueryScratch scratch_;
 };
 
+/// Whether its regret is known to be that of tangents to its losses, as after `learn`.
+bool has_linearised_losses(const Engine& engine);
+
 // Pieces that several certificates share. `sum` is G, and p the core's anchor. Regret curves call
 // them every round, so most are inline.
 

@@ -35,13 +35,13 @@ std::vector<double> Algorithm::average_action() const {
 Engine::Engine(const Settings& chosen)
     : settings(chosen.copy()),
       domain(domain_in(*settings)),
-      layout(domain, settings->dim),
+      layout(domain, settings->dim, settings->first_results),
       algorithm(settings->family.make(*settings, layout)),
       binding(algorithm->binding()),
       core(layout.finish(binding.kernels)),
       has_callbacks(any_holds_function(*settings)),
       steps_directly(binding.can.gradients && binding.can.direct_steps && !has_callbacks),
-      widened(Buffer::scratch(std::max(dim(), kBlockEntries))),
+      widened(Buffer::scratch(std::max(layout.row_room(), kBlockEntries))),
       widened_hints(Buffer::scratch(widened.size())),
       first_totals_(core.totals) {
   resume();
@@ -49,6 +49,8 @@ Engine::Engine(const Settings& chosen)
 
 Engine::Engine(const Engine& other) : Engine(*other.settings) {
   core.totals = other.core.totals;
+  column_names = other.column_names;
+  has_learned = other.has_learned;
   layout.store.copy_from(other.layout.store, core.totals);
   resume();
 }
@@ -67,11 +69,12 @@ void Engine::require_predictions() const {
   require_combination(binding.can.losses != 0, "a loss of a prediction", name(), "FTRL");
 }
 
-void Engine::require_loss(const Loss& loss) const {
+void Engine::require_loss(const Loss& loss, LossSet advised) const {
   if (has(binding.can.losses, loss)) return;
   require_predictions();
   refuse("the loss ", name_of(loss), " does not go with ", name(), "; use ",
-         names_in(binding.can.losses), " instead, or FTRLProximal, which takes every loss");
+         names_in(binding.can.losses & advised),
+         " instead, or FTRLProximal, which takes every loss");
 }
 
 const Certifier& Engine::certifier() const {
@@ -83,8 +86,42 @@ const Certifier& Engine::certifier() const {
   refuse(name(), " has no regret bound");
 }
 
+void Engine::prepare() {
+  layout.make_room_for_any_row();
+  for (Buffer* rows : {&widened, &widened_hints}) {
+    if (rows->size() < dim()) *rows = Buffer::scratch(dim());
+  }
+  layout.store.touch_all();
+  prepared_ = true;
+}
+
+Stop Engine::play_sparse(const SparseBatch& rows, const Sinks& out) {
+  const size_t first = rows.offsets[0];
+  const size_t entries = rows.offsets[rows.count] - first;
+  for (size_t r = 0; entries > layout.row_room() && r < rows.count; ++r) {
+    if (rows.offsets[r + 1] - rows.offsets[r] > layout.row_room()) layout.make_room_for_any_row();
+  }
+  if (!layout.store.touched().all()) layout.store.touch({rows.indices + first, entries});
+  core.action_is_current = kernels().write_action == nullptr;
+  return kernels().play_sparse(core, rows, out);
+}
+
+bool Engine::share_action() const {
+  constexpr std::uint64_t kBeingWritten = ~std::uint64_t{0};
+  const std::uint64_t wanted = core.totals.rounds + 1;
+  std::uint64_t seen = shared_round_.load(std::memory_order_acquire);
+  if (seen == wanted) return true;
+  if (seen == kBeingWritten || !shared_round_.compare_exchange_strong(seen, kBeingWritten))
+    return false;
+  kernels().write_action(core, core.action, core.work);
+  shared_round_.store(wanted, std::memory_order_release);
+  return true;
+}
+
 const double* Engine::current_action(Buffer& scratch) const {
-  if (core.action_is_current) return core.action;
+  // Without a kernel for it, each sparse prediction would otherwise take O(dim).
+  if (core.action_is_current || (kernels().predict_sparse == nullptr && share_action()))
+    return core.action;
   scratch = Buffer::scratch(dim());
   const Buffer work = layout.geometry.has_coordinate_bounds() ? Buffer() : Buffer::scratch(dim());
   kernels().write_action(core, scratch.data(), work.data());
@@ -92,18 +129,22 @@ const double* Engine::current_action(Buffer& scratch) const {
 }
 
 void Engine::refresh_action() {
+  prepare_dense_rounds();
   if (!core.action_is_current) kernels().write_action(core, core.action, core.work);
   core.action_is_current = true;
 }
 
 void Engine::reset() {
-  layout.store.reset(core.totals);
+  layout.store.reset();
+  prepared_ = false;
   core.totals = first_totals_;
   resume();
 }
 
 void Engine::resume() {
   core.action_is_current = kernels().write_action == nullptr;
+  shared_round_ = 0;
+  if (kernels().predict_sparse == nullptr) layout.make_room_for_any_row();
   algorithm->resume();
 }
 
@@ -115,6 +156,7 @@ void Engine::back_up() {
 
 void Engine::roll_back() {
   reset();
+  prepare();
   if (backup_totals_.rounds == 0) return;
   core.totals = backup_totals_;
   layout.store.restore(core.totals);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <string>
 
 #include "engine/algorithm.hpp"
 #include "support/access.hpp"
@@ -29,10 +31,19 @@ class Engine {
   void require_gradients() const;
   void require_hints() const;
   void require_predictions() const;
-  void require_loss(const Loss& loss) const;
+  /// Its message suggests only losses that are `advised`.
+  void require_loss(const Loss& loss, LossSet advised = kEveryLoss) const;
   [[nodiscard]] const Certifier& certifier() const;
 
-  /// The action to play now, made in `scratch` if it is stale. Safe beside other readers.
+  /// Comes before any round that is not one of `play_sparse`. What only those need waits till then.
+  void prepare_dense_rounds() {
+    if (!prepared_) [[unlikely]]
+      prepare();
+  }
+  /// Rounds in O(non-zeros), for a learner whose kernels have them.
+  Stop play_sparse(const SparseBatch& rows, const Sinks& out);
+
+  /// The action to play now, which may be made in `scratch`. Safe beside other readers.
   const double* current_action(Buffer& scratch) const;
   /// Makes core.action current.
   void refresh_action();
@@ -40,7 +51,7 @@ class Engine {
   void reset();
   /// Brings all that is derived into line, after the state was overwritten.
   void resume();
-  /// Sets the state aside in O(dim), without allocating, for `roll_back`.
+  /// Sets the state aside in O(dim), for `roll_back`.
   void back_up();
   void roll_back();
 
@@ -55,10 +66,21 @@ class Engine {
   /// Whether `step` may go straight to its kernel.
   const bool steps_directly;
   /// Scratch for a block of rows, and of hints, as dense doubles.
-  const Buffer widened, widened_hints;
+  Buffer widened, widened_hints;
+  /// The names of the first frame's columns, with a NUL between each two; or empty.
+  std::string column_names;
+  /// Whether it has played a round of `learn` since it was constructed, loaded or reset.
+  bool has_learned = false;
   mutable AccessGuard guard;
 
  private:
+  void prepare();
+  /// Has one reader write core.action for all, and says whether that is done.
+  [[nodiscard]] bool share_action() const;
+
+  bool prepared_ = false;
+  /// One more than the round whose action a reader has written, or 0.
+  mutable std::atomic<std::uint64_t> shared_round_{0};
   const Totals first_totals_;
   Totals backup_totals_{};
 };

@@ -8,8 +8,13 @@
 
 namespace ftrl::detail {
 
-Layout::Layout(const Domain& domain, size_t columns)
-    : dim(valid_dim(columns)), geometry(domain, dim), domain_(domain) {
+Layout::Layout(const Domain& domain, size_t columns, std::vector<double>& results)
+    : dim(valid_dim(columns)),
+      geometry(domain, dim),
+      store(dim),
+      first_results(results),
+      domain_(domain),
+      row_room_(std::min(dim, kLeastMappedEntries)) {
   require_within_limits(domain);
 }
 
@@ -18,8 +23,7 @@ void Layout::adopt_core(std::shared_ptr<Core> core) {
   core_ = std::move(core);
   core_->region = geometry.region();
   core_->schedule = {RateKind::kConstant, kInfinity, nullptr, 0};
-  core_->action = add_scratch(dim);
-  core_->work = add_scratch(dim);
+  add_row_scratch(core_->work);
 }
 
 double* Layout::add_state(size_t size, InitialValues initial) {
@@ -28,6 +32,17 @@ double* Layout::add_state(size_t size, InitialValues initial) {
 
 double* Layout::add_scratch(size_t size) {
   return scratch_.emplace_back(Buffer::scratch(size)).data();
+}
+
+void Layout::make_room_for_any_row() {
+  if (row_room_ == dim) return;
+  for (auto& [memory, point_at] : row_scratch_) {
+    Buffer longer = Buffer::scratch(dim);
+    std::copy_n(memory.data(), row_room_, longer.data());
+    memory = std::move(longer);
+    point_at(memory.data());
+  }
+  row_room_ = dim;
 }
 
 Spread Layout::add_constant(const Coordinates& values) {
@@ -56,6 +71,7 @@ Core& Layout::finish(const RuleKernels& kernels) {
         "a learner needs either a rule with write_action, or Layout::keep_action_as_state");
   default_start();
   Core& core = *core_;
+  if (!action_is_state_) add_row_scratch(core.action);
   const Region& region = core.region;
   core.uniform = is_scalar(region.lower) && is_scalar(region.upper) && is_scalar(region.center) &&
                  std::ranges::all_of(constants_, is_scalar, &SpreadBuffer::spread);

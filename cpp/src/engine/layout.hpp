@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "engine/state_store.hpp"
 #include "kernels/tables.hpp"
+#include "parts/first_results.hpp"
 #include "parts/geometry.hpp"
 
 namespace ftrl::detail {
@@ -13,7 +15,7 @@ namespace ftrl::detail {
 /// Every array is aligned, and padded with zeros, so that kernels can work on whole vectors.
 class Layout {
  public:
-  Layout(const Domain& domain, size_t columns);
+  Layout(const Domain& domain, size_t columns, std::vector<double>& results);
 
   /// Call it once, and first. `State` is Core or derives from it. It comes with the region, scratch
   /// for the action and for projections, and an infinite constant rate.
@@ -27,6 +29,14 @@ class Layout {
   double* add_state(size_t size, InitialValues initial = {});
   /// An array that holds nothing from one call to the next. Queries must not write to it.
   double* add_scratch(size_t size);
+  /// The same, with an entry for each entry of a row. In a large learner it starts short, and moves
+  /// with its contents when a dense or a long row comes, so `array` must stay where it is.
+  template <class T>
+  void add_row_scratch(T*& array) {
+    row_scratch_.push_back({Buffer::scratch(row_room_),
+                            [&array](double* data) { array = reinterpret_cast<T*>(data); }});
+    row_scratch_.back().point_at(row_scratch_.back().memory.data());
+  }
   /// A number for each coordinate that never changes.
   Spread add_constant(const Coordinates& values);
   /// Sets the core's start to this point, and its anchor to the point's projection. Without this
@@ -38,12 +48,22 @@ class Layout {
 
   /// For the engine, once the algorithm is constructed. `kernels` must suit what it asked for.
   Core& finish(const RuleKernels& kernels);
+  /// The longest row that the scratch for rows holds.
+  [[nodiscard]] size_t row_room() const { return row_room_; }
+  /// Makes that `dim`.
+  void make_room_for_any_row();
 
   const size_t dim;
   const Geometry geometry;
   StateStore store;
+  FirstResults first_results;
 
  private:
+  struct RowScratch {
+    Buffer memory;
+    std::function<void(double*)> point_at;
+  };
+
   void adopt_core(std::shared_ptr<Core> core);
   void default_start();
 
@@ -51,6 +71,8 @@ class Layout {
   bool action_is_state_ = false;
   std::shared_ptr<Core> core_;
   std::vector<Buffer> scratch_;
+  std::vector<RowScratch> row_scratch_;
+  size_t row_room_;
   std::vector<SpreadBuffer> constants_;
 };
 

@@ -1,7 +1,7 @@
 // Learner's lifetime, and its members that read the state.
 #include <algorithm>
 
-#include "engine/engine.hpp"
+#include "engine/terms.hpp"
 
 namespace ftrl {
 
@@ -78,14 +78,22 @@ void Learner::action(std::span<double> out) const {
 
 SparseWeights Learner::nonzero() const {
   const AccessGuard::Reader pass(engine().guard);
+  SparseWeights found;
+  const auto keep = [&](size_t column, double weight) {
+    if (weight == 0) return;
+    found.indices.push_back(static_cast<std::int64_t>(column));
+    found.weights.push_back(weight);
+  };
+  if (const TableKernels* kernels = engine().kernels().for_tables) {
+    each_term(engine(), [&](std::int32_t column, Term term) {
+      keep(static_cast<size_t>(column),
+           kernels->clips && term.peak > 0 ? term.weight / term.peak : term.weight);
+    });
+    return found;
+  }
   Buffer scratch;
   const double* action = engine().current_action(scratch);
-  SparseWeights found;
-  for (size_t i = 0, end = dim(); i < end; ++i) {
-    if (action[i] == 0) continue;
-    found.indices.push_back(static_cast<std::int64_t>(i));
-    found.weights.push_back(action[i]);
-  }
+  for (size_t i = 0, end = dim(); i < end; ++i) keep(i, action[i]);
   return found;
 }
 

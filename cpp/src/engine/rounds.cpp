@@ -22,6 +22,7 @@ std::span<const double> apart_from_action(const Engine& engine, std::span<const 
 void play_gradient(Engine& engine, std::string_view name, std::span<const double> gradient,
                    bool wants_action) {
   require_size(name, gradient.size(), engine.dim());
+  engine.prepare_dense_rounds();
   gradient = apart_from_action(engine, gradient, engine.widened);
   if (engine.steps_directly && engine.kernels().step(engine.core, gradient.data(), wants_action))
     return;
@@ -68,6 +69,7 @@ std::span<const double> Learner::step(std::span<const double> g,
                                       std::span<const double> next_hint) {
   Engine& e = engine();
   const AccessGuard::Writer pass(e.guard);
+  e.prepare_dense_rounds();
   play(e, {.name = "the gradient g",
            .rows = apart_from_action(e, g, e.widened),
            .hints = apart_from_action(e, next_hint, e.widened_hints)});
@@ -131,6 +133,8 @@ double Learner::learn_one(std::span<const double> values, const Indices& indices
 void Learner::reset() {
   const AccessGuard::Writer pass(engine().guard);
   engine().reset();
+  engine().column_names.clear();
+  engine().has_learned = false;
 }
 
 }  // namespace ftrl

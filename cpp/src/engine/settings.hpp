@@ -35,6 +35,8 @@ class Settings {
 
   const Family& family;
   std::size_t dim;
+  /// See FirstResults. Empty until a learner is constructed from them.
+  std::vector<double> first_results;
 
  protected:
   Settings(const Family& of, std::size_t columns) : family(of), dim(columns) {}

@@ -39,7 +39,7 @@ std::span<const PartType<Domain>> part_types() {
   using List = PartList<Domain>;
   const Argument radius{"radius", &NormBall::radius};
   const Argument center{"center", &NormBall::center};
-  static const auto kTypes = List::of(
+  static const auto& kTypes = List::of(
       List::part<Reals>("Reals"),
       List::part<Box>("Box", Argument{"lower", &Box::lower}, Argument{"upper", &Box::upper}),
       List::part<Ball>("Ball", radius, center), List::part<L1Ball>("L1Ball", radius, center),

@@ -24,7 +24,7 @@ template <>
 std::span<const PartType<Loss>> part_types() {
   using namespace losses;
   using List = PartList<Loss>;
-  static const auto kTypes =
+  static const auto& kTypes =
       List::of(List::part<Squared>("Squared"), List::part<Absolute>("Absolute"),
                List::part<Pinball>("Pinball", Argument{"quantile", &Pinball::quantile}),
                List::part<Huber>("Huber", Argument{"delta", &Huber::delta}),
@@ -93,17 +93,20 @@ bool is_size(double value) { return value >= 0 && value <= kLimit; }
 
 }  // namespace
 
-Loss loss_named(std::string_view name) {
-  static const std::vector<NamedLoss> kNamed = losses_without_arguments();
+Loss loss_named(std::string_view name, LossSet advised) {
+  static const auto& kNamed = *new std::vector(losses_without_arguments());  // as PartList::of
   for (const NamedLoss& named : kNamed) {
     // learn_one comes here every round, so the last letter rules most names out first.
     if (!name.ends_with(named.class_name.back())) continue;
     if (name == named.lower_case || name == named.class_name) return named.loss;
   }
   std::string choices;
-  for (const NamedLoss& named : kNamed) choices += text("'", named.lower_case, "', ");
+  for (const NamedLoss& named : kNamed) {
+    if (has(advised, named.loss)) choices += text("'", named.lower_case, "', ");
+  }
   refuse("loss is '", name, "', but must be ", choices,
-         "or an object such as ftrl.losses.Pinball(0.9) or ftrl.losses.Huber(1.0)");
+         "or an object such as ftrl.losses.Pinball(0.9)",
+         has(advised, losses::Huber(1)) ? " or ftrl.losses.Huber(1.0)" : "");
 }
 
 std::string names_in(LossSet set) {

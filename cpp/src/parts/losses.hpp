@@ -12,9 +12,6 @@
 
 namespace ftrl::detail {
 
-/// A loss without arguments, by the name of its class or by that name in lower case.
-Loss loss_named(std::string_view name);
-
 /// A bit for each alternative of Loss.
 using LossSet = std::uint32_t;
 constexpr LossSet kEveryLoss = ~LossSet{0};
@@ -23,6 +20,9 @@ constexpr LossSet kLossSet = ((LossSet{1} << tag_of<Members, Loss>()) | ...);
 inline bool has(LossSet set, const Loss& loss) { return ((set >> loss.index()) & 1U) != 0; }
 /// As in "Squared, Absolute or Pinball".
 std::string names_in(LossSet set);
+/// A loss without arguments, by the name of its class or by that name in lower case. For any other
+/// name, the message suggests those that are `advised`.
+Loss loss_named(std::string_view name, LossSet advised);
 
 /// Checks `count` labels and weights against the rules of the loss. The last two word the messages.
 Labels checked_labels(const Loss& loss, std::span<const double> y,

@@ -72,11 +72,12 @@ class PartList {
     return part_made_by<Part>(construct, name, arguments...);
   }
 
+  /// The list is never destroyed, since a thread may still be saving when the process exits.
   template <class... Parts>
-  static auto of(Listed<Parts>... parts) {
+  static const auto& of(Listed<Parts>... parts) {
     static_assert(std::is_same_v<std::variant<Parts...>, Variant>,
                   "list every alternative of the variant, in its order");
-    return std::array{std::move(parts.type)...};
+    return *new std::array{std::move(parts.type)...};
   }
 };
 

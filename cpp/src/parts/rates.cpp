@@ -75,7 +75,7 @@ std::span<const PartType<Rate>> part_types() {
   const auto make_rates = [](const RateValues& given) {
     return std::visit([](const auto& either) { return Rates(either); }, given);
   };
-  static const auto kTypes = List::of(
+  static const auto& kTypes = List::of(
       List::part<double>("float", Argument{"eta", std::identity{}}),
       List::part<Tuned>("Tuned", Argument{"horizon", &Tuned::horizon},
                         Argument{"gradient_bound", &Tuned::gradient_bound}),
@@ -97,7 +97,7 @@ RateBasis euclidean_basis(double radius) {
   return {or_one(radius), or_one(radius), RateKind::kSolo, solo_scale(radius), 1};
 }
 
-Schedule make_schedule(const Rate& rate, const RateBasis& basis) {
+Schedule make_schedule(const Rate& rate, const RateBasis& basis, FirstResults& results) {
   using enum RateKind;
   return std::visit(
       Match{[](double eta) { return scheduled(kConstant, positive("eta", eta)); },
@@ -115,10 +115,11 @@ Schedule make_schedule(const Rate& rate, const RateBasis& basis) {
                                adaptive.scale().value_or(basis.default_scale) * basis.scale_unit);
             },
             [](const AdaGrad&) { return scheduled(kConstant, 1); },
-            [](const Rates& rates) {
-              if (rates.function())
-                return scheduled(kConstant, next_rate(1, rates.function()(1), kInfinity));
-              return Schedule{kTable, 0, rates.values().data(), rates.values().size()};
+            [&](const Rates& rates) {
+              if (!rates.function())
+                return Schedule{kTable, 0, rates.values().data(), rates.values().size()};
+              const double first = results.number([&] { return rates.function()(1); });
+              return scheduled(kConstant, next_rate(1, first, kInfinity));
             }},
       rate);
 }

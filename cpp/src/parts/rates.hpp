@@ -3,6 +3,7 @@
 
 #include "kernels/core.hpp"
 #include "parts/fields.hpp"
+#include "parts/first_results.hpp"
 
 namespace ftrl::detail {
 
@@ -24,7 +25,7 @@ double solo_scale(double radius);
 
 /// The result may point into `rate`. Doubling and a function of t give the constant eta_1, which
 /// the algorithm must change between rounds. AdaGrad's rates are its algorithm's own.
-Schedule make_schedule(const Rate& rate, const RateBasis& basis);
+Schedule make_schedule(const Rate& rate, const RateBasis& basis, FirstResults& results);
 /// If the rate is the user's function, calls it for round t and puts the result in the schedule.
 void ask_for_rate(const Rate& rate, std::uint64_t t, Core& core);
 

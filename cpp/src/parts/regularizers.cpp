@@ -45,7 +45,7 @@ std::span<const PartType<Regularizer>> part_types() {
                            const auto& dual) {
     return MirrorMap(argmin, value, strength, dual.value_or(nullptr));
   };
-  static const auto kTypes = List::of(
+  static const auto& kTypes = List::of(
       List::part<L2>("L2", Argument{"center", &L2::center}),
       List::part<ElasticNet>("ElasticNet", Argument{"l1_per_round", &ElasticNet::l1_per_round},
                              Argument{"l2_per_round", &ElasticNet::l2_per_round}),

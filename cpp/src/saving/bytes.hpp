@@ -83,14 +83,14 @@ class ByteReader {
     return value;
   }
   [[nodiscard]] std::size_t left() const { return rest_.size(); }
-
- private:
   const char* take(std::size_t size) {
     if (size > rest_.size()) refuse("a field runs past the end");
     const char* first = rest_.data();
     rest_.remove_prefix(size);
     return first;
   }
+
+ private:
   std::string_view rest_;
 };
 

@@ -171,8 +171,9 @@ class FieldReader {
 
 }  // namespace
 
-std::uint32_t write_settings(ByteWriter& out, Settings& settings) {
+std::uint32_t write_settings(ByteWriter& out, Settings& settings, std::uint32_t least_version) {
   FieldWriter write(out);
+  write.version = least_version;
   write.put_tag<Family>(settings.family.tag);
   out.field(static_cast<std::uint32_t>(settings.dim));
   std::vector<Field> later;

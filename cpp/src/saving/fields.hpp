@@ -14,7 +14,7 @@ struct UnknownToThisRelease : std::invalid_argument {
 };
 
 /// Returns the oldest format version that can express the settings, which is the one written.
-std::uint32_t write_settings(ByteWriter& out, Settings& settings);
+std::uint32_t write_settings(ByteWriter& out, Settings& settings, std::uint32_t least_version = 1);
 
 /// A part that holds a function is only marked in the bytes. `supply` fills in such a field.
 std::unique_ptr<Settings> read_settings(ByteReader& in, std::uint32_t version,

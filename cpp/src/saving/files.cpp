@@ -44,6 +44,7 @@ void detail::write_frame(std::ostream& out, std::string_view frame) {
 }
 
 detail::Payload detail::read_frame(const fs::path& path) {
+  require_whole_path(path.native());
   if (fs::is_directory(path)) fail("cannot load", path, EISDIR);
   std::ifstream in(path, std::ios::binary);
   if (!in) fail("cannot load", path);

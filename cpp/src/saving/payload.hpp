@@ -9,16 +9,24 @@
 
 namespace ftrl::detail {
 
+/// What a pickle carries beside the payload, for a learner that holds the user's functions.
+struct Functions {
+  FieldVisitor supply;  // fills in a part that holds one
+  std::vector<double> first_results;
+};
+
 /// The whole frame.
 std::string encode(const Engine& engine);
 /// The payload passed its checksum, and is checked all the same: a checksum is easily forged.
-/// A pickle carries the parts that hold functions beside the payload; `supply` fills them in.
-Learner decode(const Payload& payload, const FieldVisitor& supply = {});
+Learner decode(const Payload& payload, const Functions& functions = {});
 
 // For the classes that hold a learner.
 void write_state(ByteWriter& out, const Engine& engine, std::uint32_t version);
 /// Its settings and its state.
-Learner read_learner(ByteReader& in, std::uint32_t version, const FieldVisitor& supply = {});
+Learner read_learner(ByteReader& in, std::uint32_t version, const Functions& functions = {});
+/// They end the payload of a learner or of its snapshot, if it has any.
+void write_column_names(ByteWriter& out, std::string_view names);
+std::string read_column_names(ByteReader& in, size_t dim);
 
 /// A payload's first byte is the tag of a learner, or one of these.
 enum ModelTag : std::uint8_t {

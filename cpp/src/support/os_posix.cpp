@@ -1,80 +1,62 @@
-#include <fcntl.h>
+// Memory, cores and forks. Files are in os_posix_files.cpp.
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <cstring>
+#include <memory>
 #include <new>
-#include <random>
 #include <thread>
 
-#include "support/checks.hpp"
 #include "support/os.hpp"
 
 namespace ftrl::detail::os {
+
+std::atomic<std::uint32_t> fork_depth{0};
+
 namespace {
 
-namespace fs = std::filesystem;
+[[maybe_unused]] const int kCountsForks = pthread_atfork(nullptr, nullptr, [] { ++fork_depth; });
 
-/// A new file beside `target`, removed again unless it takes the target's place.
-class Replacement {
- public:
-  explicit Replacement(const fs::path& path)
-      : shown_(path), target_(fs::weakly_canonical(fs::absolute(path))) {
-    struct stat old{};
-    const bool exists = stat(target_.c_str(), &old) == 0;
-    if (exists && !S_ISREG(old.st_mode))
-      fail("cannot save over what is not a file", S_ISDIR(old.st_mode) ? EISDIR : EINVAL);
-    std::random_device random;
-    temporary_ = target_.parent_path() / text(".ftrl-", random(), "-", random(), ".tmp");
-    file_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    check(file_ >= 0);
-    if (exists) fchmod(file_, old.st_mode & 0777U);
-  }
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-  ~Replacement() {
-    close(file_);
-    unlink(temporary_.c_str());
-  }
-
-  void commit(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t written = write(file_, bytes.data(), bytes.size());
-      check(written >= 0 || errno == EINTR);
-      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
-    }
-    check(fsync(file_) == 0);
-    check(rename(temporary_.c_str(), target_.c_str()) == 0);
-    // So that the new name outlasts a power cut, where the file system allows.
-    const int folder = open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC);
-    if (folder < 0) return;
-    fsync(folder);
-    close(folder);
-  }
-
- private:
-  [[noreturn]] void fail(const char* what, int code) const {
-    throw fs::filesystem_error(what, shown_, std::error_code(code, std::generic_category()));
-  }
-  void check(bool succeeded) const {
-    if (!succeeded) fail("cannot save", errno);
-  }
-  fs::path shown_, target_, temporary_;
-  int file_ = -1;
-};
+void advise_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes,
+                  [[maybe_unused]] bool huge) {
+#ifdef MADV_HUGEPAGE
+  if (bytes > 0) madvise(memory, bytes, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+#endif
+}
 
 }  // namespace
 
-void* map_zeros(std::size_t bytes, [[maybe_unused]] std::size_t small_page_bytes) {
+void* map_zeros(std::size_t bytes, std::size_t small_page_bytes) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-  madvise(static_cast<char*>(memory) + small_page_bytes, bytes - small_page_bytes, MADV_HUGEPAGE);
-#endif
+  advise_pages(memory, small_page_bytes, false);
+  advise_pages(static_cast<char*>(memory) + small_page_bytes, bytes - small_page_bytes, true);
   return memory;
+}
+
+void discard(void* memory, std::size_t bytes) {
+  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+  if (mmap(memory, bytes, PROT_READ | PROT_WRITE, kFlags, -1, 0) == MAP_FAILED)
+    std::memset(memory, 0, bytes);
+  advise_pages(memory, bytes, false);
+}
+
+void use_huge_pages(void* memory, std::size_t bytes) {
+  advise_pages(memory, bytes, true);
+#ifdef __linux__
+  // MADV_COLLAPSE, which older headers lack. Before Linux 6.1 it fails, and the kernel merges the
+  // pages in its own time. One call would stop at the first huge page that is still untouched.
+  constexpr int kCollapse = 25;
+  constexpr std::size_t kHugePage = std::size_t{1} << 21U;
+  for (void* page = memory; std::align(kHugePage, kHugePage, page, bytes) != nullptr;) {
+    madvise(page, kHugePage, kCollapse);
+    page = static_cast<char*>(page) + kHugePage;
+    bytes -= kHugePage;
+  }
+#endif
 }
 
 void unmap(void* memory, std::size_t bytes) { munmap(memory, bytes); }
@@ -92,7 +74,5 @@ std::size_t available_cores() {
 #endif
   return std::max(std::thread::hardware_concurrency(), 1U);
 }
-
-void replace_file(const fs::path& path, std::string_view bytes) { Replacement(path).commit(bytes); }
 
 }  // namespace ftrl::detail::os

@@ -12,10 +12,8 @@ namespace {
 /// A round for each row. The predictions are margins.
 void play_rows(TableModel& model, SparseBatch rows, Sinks out, std::optional<size_t> first_row) {
   Engine& engine = model.engine();
-  engine.core.action_is_current = engine.kernels().write_action == nullptr;
-  const Stop stop = model.softmax() != nullptr
-                        ? model.softmax()->learn(rows, out)
-                        : engine.kernels().play_sparse(engine.core, rows, out);
+  const Stop stop = model.softmax() != nullptr ? model.softmax()->learn(rows, out)
+                                               : engine.play_sparse(rows, out);
   // Neither learner stops early without a fault.
   if (stop.done == rows.count) return;
   throw std::overflow_error(text(first_row ? text("row ", *first_row + stop.done) : "the row",

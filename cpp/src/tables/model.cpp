@@ -20,7 +20,7 @@ Learner fresh_learner(const Learner* given) {
 }  // namespace
 
 Loss regression_loss(const Loss& loss) {
-  if (is<losses::Logistic, losses::Hinge, losses::LogWealth>(loss))
+  if (!has(kRegressionLosses, loss))
     refuse("the loss ", name_of(loss), " is not for regression; for classes, use TableClassifier");
   return loss;
 }
@@ -35,7 +35,7 @@ TableModel::TableModel(std::shared_ptr<const Recipe> recipe, const Loss& chosen,
 TableModel::TableModel(Schema columns, const Loss& chosen, Learner learner)
     : schema(std::move(columns)), loss(chosen), learner_(std::move(learner)) {
   set_classes(nullptr);
-  engine().require_loss(loss);
+  engine().require_loss(loss, kRegressionLosses);
   require_combination(engine().algorithm->certifier() == nullptr, "track_regret", "a table model",
                       "the learner itself on the rows of Features.transform");
 }
@@ -49,8 +49,9 @@ TableModel::TableModel(Schema columns, const Loss& chosen, std::shared_ptr<const
       frozen_rounds_(rounds) {}
 
 const std::shared_ptr<const Classes>& TableModel::answers() const {
-  static const auto kProvisional =
-      std::make_shared<const Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}});
+  // Never destroyed, since a thread may still be predicting when the process exits.
+  static const auto& kProvisional = *new std::shared_ptr(
+      std::make_shared<const Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}}));
   return classes_ ? classes_ : kProvisional;
 }
 

@@ -1,8 +1,6 @@
 #include "weights/linear.hpp"
 
-#include <array>
-#include <numeric>
-
+#include "engine/terms.hpp"
 #include "weights/frozen.hpp"
 
 namespace ftrl::detail {
@@ -35,14 +33,7 @@ FrozenWeights LinearWeights::frozen() const {
     blocks.push_back(term.weight);
     if (clips_) blocks.push_back(term.peak);
   };
-  std::array<std::int32_t, 1024> columns{};
-  std::array<Term, columns.size()> terms{};
-  for (size_t first = 0; first < dim_; first += columns.size()) {
-    const size_t count = std::min(columns.size(), dim_ - first);
-    std::iota(columns.data(), columns.data() + count, static_cast<std::int32_t>(first));
-    engine_.kernels().for_tables->terms(engine_.core, columns.data(), count, terms.data());
-    for (size_t k = 0; k < count; ++k) keep(columns[k], terms[k]);
-  }
+  each_term(engine_, keep);
   keep(static_cast<std::int32_t>(dim_), {intercept(0), 1});
   return {dim_, 1, clips_, std::move(slots), blocks};
 }

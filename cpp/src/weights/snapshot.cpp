@@ -13,14 +13,15 @@ namespace detail {
 struct LearnerSnapshot {
   std::uint64_t rounds;
   FrozenWeights weights;
+  std::string column_names;
 };
 
 namespace {
 
 std::shared_ptr<const LearnerSnapshot> freeze(const Engine& engine) {
   const AccessGuard::Reader pass(engine.guard);
-  return std::make_shared<LearnerSnapshot>(
-      LearnerSnapshot{engine.core.totals.rounds, LinearWeights(engine).frozen()});
+  return std::make_shared<LearnerSnapshot>(LearnerSnapshot{
+      engine.core.totals.rounds, LinearWeights(engine).frozen(), engine.column_names});
 }
 
 /// A dense row takes O(dim) anyway, so the weights are spread out for the call.
@@ -66,11 +67,16 @@ double predict_frozen_row(const FrozenWeights& frozen, const Rows& row) {
 
 }  // namespace
 
+const std::string& column_names_of(const Snapshot& snapshot) {
+  return Access::contents(snapshot).column_names;
+}
+
 std::string encode(const Snapshot& snapshot) {
   ByteWriter out = begin_frame();
   out.field(std::uint8_t{kSnapshotTag});
   out.field(snapshot.rounds());
   Access::contents(snapshot).weights.write(out);
+  write_column_names(out, column_names_of(snapshot));
   return seal_frame(std::move(out), 2);
 }
 
@@ -78,8 +84,9 @@ Snapshot decode_snapshot(const Payload& payload) {
   require_class(payload, "Snapshot");
   return read_payload(payload, [](ByteReader& in) {
     in.skip(kSnapshotTag);
-    return Access::wrap<Snapshot>(std::make_shared<const LearnerSnapshot>(
-        LearnerSnapshot{in.get<std::uint64_t>(), FrozenWeights::read(in, 1)}));
+    LearnerSnapshot read{in.get<std::uint64_t>(), FrozenWeights::read(in, 1), {}};
+    read.column_names = read_column_names(in, read.weights.dim());
+    return Access::wrap<Snapshot>(std::make_shared<const LearnerSnapshot>(std::move(read)));
   });
 }
 

@@ -38,7 +38,7 @@ Coordinates default_scales(const Core& core, const Geometry& geometry) {
 class AdaGradAlgorithm final : public Regularized {
  public:
   AdaGradAlgorithm(const FtrlSettings& chosen, Layout& layout, AdaGradState& state)
-      : Regularized(chosen, layout, state), state_(state) {
+      : Regularized(chosen, layout, state), state_(state), layout_(layout) {
     const Coordinates center = l2_center(settings, layout.dim);
     require_adagrad_domain(settings.domain, center);
     layout.set_start(center);
@@ -48,7 +48,7 @@ class AdaGradAlgorithm final : public Regularized {
     state.squares = layout.add_state(layout.dim);
     state.rate = layout.add_state(layout.dim);
     state.charged_rate = layout.add_state(layout.dim);
-    state.behind = reinterpret_cast<std::int32_t*>(layout.add_scratch(layout.dim));
+    layout.add_row_scratch(state.behind);
     state.behind_count = &behind_count_;
   }
 
@@ -58,7 +58,19 @@ class AdaGradAlgorithm final : public Regularized {
             capabilities()};
   }
 
-  void resume() override { behind_count_ = state_.totals.rounds == 0 ? 0 : kAllBehind; }
+  /// Lists the coordinates that are behind, where few enough are touched for that to be cheap.
+  void resume() override {
+    const TouchedColumns& touched = layout_.store.touched();
+    behind_count_ = state_.totals.rounds > 0 && touched.all() ? kAllBehind : 0;
+    if (touched.all()) return;
+    touched.each_run([&](size_t first, size_t end) {
+      for (size_t i = first; i < end && behind_count_ != kAllBehind; ++i) {
+        if (state_.charged_rate[i] == state_.rate[i]) continue;
+        state_.behind[behind_count_++] = static_cast<std::int32_t>(i);
+        if (behind_count_ == layout_.row_room()) behind_count_ = kAllBehind;
+      }
+    });
+  }
   [[nodiscard]] const double* coordinate_rates() const override { return state_.rate; }
 
   void best_action(std::span<double> u, QueryScratch& scratch) const override {
@@ -77,6 +89,7 @@ class AdaGradAlgorithm final : public Regularized {
 
  private:
   const AdaGradState& state_;
+  const Layout& layout_;
   size_t behind_count_ = 0;
 };
 

@@ -35,7 +35,7 @@ Coordinates l2_center(const FtrlSettings& settings, size_t dim) {
 }
 
 Regularized::Regularized(const FtrlSettings& chosen, Layout& layout, Core& core)
-    : settings(chosen), core_(core) {
+    : settings(chosen), core_(core), first_results_(layout.first_results) {
   core.sum = layout.add_state(layout.dim);
   if (is<Doubling>(settings.eta)) epochs_.emplace(layout, core);
   if (!settings.average) return;
@@ -45,7 +45,7 @@ Regularized::Regularized(const FtrlSettings& chosen, Layout& layout, Core& core)
 }
 
 void Regularized::set_rate(const RateBasis& basis) {
-  core_.schedule = make_schedule(settings.eta, basis);
+  core_.schedule = make_schedule(settings.eta, basis, first_results_);
   if (epochs_) epochs_->set_first_rate(core_.schedule.scale);
 }
 

@@ -67,6 +67,7 @@ class Regularized : public Algorithm, public Certifier {
  private:
   Stop play_with_options(Batch& batch, const Chunk& given);
 
+  FirstResults& first_results_;
   std::optional<Epochs> epochs_;
   double* action_sum_ = nullptr;
   double* played_ = nullptr;  // scratch for the actions of a chunk, to be added to their sum

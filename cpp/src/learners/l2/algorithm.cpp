@@ -29,7 +29,7 @@ class L2Algorithm final : public Regularized {
     set_rate(euclidean_basis(layout.geometry.radius_about(state.start, state.anchor)));
     closed_form_ = has_closed_form(state, layout.geometry);
     state.may_diverge = !closed_form_ || !layout.geometry.bounded();
-    if (closed_form_) spare_ = layout.add_scratch(layout.dim);
+    if (closed_form_) layout.add_row_scratch(spare_);
     takes_hints_ = is_sequence(settings.eta) || is<Tuned>(settings.eta) ||
                    (is<Adaptive>(settings.eta) && is_bounded(settings.domain));
     if (takes_hints_) state.hint = layout.store.add_hint(layout.dim);

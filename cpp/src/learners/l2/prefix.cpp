@@ -1,6 +1,8 @@
 #include "learners/l2/prefix.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "learners/ftrl/regularized.hpp"
 
@@ -43,6 +45,7 @@ void require_prefix_form(const Engine& engine) {
 void skip_rounds(Engine& engine, const Engine& summed) {
   const AccessGuard::Writer pass(engine.guard);
   require_alike(engine, summed);
+  engine.prepare_dense_rounds();
   Core& m = engine.core;
   std::transform(m.sum, m.sum + engine.dim(), summed.core.sum, m.sum, std::plus{});
   if (double* actions = ftrl_in(engine).action_sum()) std::fill_n(actions, engine.dim(), 0.0);
@@ -56,6 +59,32 @@ void skip_rounds(Engine& engine, const Engine& summed) {
   engine.resume();
 }
 
+void require_same_rows(const Engine& start, const Engine& part, const Engine& summed) {
+  require_alike(start, part);
+  require_alike(start, summed);
+  const Totals& before = start.core.totals;
+  const Totals& first = summed.core.totals;
+  const Totals& second = part.core.totals;
+  // A sum of n terms rounds by at most n epsilon times their sizes, which for G are sqrt(n S).
+  const auto rounds = static_cast<double>(first.rounds);
+  const auto columns = static_cast<double>(start.dim());
+  const double least = rounds * columns * std::numeric_limits<double>::min();  // S may underflow
+  const double sizes = std::sqrt(rounds) * std::sqrt(first.squares + least);
+  const auto agree = [](double from, double added, double to, double size, double terms) {
+    return std::abs(from + added - to) <=
+           2 * (terms + 2) * std::numeric_limits<double>::epsilon() * (std::abs(from) + size);
+  };
+  bool same =
+      before.rounds + first.rounds == second.rounds &&
+      agree(before.squares, first.squares, second.squares, first.squares + least, rounds + columns);
+  for (size_t i = 0; same && i < start.dim(); ++i)
+    same = agree(start.core.sum[i], summed.core.sum[i], part.core.sum[i], sizes, rounds);
+  if (!same) {
+    refuse("gradients has a block that differed between its two reads; persist the array first, ",
+           "as with gradients.persist()");
+  }
+}
+
 void append_rounds(Engine& engine, const Engine& part, std::uint64_t first_round) {
   const AccessGuard::Writer pass(engine.guard);
   require_alike(engine, part);
@@ -63,6 +92,7 @@ void append_rounds(Engine& engine, const Engine& part, std::uint64_t first_round
   if (before.rounds != first_round)
     throw std::runtime_error("the learner changed while its stream was replayed");
   if (part.core.totals.rounds == first_round) return;
+  engine.prepare_dense_rounds();
   std::copy_n(part.core.sum, engine.dim(), engine.core.sum);
   double* actions = ftrl_in(engine).action_sum();
   const double* more = ftrl_in(part).action_sum();

@@ -12,6 +12,10 @@ void require_prefix_form(const Engine& engine);
 /// Moves the learner past the rounds that `summed` has played, and clears what it has suffered.
 void skip_rounds(Engine& engine, const Engine& summed);
 
+/// Refuses a `part`, played from `start`, whose rows do not have the sums that `summed` found.
+/// Those sums are all that the other parts took from these rows.
+void require_same_rows(const Engine& start, const Engine& part, const Engine& summed);
+
 /// Takes on the rounds of `part`, which started from this learner's prefix after `first_round`.
 void append_rounds(Engine& engine, const Engine& part, std::uint64_t first_round);
 

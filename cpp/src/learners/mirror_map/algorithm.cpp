@@ -24,8 +24,8 @@ class MirrorAlgorithm final : public Regularized {
     require_combination(is_sequence(settings.eta), "MirrorMap", name_of(settings.eta),
                         "a constant eta, InverseSqrt or Rates");
     std::vector<double> first(layout.dim);
-    argmin(std::vector<double>(layout.dim), first);
-    first_value_ = value(first);
+    layout.first_results.fill(first, [&] { argmin(std::vector<double>(layout.dim), first); });
+    first_value_ = layout.first_results.number([&] { return value(first); });
     core_.start = core_.anchor = layout.add_constant(first);
     core_.may_diverge = true;
     layout.keep_action_as_state();

@@ -35,7 +35,7 @@ class NormalizedAlgorithm final : public Algorithm, public Certifier {
     state_.cells = layout.add_state(kCellSize * layout.dim);
     state_.scalars = layout.add_state(kNormalizedScalars);
     for (double** row : {&state_.weight, &state_.square, &state_.peak, &state_.step})
-      *row = layout.add_scratch(layout.dim);
+      layout.add_row_scratch(*row);
   }
 
   [[nodiscard]] Binding binding() const override {

@@ -33,7 +33,7 @@ class OgdAlgorithm final : public Algorithm, public Certifier {
     layout.keep_action_as_state();
     RateBasis basis = euclidean_basis(layout.geometry.radius_about(core_.start, core_.anchor));
     basis.default_scale = solo_scale(core_.region.diameter);
-    core_.schedule = make_schedule(eta_, basis);
+    core_.schedule = make_schedule(eta_, basis, layout.first_results);
     core_.may_diverge = !layout.geometry.bounded() || core_.region.kind != DomainKind::kBox;
   }
 

@@ -74,7 +74,7 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
     if (settings.track_regret) state_.sum = layout.add_state(layout.dim);
     state_.pairs = layout.add_state(2 * layout.dim, warm_start(settings.start));
     for (double** row : {&state_.row_z, &state_.row_root, &state_.row_weight})
-      *row = layout.add_scratch(layout.dim);
+      layout.add_row_scratch(*row);
   }
 
   /// Its `eta` is infinite: the rates that matter are those of the coordinates.
