@@ -11,9 +11,14 @@ from ftrl._extras import require
 from ftrl._trace import Trace
 
 
-def as_rows(matrix: Any, name: str) -> Any:
-    """Any sparse format as CSR, with the caller's object untouched; anything else as it is."""
+def as_rows(matrix: Any, name: str, owner: Any = None) -> Any:
+    """Any sparse format as CSR, with the caller's object untouched; anything else as it is.
+
+    A sparse vector is a column if the `dim` of `owner` is 1. Otherwise it stays, to be refused.
+    """
     if not hasattr(type(matrix), "tocsr") or (matrix.format == "csr" and matrix.ndim == 2):
+        return matrix
+    if matrix.ndim != 2 and (matrix.ndim, getattr(owner, "dim", None)) != (1, 1):
         return matrix
     sparse = require("scipy.sparse", "scipy")
     # SciPy's converters trust their input, so it is rebuilt by constructors that check it.

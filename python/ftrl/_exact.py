@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -9,37 +10,46 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ftrl import _core
+from ftrl._copying import slots_of
 from ftrl._domains import Domain, Reals
 from ftrl._extras import require
 from ftrl._learners.ftrl import FTRL
 from ftrl._learners.running_mean import QuadraticFTL
-from ftrl._settings import Settings
-from ftrl._solver import Function, UnboundedError, minimise
+from ftrl._parts import Part
+from ftrl._settings import HasSettings
+from ftrl._slsqp import Function
+from ftrl._solver import UnboundedError, minimise
 from ftrl._types import Array
 
 Loss = Callable[[Array], tuple[float, ArrayLike]]
 _REALS = Reals()
 
 
-class ExactFTRL:
+def _is_finite(numbers: ArrayLike, name: str) -> bool:
+    return bool(np.isfinite(_core.as_floats(numbers, f"the {name} of a loss")).all())
+
+
+class ExactFTRL(HasSettings):
     """Play the minimiser over the domain of f_1 + ... + f_t + |x - x0|^2 / (2 eta), by SciPy.
 
     The losses are any convex functions, not linearised. x0 is a ball's centre, or the origin, and
     eta = inf follows the leader. Every round solves over all past losses: this is for study, and as
-    a reference. A solve that fails raises RuntimeError and changes nothing.
+    a reference. A solve that fails raises RuntimeError and changes nothing. An action is right to
+    about 1e-6 of its size, and to about 1e-4 at a kink of the losses.
 
     >>> learner = ftrl.ExactFTRL(1, ftrl.Box(-1, 1), eta=1.0)
     >>> learner.step(lambda x: ((x[0] - 1) ** 2 / 2, x - 1)).round(6)
     array([0.5])
     """
 
-    settings = Settings()
-
     def __init__(self, dim: int, domain: Domain = _REALS, *, eta: float) -> None:
         require("scipy.optimize", "scipy")
         # Compiled learners that take the same arguments check them, and later each comparator.
-        self._eta: float = QuadraticFTL(dim, domain, eta=eta).eta
+        # The twin's guard is also what refuses calls that overlap.
         self._twin = FTRL(dim, domain)
+        if isinstance(eta, Part):
+            raise ValueError(f"ExactFTRL takes a constant eta, a number, but got {eta!r}")
+        self._eta: float = QuadraticFTL(1, eta=eta).eta
         center = getattr(domain, "center", None)
         self._center = np.full(dim, 0.0 if center is None else center)
         self._action = self._twin.action
@@ -83,11 +93,20 @@ class ExactFTRL:
         """The sum of every loss suffered so far."""
         return self._cumulative_loss
 
-    def _total(self, losses: list[Loss]) -> Function:
+    def __getstate__(self) -> Any:
+        """A shallow copy gets a list and a guard of its own, so that it learns on its own."""
+        state = {**vars(self), "_twin": copy.copy(self._twin), "_losses": list(self._losses)}
+        return (state, slots) if (slots := slots_of(self)) else state
+
+    def _total(self, losses: list[Loss], is_trial: bool = False) -> Function:
+        """A solver's trial may lie where the losses are not finite. It is then infinitely bad."""
+
         def total(x: Array) -> tuple[float, Array]:
             value, gradient = 0.0, np.zeros(len(x))
             for loss in losses:
                 f, g = loss(x.copy())
+                if is_trial and not (_is_finite(f, "value") and _is_finite(g, "gradient")):
+                    return np.inf, np.zeros(len(x))
                 value += _core.finite_vector(f, 1, "the value of a loss")[0]
                 gradient += _core.finite_vector(g, len(x), "the gradient of a loss")
             return float(value), gradient
@@ -98,8 +117,11 @@ class ExactFTRL:
         """Suffer `loss`, a function x -> (value, gradient), and return the next action."""
         if not callable(loss):
             raise TypeError("loss must be a function x -> (value, gradient)")
+        return _core.call_as_change(self._twin, lambda: self._step(loss))
+
+    def _step(self, loss: Loss) -> Array:
         suffered, _ = self._total([loss])(self._action)
-        total = self._total([*self._losses, loss])
+        total = self._total([*self._losses, loss], is_trial=True)
         self._action = minimise(total, self.domain, self._center, self._eta, self._action)
         self._losses.append(loss)
         self._cumulative_loss += suffered
@@ -114,13 +136,16 @@ class ExactFTRL:
 
         u is `comparator`, or else the best fixed action; where there is none the result is inf.
         """
-        total = self._total(self._losses)
+        return _core.call_as_query(self._twin, lambda: self._regret(comparator))
+
+    def _regret(self, comparator: ArrayLike | None) -> float:
         if comparator is not None:
             self._twin.regret(comparator)
             best = _core.finite_vector(comparator, self.dim, "comparator")
         else:
+            total = self._total(self._losses, is_trial=True)
             try:
                 best = minimise(total, self.domain, self._center, np.inf, self._action)
             except UnboundedError:
                 return float("inf")
-        return self._cumulative_loss - total(best)[0]
+        return self._cumulative_loss - self._total(self._losses)(best)[0]

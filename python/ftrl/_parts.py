@@ -7,7 +7,9 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from ftrl import _core
+from ftrl._copying import slots_of
 from ftrl._types import Spec
+from ftrl._warnings import warn
 
 
 class Part:
@@ -45,13 +47,44 @@ class Part:
     def __hash__(self) -> int:
         return hash(self._key())
 
-    def __reduce__(self) -> tuple[type[Part], Spec]:
-        return type(self), self._spec[1:]
+    def _take_arguments(self, arguments: Spec) -> None:
+        Part.__init__(self, *arguments)
+
+    def __reduce__(self) -> Any:
+        if type(self) is Part._classes[self._kind]:
+            return type(self), self._spec[1:]
+        return self._reduce_subclass()
+
+    def _reduce_subclass(self) -> Any:
+        """Its constructor may take other arguments, and may have set attributes of its own."""
+        own = {k: v for k, v in vars(self).items() if k not in (*self._fields, "_spec")}
+        return rebuilt, (type(self), self._spec[1:], own, slots_of(self))
 
     def __repr__(self) -> str:
         pairs = zip(self._fields, self._spec[1:], strict=True)
         shown = ", ".join(f"{name}={show(value)}" for name, value in pairs if value is not None)
         return f"{self._kind}({shown})"
+
+
+def rebuilt(kind: type[Part], arguments: Spec, own: dict[str, Any], slots: dict[str, Any]) -> Part:
+    """Pickles name this, so it stays where it is."""
+    part = object.__new__(kind)
+    part._take_arguments(arguments)
+    vars(part).update(own)
+    for name, value in slots.items():
+        object.__setattr__(part, name, value)
+    return part
+
+
+def warn_of_overrides(part: Part) -> None:
+    """The core takes a part's arguments alone, and never calls its methods."""
+    kind, base = type(part), Part._classes[part._kind]
+    methods = [] if kind is base else [name for name in dir(base) if not name.startswith("_")]
+    if ignored := [name for name in methods if getattr(kind, name) is not getattr(base, name)]:
+        warn(
+            f"{kind.__name__} overrides {' and '.join(ignored)}, which is ignored: a learner takes "
+            f"it for a plain {base.__name__}"
+        )
 
 
 class Loss(Part):

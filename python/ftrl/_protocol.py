@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 import os
 from typing import Any
 
@@ -11,18 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from ftrl import _core
 from ftrl._batches import as_rows, play
+from ftrl._copying import Copyable
 from ftrl._domains import Domain, Reals
 from ftrl._parts import Loss, Part, from_core, show
-from ftrl._settings import Settings
+from ftrl._settings import HasSettings
 from ftrl._snapshots import Snapshot
 from ftrl._trace import Trace
 from ftrl._types import Array
+from ftrl._warnings import warn
 
 
-class Learner(_core.Learner):
+class Learner(HasSettings, Copyable, _core.Learner):
     """What every learner has. Each other class here adds one capability."""
-
-    settings = Settings()
 
     def _arguments(self, brief: bool = False) -> dict[str, Any]:
         """With `brief`, options that a class gained later are left out unless they are set."""
@@ -72,20 +71,19 @@ class Learner(_core.Learner):
         """
         _core.save(self, path)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """The bytes of `save`, the parts that hold callables, and the user's own attributes."""
-        parts = {
+    def _core_state(self) -> tuple[bytes, dict[str, Any]]:
+        """The bytes of `save`; and the parts that hold callables, with their first results."""
+        parts: dict[str, Any] = {
             name: part
             for name, part in self._arguments().items()
             if isinstance(part, Part) and any(map(callable, part._spec))
         }
-        new = copyreg.__newobj__  # type: ignore[attr-defined]
-        return new, (type(self),), (_core.to_bytes(self), parts, vars(self))
+        if parts:
+            parts["first_results"] = _core.first_results(self)
+        return _core.to_bytes(self), parts
 
-    def __setstate__(self, state: tuple[bytes, dict[str, Part], dict[str, Any]]) -> None:
-        frame, parts, attributes = state
-        _core.from_bytes(self, frame, parts)
-        vars(self).update(attributes)
+    def _take_core_state(self, *state: Any) -> None:
+        _core.from_bytes(self, *state)
 
 
 class Certified(Learner):
@@ -117,14 +115,22 @@ class Certified(Learner):
     def best_action(self) -> Array:
         """The best fixed action in hindsight; of several, the one nearest the start.
 
-        Raises ValueError where there is none.
+        It is best for the losses that `regret` measures. After `learn` those are linearised, and
+        it may be far from the best for the true ones, so it then warns. Raises ValueError where
+        there is none.
 
         >>> learner = ftrl.FTRL(3, ftrl.Box(-1, 1))
         >>> learner.update([2, -3, 0])
         >>> learner.best_action()
         array([-1.,  1.,  0.])
         """
-        return _core.best_action(self)
+        best = _core.best_action(self)
+        if _core.has_linearised_losses(self):
+            warn(
+                "after learn, best_action() minimises the linearised losses, and may be far from "
+                "the best fixed action in hindsight for the true ones"
+            )
+        return best
 
 
 class Player(Learner, _core.Player):
@@ -160,8 +166,9 @@ class Player(Learner, _core.Player):
         >>> learner.run([0.5, -1, 1]).losses
         array([0.  , 0.25, 0.25])
         """
-        common = self, as_rows(gradients, "gradients"), bool(actions), bool(regret), comparator
-        hints = as_rows(next_hints, "next_hints")
+        rows = as_rows(gradients, "gradients", self)
+        common = self, rows, bool(actions), bool(regret), comparator
+        hints = as_rows(next_hints, "next_hints", self)
         return play(lambda report: _core.run(*common, report, hints, threads), progress)
 
 
@@ -201,7 +208,7 @@ class Predictor(Learner, _core.Predictor):
             X: (T, dim), dense or SciPy sparse.
             y: (T,) labels; none for the log-wealth loss.
             loss: one of `ftrl.losses`, or its name.
-            sample_weight: (T,) weights of 0 or more. A weight of 0 makes a zero gradient.
+            sample_weight: (T,) weights of 0 or more, or one for all. 0 makes a zero gradient.
             actions: keep the action of each round.
             regret: keep the regret and its bound after each round.
             comparator: what those curves are measured against; by default the best fixed action.
@@ -210,7 +217,7 @@ class Predictor(Learner, _core.Predictor):
         >>> ftrl.FTRL(1, eta=0.5).learn([1, 1, 1], [4, 4, 4], loss="squared").predictions
         array([0., 2., 3.])
         """
-        common = self, as_rows(X, "X"), bool(actions), bool(regret), comparator
+        common = self, as_rows(X, "X", self), bool(actions), bool(regret), comparator
         return play(lambda report: _core.learn(*common, report, y, loss, sample_weight), progress)
 
     def predict(self, X: Any) -> Array:
@@ -219,7 +226,7 @@ class Predictor(Learner, _core.Predictor):
         >>> ftrl.FTRL(2, ftrl.Simplex()).predict([[1, 3], [0, 1]])
         array([2. , 0.5])
         """
-        return _core.predict(self, as_rows(X, "X"))
+        return _core.predict(self, as_rows(X, "X", self))
 
 
 class SparseModel(Predictor):

@@ -34,7 +34,7 @@ class Snapshot:
 
     def predict(self, X: Any) -> Array:
         """The margin of each row, dense or SciPy sparse."""
-        return self._weights.predict(as_rows(X, "X"))
+        return self._weights.predict(as_rows(X, "X", self))
 
     def predict_one(self, values: ArrayLike, *, indices: ArrayLike | None = None) -> float:
         """The margin of one row. With `indices`, it is sparse."""

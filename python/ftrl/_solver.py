@@ -2,133 +2,191 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ftrl._domains import Ball, Box, Domain, L1Ball, Simplex
-from ftrl._extras import require
+from ftrl._slsqp import Function, slsqp
 from ftrl._types import Array
 
-Function = Callable[[Array], tuple[float, Array]]
+_MOST_RESTARTS = 60
 _MOST_CUTS = 400
 _FAR = 1e12
+_PROBE = 1e-7  # of the length of a point
+_EPSILON = float(np.finfo(float).eps)
+_NOT_CONVEX = "the solver failed: a loss is not convex, or its gradient is wrong"
 
 
 class UnboundedError(RuntimeError):
     """The function falls without limit."""
 
 
-def _constraints(domain: Domain, dim: int, size: int) -> list[dict[str, Any]]:
-    """Over `size` variables: x, then an L1 ball's u >= |x - center|, then any others."""
-    x, u = np.eye(dim, size), np.eye(dim, size, dim)
-    if isinstance(domain, Simplex):
-        return [{"type": "eq", "fun": lambda v: v[:dim].sum() - 1, "jac": lambda v: x.sum(0)}]
-    if not isinstance(domain, Ball | L1Ball):
-        return []
-    center, radius = np.full(dim, 0.0 if domain.center is None else domain.center), domain.radius
-    if isinstance(domain, Ball):
-        return [
-            {
-                "type": "ineq",
-                "fun": lambda v: (radius**2 - np.sum((v[:dim] - center) ** 2)) / radius,
-                "jac": lambda v: -2 * (v[:dim] - center) @ x / radius,
-            }
-        ]
-    return [_linear(np.vstack([u - x, u + x, -u.sum(0)]), np.r_[center, -center, radius])]
+class _Point(NamedTuple):
+    x: Array
+    value: float  # infinite outside the losses' own domain
+    gradient: Array
 
 
-def _linear(matrix: Array, offset: Array) -> dict[str, Any]:
-    return {"type": "ineq", "fun": lambda v: matrix @ v + offset, "jac": lambda v: matrix}
+def _size(vector: Array) -> float:
+    return float(np.abs(vector).max())
 
 
-def _slsqp(smooth: Function, domain: Domain, x: Array, cuts: Array | None, reach: float) -> Array:
-    """Minimises smooth(y) + the highest cut within `reach` of x. A cut is (slope, value at x)."""
-    dim = len(x)
-    lower, upper = x - reach, x + reach
+def _width(domain: Domain) -> float:
+    if isinstance(domain, Ball | L1Ball):
+        return 2 * domain.radius
     if isinstance(domain, Box):
-        lower, upper = np.maximum(lower, domain.lower), np.minimum(upper, domain.upper)
-    elif isinstance(domain, Simplex):
-        lower = np.maximum(lower, 0)
-    first = x
-    if isinstance(domain, L1Ball):
-        first = np.r_[x, np.abs(x - (0.0 if domain.center is None else domain.center))]
-    first = np.r_[first, 0.0 if cuts is None else cuts[:, -1].max()]
-    size = len(first)
-    height = np.eye(size)[-1] * (cuts is not None)
-    constraints = _constraints(domain, dim, size)
-    if cuts is not None:
-        slopes = cuts[:, :-1]
-        constraints.append(_linear(height - slopes @ np.eye(dim, size), slopes @ x - cuts[:, -1]))
-
-    def objective(v: Array) -> tuple[float, Array]:
-        value, gradient = smooth(v[:dim])
-        return value + float(height @ v), np.pad(gradient, (0, size - dim)) + height
-
-    result = require("scipy.optimize", "scipy").minimize(
-        objective,
-        first,
-        jac=True,
-        method="SLSQP",
-        bounds=[*zip(lower, upper, strict=True), *[(None, None)] * (size - dim)],
-        constraints=constraints,
-        options={"ftol": 1e-16, "maxiter": 100 + 10 * dim},
-    )
-    if not np.isfinite(result.x).all():
-        raise RuntimeError(f"the solver failed: {result.message}")
-    return domain.project(result.x[:dim])
+        return float(np.max(np.subtract(domain.upper, domain.lower)))
+    return 1.0 if isinstance(domain, Simplex) else np.inf
 
 
+def _slope(gradient: Array, start: Array, end: Array) -> float:
+    """Along the chord, with the rounding of its ends counted against a descent."""
+    rounding = 4 * _EPSILON * (np.abs(start) + np.abs(end)) * (start != end)
+    return float(gradient @ (end - start) + np.abs(gradient) @ rounding)
+
+
+class _Problem:
+    """Every scale is taken where it is used, since a slope elsewhere says nothing of this place."""
+
+    def __init__(self, loss: Function, domain: Domain, center: Array, eta: float) -> None:
+        self.loss, self.domain, self.center, self.eta = loss, domain, center, eta
+        self.width = _width(domain)
+
+    def regulariser(self, x: Array) -> tuple[float, Array]:
+        gradient = (x - self.center) / self.eta
+        return float(gradient @ (x - self.center)) / 2, gradient
+
+    def at(self, x: Array) -> _Point:
+        (a, da), (b, db) = self.loss(x), self.regulariser(x)
+        return _Point(x, a + b, da + db)
+
+    def length(self, p: _Point) -> float:
+        """What a move from p is large or small against."""
+        pull = self.eta * _size(p.gradient) if np.isfinite(self.eta) else np.inf
+        length = min(self.width, max(_size(p.x), min(1, _size(p.x - self.center) + pull)))
+        return max(length, 16 * _EPSILON / _PROBE * _size(p.x))
+
+    def descend(self, p: _Point) -> _Point:
+        """By SLSQP, which is quick where the function is smooth."""
+        scale = float(np.hypot.reduce(np.abs(p.gradient)))
+        unit = min(self.width, max(1, _size(p.x)), self.eta * scale)
+        if not unit * scale > 0:
+            return p
+
+        def scaled(v: Array) -> tuple[float, Array]:
+            _, value, gradient = self.at(p.x + unit * v)
+            rise = (value - p.value) / (unit * scale)
+            return (rise, gradient / scale) if np.isfinite(rise) else (1e30, 0 * v)
+
+        found = self.at(slsqp(scaled, self.domain, p.x, unit, 100.0))
+        return found if found.value < p.value else p
+
+    def follow(self, p: _Point, direction: Array, probe: float) -> tuple[_Point, bool]:
+        """Goes downhill until the slope turns within `probe`. Says too whether it turns at a kink.
+
+        It goes by slopes alone, which stay sharp where a difference of values is lost in rounding.
+        """
+        step, grows = probe, True
+        while _size(p.x) < _FAR * _FAR:
+            x = self.domain.project(p.x + step * direction)
+            before = _slope(p.gradient, p.x, x)
+            ahead = self.at(x) if before < 0 else p
+            after = _slope(ahead.gradient, p.x, x) if np.isfinite(ahead.value) else np.inf
+            if after < 0:
+                if ahead.value - p.value > 1e-9 * abs(p.value) - before and step > 1e4 * probe:
+                    raise RuntimeError(_NOT_CONVEX)
+                p, step = ahead, step * (2 if grows else 1)
+            elif step > probe:
+                step, grows = step / 2, False
+            elif before >= 0:
+                break
+            else:
+                # A smooth slope turns in proportion to the step.
+                further = self.at(self.domain.project(p.x + 256 * probe * direction))
+                turn = (further.gradient - p.gradient) @ (x - p.x)
+                return p, bool(np.isfinite(further.value) and 16 * (after - before) > turn)
+        return p, False
+
+    def sweep(self, p: _Point) -> tuple[_Point, bool]:
+        """Follows the steepest descent and each axis. At a smooth minimiser none of them moves."""
+        probe, has_kink = _PROBE * self.length(p), False
+        axes = np.eye(len(p.x))
+        for direction in (-p.gradient / (_size(p.gradient) or 1), *axes, *-axes):
+            p, is_kink = self.follow(p, direction, probe)
+            has_kink |= is_kink
+        return p, has_kink
+
+    def cut(self, p: _Point) -> _Point:
+        """By cutting planes, which kinks don't stall, until their lower bound meets the value."""
+        unit = self.length(p)
+        across = self.domain.project(p.x - 1e-3 * unit * p.gradient / (_size(p.gradient) or 1))
+        points = [q for q in (p, self.at(across)) if np.isfinite(q.value)]
+        scale = max(_size(q.gradient) + _size(self.regulariser(q.x)[1]) for q in points) or 1
+        tolerance = 1e-11 * unit * scale + 64 * _EPSILON * abs(p.value)
+
+        def regulariser(v: Array) -> tuple[float, Array]:
+            slope = self.regulariser(p.x)[1]
+            curve = unit * v / self.eta
+            return float((slope + curve / 2) @ v) / scale, (slope + curve) / scale
+
+        def plane(q: _Point) -> Array:
+            """The loss's tangent at q, as it stands to the whole value at p."""
+            slope, gap = q.gradient - self.regulariser(q.x)[1], p.x - q.x
+            height = q.value - p.value + q.gradient @ gap + gap @ (gap / self.eta) / 2
+            return np.asarray(np.r_[slope, height / unit] / scale)
+
+        for _ in range(_MOST_CUTS):
+            cuts = np.array([plane(q) for q in points])
+            x = slsqp(regulariser, self.domain, p.x, unit, 1.0, cuts)
+            v = (x - p.x) / unit
+            lowest = unit * scale * ((cuts[:, :-1] @ v + cuts[:, -1]).max() + regulariser(v)[0])
+            found = self.at(x)
+            if min(found.value - p.value, 0) < lowest - 1e3 * tolerance:
+                raise RuntimeError(_NOT_CONVEX)
+            if min(found.value - p.value, 0) <= lowest + tolerance:
+                return min(p, found, key=lambda q: q.value)
+            # A plane far steeper than the rest would drown them, and one nearer cuts x off too.
+            for _ in range(50):
+                if np.isfinite(found.value) and _size(found.gradient) <= 1e4 * scale:
+                    break
+                found = self.at((p.x + found.x) / 2)
+            points.append(found)
+            p = min(p, found, key=lambda q: q.value)
+        raise RuntimeError(f"the solver failed: it did not converge in {_MOST_CUTS} cutting planes")
+
+
+@np.errstate(all="ignore")
 def minimise(loss: Function, domain: Domain, center: Array, eta: float, x: Array) -> Array:
     """The minimiser of loss + |. - center|^2 / (2 eta), starting from the feasible point x.
 
-    SLSQP's own status is not trusted. Its answer stands if the projected gradient vanishes there.
-    Otherwise, as at a kink, cutting planes take over until their lower bound meets the value.
+    A point stands once no probe around it leads downhill, and at a kink once cutting planes agree.
+    Where the losses only flatten out, so that there is no minimiser, it is a point on the flat.
     """
-    level, slope = loss(x)
-    scale = float(np.linalg.norm(slope) + np.linalg.norm(x - center) / eta) or 1.0
-    far = _FAR * (1 + np.abs(x).max())
-
-    def regulariser(y: Array) -> tuple[float, Array]:
-        return float((y - center) @ (y - center)) / (2 * eta * scale), (y - center) / (eta * scale)
-
-    def scaled_loss(y: Array) -> tuple[float, Array]:
-        value, gradient = loss(y)
-        return (value - level) / scale, gradient / scale
-
-    def whole(y: Array) -> tuple[float, Array]:
-        (a, da), (b, db) = scaled_loss(y), regulariser(y)
-        return a + b, da + db
-
-    def settled(y: Array) -> bool:
-        return bool(np.abs(domain.project(y - whole(y)[1]) - y).max() <= 1e-8)
-
-    while not settled(x):
-        reach = 100 * (1 + np.abs(x).max())
-        previous, x = x, min(x, _slsqp(whole, domain, x, None, reach), key=lambda y: whole(y)[0])
-        if np.isinf(eta) and np.abs(x).max() > far:
+    problem = _Problem(loss, domain, center, eta)
+    p = problem.at(x)
+    has_no_floor = np.isinf(eta) and np.isinf(problem.width)
+    far, flat_slope = _FAR * (1 + _size(x)), 1e-8 * min(1, _size(p.gradient))
+    flat, is_cut = None, False
+    for _ in range(_MOST_RESTARTS):
+        if not is_cut:
+            p = problem.descend(p)
+        if has_no_floor and flat is None and _size(p.gradient) <= flat_slope:
+            flat = p
+        start = p
+        p, has_kink = problem.sweep(p)
+        if flat is not None and p is not flat:
+            beyond = problem.at(domain.project(flat.x + 4 * (p.x - flat.x)))
+            if beyond.value <= p.value:
+                return flat.x
+        if has_no_floor and _size(p.x) > far:
             raise UnboundedError("the losses fall without limit, so there is no minimiser")
-        if np.abs(x - previous).max() < reach / 2:
-            break
-    if settled(x):
-        return x
-
-    points, evaluated, best = [x], [scaled_loss(x)], whole(x)[0]
-    for _ in range(_MOST_CUTS):
-        cuts = np.array(
-            [[*g, f + g @ (x - p)] for p, (f, g) in zip(points, evaluated, strict=True)]
-        )
-        y = _slsqp(regulariser, domain, x, cuts, 1 + np.abs(x).max())
-        lower_bound = (cuts[:, :-1] @ (y - x) + cuts[:, -1]).max() + regulariser(y)[0]
-        tolerance = 1e-11 * (1 + abs(best) + abs(level) / scale)
-        points.append(y)
-        evaluated.append(scaled_loss(y))
-        value = evaluated[-1][0] + regulariser(y)[0]
-        if min(value, best) < lower_bound - 1e3 * tolerance:
-            raise RuntimeError("the solver failed: a loss is not convex, or its gradient is wrong")
-        if value < best:
-            x, best = y, value
-        if best - lower_bound <= tolerance:
-            return x
-    raise RuntimeError(f"the solver failed: it did not converge in {_MOST_CUTS} cutting planes")
+        # At a kink, values place the point, and they are half as sharp as slopes.
+        moved = _size(p.x - start.x) / problem.length(p)
+        if is_cut and moved <= 1e3 * _PROBE:
+            return p.x
+        if not has_kink and moved <= 4 * _PROBE:
+            return p.x
+        if is_cut := has_kink:
+            p = problem.cut(p)
+    raise RuntimeError(f"the solver failed: it did not settle in {_MOST_RESTARTS} restarts")

@@ -19,7 +19,7 @@ __all__ = ["run"]
 
 def _play(learner: FTRL, block: Any, first_row: int) -> tuple[FTRL, Array]:
     learner = copy.copy(learner)  # a task may be run again, so it leaves its input alone
-    return learner, _core.run_part(learner, as_rows(block, "gradients"), first_row)
+    return learner, _core.run_part(learner, as_rows(block, "gradients", learner), first_row)
 
 
 def _sum(summer: FTRL, block: Any, first_row: int) -> FTRL | Exception:
@@ -38,8 +38,9 @@ def run(learner: FTRL, gradients: Any) -> Trace:
     its own prefix. The result is a sequential run's up to the rounding of those sums. Other
     learners are refused.
 
-    Each block is computed twice, so persist an array that is dear to make. Rows stay on the
-    workers. Any error leaves the learner as it was.
+    Each block is computed twice, so persist an array that is dear to make, or that differs each
+    time: a block whose two reads have other sums raises ValueError. Rows stay on the workers.
+    Any error leaves the learner as it was.
 
     >>> import dask.array as da
     >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
@@ -70,7 +71,8 @@ def run(learner: FTRL, gradients: Any) -> Trace:
     prefix = copy.copy(learner)
     _core.skip_rounds(prefix, summer)
     starts = []
-    for summed in dask.compute(*(dask.delayed(_sum)(summer, *block) for block in blocks)):
+    sums = dask.compute(*(dask.delayed(_sum)(summer, *block) for block in blocks))
+    for summed in sums:
         if isinstance(summed, Exception):
             raise summed
         starts.append(copy.copy(prefix))
@@ -80,7 +82,8 @@ def run(learner: FTRL, gradients: Any) -> Trace:
         *(dask.delayed(_play)(s, *block) for s, block in zip(starts, blocks, strict=True))
     )
     whole = copy.copy(starts[0])
-    for start, (part, _) in zip(starts, parts, strict=True):
+    for start, summed, (part, _) in zip(starts, sums, parts, strict=True):
+        _core.require_same_rows(start, part, summed)
         _core.append_rounds(whole, part, start.rounds)
     trace = Trace(np.concatenate([losses for _, losses in parts]))
     _core.append_rounds(learner, whole, first_round)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
 __all__ = ["actions", "regret"]
 
 _BUCKETS = 2000
+_LABELLED: WeakSet[Any] = WeakSet()  # the lines whose labels are the user's text
 
 
-def _draw(ax: Axes, curve: Array, **style: Any) -> Any:
+def _draw(ax: Axes, curve: Array, label: object, **style: Any) -> Any:
     """A long curve is thinned to the extremes of each bucket, which draw the same picture."""
     rows = np.arange(min(len(curve), 2 * _BUCKETS))
     if len(curve) > len(rows):
@@ -29,7 +31,20 @@ def _draw(ax: Axes, curve: Array, **style: Any) -> Any:
             bucket = curve[first : first + width]
             kept |= {first + int(bucket.argmin()), first + int(bucket.argmax())}
         rows = np.array(sorted(kept))
-    return ax.plot(rows + 1, curve[rows], **style)[0]
+    (line,) = ax.plot(rows + 1, curve[rows], **style)
+    if label is not None:
+        line.set_label(str(label))
+        _LABELLED.add(line)
+    return line
+
+
+def _legend(ax: Axes, **place: Any) -> None:
+    """Shows labels as written. Matplotlib would hide "_a", and take "$a$" for a formula."""
+    ours = [line for line in ax.lines if line in _LABELLED]
+    others = [h for h in ax.get_legend_handles_labels()[0] if h not in _LABELLED]
+    legend = ax.legend(others + ours, [h.get_label() for h in others] + ["-"] * len(ours), **place)
+    for text, line in zip(legend.get_texts()[len(others) :], ours, strict=True):
+        text.set(text=line.get_label(), parse_math=False, usetex=False)
 
 
 def _axes(ax: Axes | None, y_label: str) -> Axes:
@@ -55,9 +70,10 @@ def regret(traces: Trace | Mapping[str, Trace], *, ax: Axes | None = None) -> Ax
         curves.append((label, trace.regret, trace.bound))
     ax = _axes(ax, "regret")
     for label, found, bound in curves:
-        line = _draw(ax, found, label=f"{label} regret".strip())
-        _draw(ax, bound, label=f"{label} bound".strip(), color=line.get_color(), linestyle="--")
-    ax.legend(loc="best")
+        prefix = "" if label == "" else f"{label} "
+        line = _draw(ax, found, f"{prefix}regret")
+        _draw(ax, bound, f"{prefix}bound", color=line.get_color(), linestyle="--")
+    _legend(ax, loc="best")
     return ax
 
 
@@ -77,7 +93,7 @@ def actions(trace: Trace, *, labels: Sequence[str] | None = None, ax: Axes | Non
     for curve, label in zip(
         trace.actions.T, [None] * dim if labels is None else labels, strict=True
     ):
-        _draw(ax, curve, label=label)
+        _draw(ax, curve, label)
     if labels is not None:
-        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        _legend(ax, loc="center left", bbox_to_anchor=(1, 0.5))
     return ax

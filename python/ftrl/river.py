@@ -9,6 +9,7 @@ from ftrl._extras import require
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
 from ftrl._parts import Loss
+from ftrl._settings import warn_of_assignment
 from ftrl._tables.features import Features
 from ftrl._tables.models import TableClassifier, TableRegressor
 
@@ -21,7 +22,15 @@ __all__ = ["Classifier", "Regressor"]
 _KEPT_ROWS = 1000
 
 
-class Classifier(base.Classifier):
+class _Adapter:
+    def __setattr__(self, name: str, value: object) -> None:
+        is_setting = name in ("features", "classes", "loss", "learner") and "model" in vars(self)
+        if is_setting and vars(self).get(name, value) is not value:
+            warn_of_assignment(self, name)
+        super().__setattr__(name, value)
+
+
+class Classifier(_Adapter, base.Classifier):
     """`ftrl.TableClassifier`, which is its attribute `model`. It needs no encoder and no scaler.
 
     Without `classes`, it takes on each new label. The second and the third change the kind of
@@ -96,7 +105,7 @@ def _order(label: Any) -> tuple[bool, Any]:
     return (False, label) if isinstance(label, int) else (True, str(label))
 
 
-class Regressor(base.Regressor):
+class Regressor(_Adapter, base.Regressor):
     """`ftrl.TableRegressor`, which is its attribute `model`. It needs no encoder and no scaler.
 
     >>> model = ftrl.river.Regressor()

@@ -6,13 +6,14 @@ of 2 to equal a repeated row in any order, and an online learner depends on the 
 
 from __future__ import annotations
 
-from numbers import Integral
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ftrl import losses
+from ftrl._arrays import screened
 from ftrl._extras import require
 from ftrl._learners.proximal import FTRLProximal
 from ftrl._parts import Loss
@@ -20,12 +21,12 @@ from ftrl._types import Array
 
 require("sklearn", "sklearn")
 
-from scipy.special import expit, log_expit, softmax
+from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, check_X_y, validate_data
 
+from ftrl import _conventions as conventions
 from ftrl._tables.estimators import TableClassifier, TableRegressor
 
 __all__ = ["FTRLClassifier", "FTRLRegressor", "TableClassifier", "TableRegressor"]
@@ -37,7 +38,9 @@ _ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float3
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     _LOSSES: tuple[type[Loss], ...]
+    _CHOICES: str
     _models: list[FTRLProximal]
+    _loss: str | Loss  # as it was at the first call
 
     def __init__(
         self,
@@ -66,29 +69,34 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "_models")
 
     def _loss_is(self, *kinds: type[Loss]) -> bool:
-        return isinstance(self.loss, kinds) or self.loss in [k.__name__.lower() for k in kinds]
+        return conventions.is_loss(getattr(self, "_loss", self.loss), *kinds)
 
-    def _learn(self, X: Any, targets: list[Any], sample_weight: Any, passes: int | None) -> None:
+    def _validated(self, X: Any, *y: Any, reset: bool, **checks: bool) -> Any:
+        """X, or X and y. The names are those of X as it was given, and the rest is of its values."""
+        check = check_X_y if y else partial(check_array, input_name="X")
+        checked = check(screened(X, "X", are_rows=True), *y, estimator=self, **_ROWS, **checks)
+        named = X if hasattr(X, "columns") else checked[0] if y else checked
+        validate_data(self, named, reset=reset, skip_check_array=True)
+        return checked
+
+    def _learn(self, X: Any, targets: list[Any], weights: Array | None, passes: int | None) -> None:
         """Fits afresh in `passes` passes, or with None goes on for one. A model for each target."""
-        if not self._loss_is(*self._LOSSES):
-            names = ", ".join(kind.__name__ for kind in self._LOSSES)
-            raise ValueError(f"loss must be one of {names}, but is {self.loss!r}")
-        if not isinstance(self.n_passes, Integral) or self.n_passes < 1:
-            raise ValueError(f"n_passes must be a positive integer, but is {self.n_passes!r}")
-        if passes and sample_weight is not None and not np.asarray(sample_weight).any():
-            raise ValueError("sample_weight must hold at least one non-zero weight")
         models: list[FTRLProximal] | None = None if passes else getattr(self, "_models", None)
+        self._loss = getattr(self, "_loss", self.loss) if models else self.loss
+        if not self._loss_is(*self._LOSSES):
+            raise ValueError(f"loss must be one of {self._CHOICES}, but is {self._loss!r}")
+        conventions.require_passes(self.n_passes)
         if models is None:
             settings = {k: getattr(self, k) for k in ("alpha", "beta", "l1", "l2", "fit_intercept")}
             models = [FTRLProximal(X.shape[1], **settings) for _ in targets]
         for model, y in zip(models, targets, strict=True):
             for _ in range(passes or 1):
-                model.learn(X, y, loss=self.loss, sample_weight=sample_weight)
+                model.learn(X, y, loss=self._loss, sample_weight=weights)
         self._models = models
 
     def _margins(self, X: Any) -> Array:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False, **_ROWS)
+        X = self._validated(X, reset=False)
         return np.column_stack([model.predict(X) for model in self._models])
 
     @property
@@ -103,6 +111,7 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     The parameters are those of `ftrl.FTRLProximal`. `loss` is "logistic" or "hinge". `fit` makes
     `n_passes` passes, in the order of the rows, so shuffle data that is sorted by class.
+    `class_weight`, a dict or "balanced", multiplies the weight of each row by that of its class.
 
     >>> model = ftrl.sklearn.FTRLClassifier().fit([[1, 0], [0, 1]] * 9, ["spam", "ham"] * 9)
     >>> model.predict([[1, 0]])
@@ -110,7 +119,11 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """
 
     _LOSSES = (losses.Logistic, losses.Hinge)
+    _CHOICES = "'logistic' and 'hinge'"
     classes_: NDArray[Any]
+    # The defaults of a model that was pickled without them.
+    class_weight: Any = None
+    _class_factors: Array | None = None
 
     def __init__(
         self,
@@ -121,22 +134,22 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         loss: str | Loss = "logistic",
         fit_intercept: bool = True,
         n_passes: int = 1,
+        class_weight: Any = None,
     ) -> None:
         super().__init__(alpha, beta, l1, l2, loss, fit_intercept, n_passes)
+        self.class_weight = class_weight
 
     def _fit(self, X: Any, y: Any, classes: Any, sample_weight: Any, passes: int | None) -> None:
-        X, y = validate_data(
-            self, X, y, reset=bool(passes) or not self.__sklearn_is_fitted__(), **_ROWS
-        )
-        check_classification_targets(y)
-        classes = unique_labels(y if classes is None else classes)
-        if len(classes) < 2:
-            raise ValueError("a classifier needs at least two classes, but there is only one class")
-        if not np.isin(y, classes).all():
-            raise ValueError(f"y has labels that are not among the classes {classes}")
-        positives = classes[1:] if len(classes) == 2 else classes
-        self._learn(X, [y == label for label in positives], sample_weight, passes)
-        self.classes_ = classes
+        with conventions.unchanged_on_error(self):
+            is_first = passes is not None or not self.__sklearn_is_fitted__()
+            X, y = self._validated(X, conventions.unmasked_labels(y), reset=is_first)
+            self.classes_ = classes = conventions.classes_of(y, classes)
+            if is_first:
+                self._class_factors = conventions.class_factors(self.class_weight, classes, y)
+            weights = conventions.row_weights(sample_weight, len(y), passes is not None)
+            weights = conventions.weighted(weights, self._class_factors, classes, y)
+            positives = classes[1:] if len(classes) == 2 else classes
+            self._learn(X, [y == label for label in positives], weights, passes)
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> FTRLClassifier:
         """Learn from scratch."""
@@ -151,13 +164,7 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
     ) -> FTRLClassifier:
         """Learn on. The first call names all the `classes`, and fixes the settings."""
-        if self.__sklearn_is_fitted__():
-            if classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
-                raise ValueError(f"classes must stay as they were, {self.classes_}")
-            classes = self.classes_
-        elif classes is None:
-            raise ValueError("classes must be passed on the first call to partial_fit")
-        self._fit(X, y, classes, sample_weight, None)
+        self._fit(X, y, conventions.classes_to_learn_on(self, classes), sample_weight, None)
         return self
 
     @property
@@ -184,6 +191,14 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             return np.column_stack([expit(-margins), expit(margins)])
         return np.asarray(softmax(log_expit(margins), axis=1))
 
+    @available_if(lambda self: self._loss_is(losses.Logistic))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
+        margins = self.decision_function(X)
+        if margins.ndim == 1:
+            return np.column_stack([log_expit(-margins), log_expit(margins)])
+        return np.asarray(log_softmax(log_expit(margins), axis=1))
+
 
 class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """A linear regression learned row by row.
@@ -198,6 +213,9 @@ class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """
 
     _LOSSES = (losses.Squared, losses.Absolute, losses.Poisson, losses.Pinball, losses.Huber)
+    _CHOICES = (
+        "'squared', 'absolute', 'poisson', ftrl.losses.Pinball(0.9) and ftrl.losses.Huber(1.0)"
+    )
 
     def __init__(
         self,
@@ -212,15 +230,14 @@ class FTRLRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         super().__init__(alpha, beta, l1, l2, loss, fit_intercept, n_passes)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        # The checks take alpha for a penalty and set it to 0.01: too small a rate for one pass.
-        tags.regressor_tags.poor_score = True
-        return tags
+        return conventions.regressor_tags(super().__sklearn_tags__(), self.loss)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, passes: int | None) -> FTRLRegressor:
-        reset = bool(passes) or not self.__sklearn_is_fitted__()
-        X, y = validate_data(self, X, y, reset=reset, y_numeric=True, **_ROWS)
-        self._learn(X, [y], sample_weight, passes)
+        with conventions.unchanged_on_error(self):
+            is_first = passes is not None or not self.__sklearn_is_fitted__()
+            X, y = self._validated(X, screened(y, "y"), reset=is_first, y_numeric=True)
+            weights = conventions.row_weights(sample_weight, len(y), passes is not None)
+            self._learn(X, [y], weights, passes)
         return self
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> FTRLRegressor:

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import log_expit, log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
+from ftrl import _conventions as conventions
 from ftrl import _core
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
+from ftrl._masks import with_nans
 from ftrl._parts import Loss
 from ftrl._tables import models
 from ftrl._tables.features import Features
@@ -61,6 +61,7 @@ def _is_column_of(X: Any, series: Any) -> bool:
 def _as_matrix(X: Any) -> Any:
     # NumPy would turn a list of mixed rows into strings.
     dtype = object if isinstance(X, list | tuple) else None
+    X = [with_nans(row) for row in X] if isinstance(X, list | tuple) else with_nans(X)
     return check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X")
 
 
@@ -116,7 +117,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        labels = column_or_1d(conventions.unmasked_labels(y), warn=True)
+        return check_array(labels, ensure_2d=False, dtype=None, input_name="y")
 
     def _target(self, X: Any, given: Any, values: Any, learns_on: bool) -> Any:
         """Labels or weights that are a column of X keep that column out of the features."""
@@ -125,12 +127,11 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         series = as_series(given)
         is_feature = learns_on and str(name_of(series)) in self.model_.columns
         name = name_of(series) if not is_feature and _is_column_of(X, series) else None
-        return NamedValues(name, np.asarray(as_series(values)))
+        return NamedValues(name, values)
 
     def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
         """Trains a new model, which replaces the old one only if all goes well."""
-        if not isinstance(passes, Integral) or passes < 1:
-            raise ValueError(f"n_passes must be a positive integer, but is {passes!r}")
+        conventions.require_passes(passes)
         saw_array = not _has_names(X)
         if passes > 1 and not saw_array and is_stream(X):
             raise ValueError("a stream can be read only once, so n_passes must be 1")
@@ -152,10 +153,8 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         """With no `new_model`, the fitted one learns on."""
         if new_model is None:
             self.model_.learn(self._table(X), y, sample_weight=sample_weight)
-            return
-        if sample_weight is not None and not np.asarray(sample_weight).any():
-            raise ValueError("sample_weight must hold at least one non-zero weight")
-        self._start(new_model, X, y, sample_weight, passes)
+        else:
+            self._start(new_model, X, y, sample_weight, passes)
 
 
 class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
@@ -172,6 +171,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     """
 
     classes_: NDArray[Any]
+    _class_factors: Array | None = None
 
     def __init__(
         self,
@@ -198,17 +198,12 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, classes: Any, weights: Any, passes: int | None) -> Any:
         labels = self._labels(y)
-        check_classification_targets(labels)
-        classes = unique_labels(labels if classes is None else classes)
-        if len(classes) < 2:
-            raise ValueError("a classifier needs at least two classes, but there is only one class")
-        if not np.isin(labels, classes).all():
-            raise ValueError(f"y has labels that are not among the classes {classes}")
-        learns_on, scaled = passes is None, weights
-        if self.class_weight is not None:
-            of_class = compute_class_weight(self.class_weight, classes=classes, y=labels)
-            factors = of_class[np.searchsorted(classes, labels)]
-            scaled = factors if weights is None else factors * np.asarray(as_series(weights))
+        classes = conventions.classes_of(labels, classes)
+        learns_on, factors = passes is None, self._class_factors
+        if not learns_on:
+            factors = conventions.class_factors(self.class_weight, classes, labels)
+        scaled = conventions.row_weights(weights, len(labels), not learns_on)
+        scaled = conventions.weighted(scaled, factors, classes, labels)
         y, weights = (
             self._target(X, y, labels, learns_on),
             self._target(X, weights, scaled, learns_on),
@@ -219,7 +214,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
                 self._features(), classes=classes, learner=self._learner()
             )
         self._learn(X, y, weights, model, passes or 0)
-        self.classes_ = classes
+        self.classes_, self._class_factors = classes, factors
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
@@ -228,15 +223,8 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Any:
         """Learn on. The first call names all the `classes`, and fixes the settings."""
-        if self.class_weight == "balanced":
-            raise ValueError('class_weight="balanced" needs all of y at once; give a dict instead')
-        if not self.__sklearn_is_fitted__():
-            if classes is None:
-                raise ValueError("classes must be passed on the first call to partial_fit")
-            return self._fit(X, y, classes, sample_weight, 1)
-        if classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
-            raise ValueError(f"classes must stay as they were, {self.classes_}")
-        return self._fit(X, y, self.classes_, sample_weight, None)
+        classes = conventions.classes_to_learn_on(self, classes)
+        return self._fit(X, y, classes, sample_weight, None if self.__sklearn_is_fitted__() else 1)
 
     def _answers(self, X: Any, wanted: str) -> Array:
         table = as_table(self._table(X))
@@ -254,6 +242,13 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Array:
         """The probability of each of `classes_`."""
         return self._answers(X, "prediction")
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`, which stays finite where that rounds to 0."""
+        margins = self.decision_function(X)
+        if margins.ndim == 1:
+            return np.column_stack([log_expit(-margins), log_expit(margins)])
+        return np.asarray(log_softmax(margins, axis=1))
 
 
 class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
@@ -288,17 +283,16 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         self._store(locals())
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        # The checks take alpha for a penalty and set it to 0.01: too small a rate for one pass.
-        tags.regressor_tags.poor_score = True
-        return tags
+        return conventions.regressor_tags(super().__sklearn_tags__(), self.loss)
 
     def _fit(self, X: Any, y: Any, weights: Any, passes: int | None) -> Any:
         model = None
         if passes is not None:
             model = models.TableRegressor(self._features(), loss=self.loss, learner=self._learner())
-        y = self._target(X, y, self._labels(y), passes is None)
-        self._learn(X, y, self._target(X, weights, weights, passes is None), model, passes or 0)
+        labels, learns_on = self._labels(y), passes is None
+        values = conventions.row_weights(weights, len(labels), not learns_on)
+        y = self._target(X, y, labels, learns_on)
+        self._learn(X, y, self._target(X, weights, values, learns_on), model, passes or 0)
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:

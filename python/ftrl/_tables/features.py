@@ -82,7 +82,12 @@ class Features(Part, fields=_FIELDS):
         clean = (*map(tuple, roles), tuple(map(tuple, crosses)), ngrams, bins, seed)
         vars(self).update(zip(_FIELDS, clean, strict=True), _spec=(self._kind, *clean))
 
+    def _take_arguments(self, arguments: Spec) -> None:
+        Features.__setstate__(self, arguments)
+
     def __reduce__(self) -> Any:
+        if type(self) is not Features:
+            return self._reduce_subclass()
         return copyreg.__newobj__, (type(self),), self._spec[1:]  # type: ignore[attr-defined]
 
     def _key(self) -> Spec:

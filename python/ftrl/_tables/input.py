@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
 
 
@@ -100,10 +101,11 @@ def _require_column(column: object, place: str) -> None:
 
 
 def as_column(column: Any, name: str) -> Spec:
+    column = computed(column)
     if is_pandas(column, "Series", "Index"):
         column = column.array
     if isinstance(column, np.ndarray):
-        return _from_numpy(column, name)
+        return _from_numpy(as_masked(column), name)
     if is_pandas(column, "Categorical"):
         values = _from_numpy(np.asarray(column.categories), name)
         return "dictionary", _from_numpy(column.codes, name), values
@@ -115,7 +117,7 @@ def as_column(column: Any, name: str) -> Spec:
         return "arrow", *column.__arrow_c_array__()
     if isinstance(column, Sequence):
         return "objects", list(column)
-    return _from_numpy(np.asarray(column), name)
+    return _from_numpy(as_masked(column), name)
 
 
 def _from_pandas(array: Any, name: str) -> Spec:
@@ -134,7 +136,7 @@ def _from_numpy(array: NDArray[Any], name: str) -> Spec:
         raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}")
     kind = array.dtype.kind
     if kind in "mM":
-        return _unread(str(array.dtype), np.isnat(array))
+        return _unread(str(array.dtype), np.ma.filled(np.isnat(array), True))
     if kind not in "biuf":
         return "objects", array.tolist()
     code = f"{kind}{min(array.itemsize, 8)}"

@@ -9,8 +9,8 @@ from ftrl import _core
 from ftrl._batches import play
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
-from ftrl._parts import Loss, from_core
-from ftrl._settings import Settings
+from ftrl._parts import Loss, from_core, warn_of_overrides
+from ftrl._settings import HasSettings
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.features import Features
 from ftrl._tables.input import as_table, as_target
@@ -28,12 +28,11 @@ def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
     return sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
 
 
-class TableLearner(TablePredictor, _core.TableLearner):
-    settings = Settings()
-
+class TableLearner(HasSettings, TablePredictor, _core.TableLearner):
     def _start(self, features: Features, loss: Any, classes: Any, learner: Any) -> None:
         if not isinstance(features, Features):
             raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
+        warn_of_overrides(features)
         _core.initialise_table(self, features._spec[1:], loss, classes, learner)
 
     def _task(self) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copyreg
 import os
 from typing import Any, TypeAlias
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ftrl import _core
+from ftrl._copying import Copyable
 from ftrl._tables.features import Features
 from ftrl._tables.input import as_table
 from ftrl._types import Array
@@ -17,7 +17,7 @@ from ftrl._types import Array
 Label: TypeAlias = bool | int | str
 
 
-class TablePredictor(_core.TableModel):
+class TablePredictor(Copyable, _core.TableModel):
     @property
     def features(self) -> Features:
         """The recipe."""
@@ -69,13 +69,11 @@ class TablePredictor(_core.TableModel):
         """
         _core.save(self, path)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        new = copyreg.__newobj__  # type: ignore[attr-defined]
-        return new, (type(self),), (_core.to_bytes(self), vars(self))
+    def _core_state(self) -> tuple[bytes]:
+        return (_core.to_bytes(self),)
 
-    def __setstate__(self, state: tuple[bytes, dict[str, Any]]) -> None:
+    def _take_core_state(self, *state: Any) -> None:
         _core.from_bytes(self, state[0], {})
-        vars(self).update(state[1])
 
 
 class ClassPredictor(TablePredictor, _core.ClassPredictor):
