@@ -120,9 +120,17 @@ class ExactFTRL(HasSettings):
         return _core.call_as_change(self._twin, lambda: self._step(loss))
 
     def _step(self, loss: Loss) -> Array:
-        suffered, _ = self._total([loss])(self._action)
         total = self._total([*self._losses, loss], is_trial=True)
-        self._action = minimise(total, self.domain, self._center, self._eta, self._action)
+        start = self._action
+        # A logarithm is infinite on the edge, as for a portfolio that holds none of the winner.
+        inside = start + 1e-3 * (self._twin.action - start)
+        value, _ = loss(start.copy())
+        is_infinite = np.all(_core.as_floats(value, "the value of a loss") == np.inf)
+        if is_infinite and np.isfinite(total(inside)[0]):
+            suffered, start = np.inf, inside
+        else:
+            suffered, _ = self._total([loss])(start)
+        self._action = minimise(total, self.domain, self._center, self._eta, start)
         self._losses.append(loss)
         self._cumulative_loss += suffered
         return self.action

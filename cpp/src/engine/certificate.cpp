@@ -7,7 +7,8 @@
 namespace ftrl::detail {
 
 RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
-    : certifier_(engine.certifier()),
+    : engine_(engine),
+      certifier_(engine.certifier()),
       comparator_(comparator),
       best_(Buffer::scratch(engine.dim())),
       scratch_{Buffer::scratch(engine.dim()), {}} {
@@ -19,9 +20,14 @@ RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
            " entries, and may have an intercept after them, ", "but has ", comparator->size());
   }
   require_finite("comparator", *comparator);
-  if (!engine.layout.geometry.contains(comparator->first(engine.dim()), 1e-9)) {
+  const Point u = comparator->first(engine.dim());
+  if (engine.layout.geometry.contains(u, 0)) return;
+  if (!engine.layout.geometry.contains(u, 1e-9)) {
     refuse("comparator is outside the domain; the domain's project gives the nearest point inside");
   }
+  std::ranges::copy(u, best_.data());
+  common_kernels().project(engine.core.region, best_.data(), scratch_.work.data());
+  overshoot_ = sum_over(u, [&](size_t i) { return std::abs(u[i] - best_.data()[i]); });
 }
 
 Point RegretQuery::best_action() {
@@ -32,10 +38,41 @@ Point RegretQuery::best_action() {
 Certificate RegretQuery::certify() {
   const Point u = comparator_ ? *comparator_ : best_action();
   if (u.empty()) return {kInfinity, kInfinity};
-  const Certificate result = certifier_.certify(u, scratch_);
+  Certificate result = certifier_.certify(u, scratch_);
   if (std::isnan(result.regret))
     throw std::overflow_error("the regret against this point overflows");
+  // A MirrorMap may be infinite at u in earnest.
+  if (!(result.bound < kInfinity) && !std::isinf(result.regret) && !engine_.has_callbacks)
+    result.bound = bound_through_first_action(result.regret);
+  if (result.regret > result.bound) result.bound += allowance();
   return result;
+}
+
+/// All that the bound can lack from underflow, and from a comparator just outside the domain.
+double RegretQuery::allowance() const {
+  const Core& core = engine_.core;
+  const auto rounds = static_cast<double>(core.totals.rounds);
+  const auto dim = static_cast<double>(engine_.dim());
+  // Each round's |g|^2 may lack dim * kLeastDouble, and each rate may lack kLeastDouble.
+  const double lost_norm = std::sqrt(dim * kLeastDouble);
+  double of_round = lost_norm * core.region.diameter;
+  if (!engine_.layout.geometry.bounded()) {
+    const Schedule& schedule = core.schedule;
+    const double first = schedule.kind == RateKind::kTable ? schedule.table[0] : schedule.scale;
+    const double rate = std::max({std::isinf(first) ? 0 : first, certifier_.largest_rate(),
+                                  schedule.kind == RateKind::kSolo ? first * kMostSoloGain : 0});
+    of_round = rate * lost_norm * lost_norm;
+  }
+  const double reach = std::sqrt(rounds * core.totals.squares) + rounds * lost_norm;  // >= |G|
+  return rounds * of_round + reach * kLeastDouble * reach + reach * overshoot_;
+}
+
+/// Where psi(u) / eta overflows: psi(p) = 0, and the regrets against u and p differ by a known sum.
+double RegretQuery::bound_through_first_action(double regret) {
+  for (size_t i = 0; i < best_.size(); ++i) best_.data()[i] = at(engine_.core.anchor, i);
+  const Certificate first = certifier_.certify(best_.span(), scratch_);
+  const double bound = first.bound + (regret - first.regret);
+  return std::isfinite(bound) ? bound : kInfinity;
 }
 
 bool has_linearised_losses(const Engine& engine) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <span>
 
 #include "ftrl/trace.hpp"
@@ -12,6 +14,8 @@ namespace ftrl::detail {
 class Engine;
 
 using Point = std::span<const double>;
+
+constexpr double kLeastDouble = std::numeric_limits<double>::denorm_min();
 
 struct Certificate {
   double regret, bound;
@@ -30,6 +34,8 @@ class Certifier {
   [[nodiscard]] virtual Certificate certify(Point u, QueryScratch& scratch) const = 0;
   /// Whether a comparator may have one more entry, an intercept, at its end.
   [[nodiscard]] virtual bool covers_intercept() const { return false; }
+  /// The most by which the bound multiplies a gradient's square, if the schedule does not say.
+  [[nodiscard]] virtual double largest_rate() const { return 0; }
 
  protected:
   ~Certifier() = default;
@@ -45,8 +51,13 @@ class RegretQuery {
   Certificate certify();
 
  private:
+  [[nodiscard]] double allowance() const;
+  double bound_through_first_action(double regret);
+
+  const Engine& engine_;
   const Certifier& certifier_;
   Comparator comparator_;
+  double overshoot_ = 0;  // how far the comparator is outside the domain, within the tolerance
   Buffer best_;
   QueryScratch scratch_;
 };
@@ -71,15 +82,25 @@ inline double comparator_loss(const Core& core, const double* sum, Point u) {
 /// Writes the minimiser of <G, u> over the domain that is nearest to the core's start.
 void linear_leader(const Core& core, const double* sum, std::span<double> u, QueryScratch& scratch);
 
-/// psi(u) = (|u - x0|^2 - |p - x0|^2) / 2: its term for coordinate i, and all of it.
-inline double l2_divergence(const Core& core, Point u, size_t i) {
+/// psi(u) = (|u - x0|^2 - |p - x0|^2) / 2: its term for coordinate i, with lengths times `unit`.
+inline double l2_divergence(const Core& core, Point u, size_t i, double unit) {
   const double p = at(core.anchor, i);
   const double x0 = at(core.start, i);
-  return 0.5 * (u[i] - p) * ((u[i] - x0) + (p - x0));  // factored, so that it does not cancel
+  return 0.5 * ((u[i] - p) * unit) * (((u[i] - x0) + (p - x0)) * unit);  // factored, not to cancel
 }
 
-inline double l2_divergence(const Core& core, Point u) {
-  return std::max(sum_over(u, [&](size_t i) { return l2_divergence(core, u, i); }), 0.0);
+/// square(1) / eta, where square(unit) is quadratic in `unit`, and may underflow on its own.
+template <class Square>
+double square_over_rate(double eta, Square&& square) {
+  const double plain = square(1.0);
+  return plain > 1e-280 ? plain / eta : square(1 / std::sqrt(eta));
+}
+
+/// psi(u) / eta.
+inline double l2_bias(const Core& core, Point u, double eta) {
+  return square_over_rate(eta, [&](double unit) {
+    return std::max(sum_over(u, [&](size_t i) { return l2_divergence(core, u, i, unit); }), 0.0);
+  });
 }
 
 /// eta as users see it: `rate` is finite even while an adaptive rate has seen only zeros.
@@ -89,8 +110,9 @@ inline double visible_rate(const Core& core, double rate) {
 
 /// eta_T, for the bound against a comparator that has this `comparator_loss`.
 inline double last_rate(const Core& core, double loss) {
+  const double eta = std::max(core.totals.charged_eta, kLeastDouble);  // it can underflow to 0
   // Gradients so small that S underflows still leave a regret, which the finite rate covers.
-  return loss == 0 ? visible_rate(core, core.totals.charged_eta) : core.totals.charged_eta;
+  return loss == 0 ? visible_rate(core, eta) : eta;
 }
 
 }  // namespace ftrl::detail

@@ -17,6 +17,9 @@ constexpr size_t kPadding = 8;
 constexpr double kMaxSquares = 1.00000000000001e200;
 /// No stream of valid rows can overflow eta * G at or below this rate.
 constexpr double kSafeRate = 1e150;
+/// Below this, squares lose digits. Holding an adaptive rate there keeps it finite.
+constexpr double kLeastRateSum = 1e-214;
+constexpr double kMostSoloGain = 1e107;  // 1 / sqrt(kLeastRateSum)
 
 /// Entry i is data[i & mask]. A scalar is kPadding copies with mask 0, so it costs no bandwidth.
 struct Spread {

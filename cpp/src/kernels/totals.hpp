@@ -6,9 +6,6 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// Below this, squares lose digits. Holding the rate there keeps it finite and non-increasing.
-constexpr double kLeastRateSum = 1e-214;
-
 /// SOLO: scale / sqrt(S).
 template <class V>
 FTRL_INLINE V solo_rate(V scale, V sum) {

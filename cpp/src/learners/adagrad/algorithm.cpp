@@ -80,12 +80,19 @@ class AdaGradAlgorithm final : public Regularized {
   /// The bound is the sum of psi_i(u_i) / eta_{T,i}, plus Q.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& /*scratch*/) const override {
     const double bias = sum_over(u, [&](size_t i) {
-      const double rate = state_.charged_rate[i];
-      return rate > 0 ? l2_divergence(state_, u, i) / rate : 0;
+      double rate = state_.charged_rate[i];
+      if (rate == 0) {
+        if (state_.rate[i] > 0) return 0.0;  // Q has the whole of its first round
+        // Gradients whose squares underflow leave it at p.
+        if (state_.squares[i] == 0) return std::abs(state_.sum[i] * (u[i] - at(state_.anchor, i)));
+        rate = kLeastDouble;
+      }
+      return square_over_rate(rate, [&](double unit) { return l2_divergence(state_, u, i, unit); });
     });
     return {state_.totals.linear - comparator_loss(state_, state_.sum, u),
             bias + state_.totals.stability};
   }
+  [[nodiscard]] double largest_rate() const override { return kLimit * kMostSoloGain; }
 
  private:
   const AdaGradState& state_;

@@ -67,11 +67,37 @@ struct AdaGradBoxRule {
 struct AdaGradBallRule {
   using State = AdaGradState;
   static constexpr RuleTraits kTraits{};
+  static constexpr int kMostIterations = 200;
+
+  /// The same at any scale: in mu = nu r, from a start at which no entry is beyond the radius.
+  [[gnu::noinline, gnu::cold]] static void write_far_action(const State& m, double* x) {
+    const AnyShape shape(m.region.dim);
+    const double radius = m.region.radius;
+    const auto stiffness = [&](auto at) FTRL_LAMBDA { return radius / at.get(m.rate); };
+    double mu =
+        max(0.0,
+            shape.maximum([&](auto at) FTRL_LAMBDA { return abs(at.get(m.sum)) - stiffness(at); }));
+    double length = 0;
+    for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+        const Vec divisor = max(stiffness(at) + mu, splat(1e-300));
+        const Vec offset = at.get(m.sum) / divisor;
+        at.set(x, offset);
+        into.add(0, offset, offset);
+        into.add(1, offset, offset / divisor);
+      });
+      length = sqrt(sums[0]);
+      if (length <= 1 + 1e-14) break;
+      mu += (length - 1) * (sums[0] / sums[1]);
+    }
+    shape.each([&](auto at) FTRL_LAMBDA {
+      at.set(x, fnma(splat(radius), at.get(x) / max(length, 1.0), at.get(m.start)));
+    });
+  }
 
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     // Newton's method on 1 / |x - m| - 1 / r, which is concave in nu, climbs to the root.
-    constexpr int kMostIterations = 200;
     const double radius = m.region.radius;
     double nu = 0;
     double shrink = 1;
@@ -87,6 +113,7 @@ struct AdaGradBallRule {
       const double length = sqrt(sums[0]);
       shrink = length > 1 ? 1 / length : 1;
       if (length <= 1 + 1e-14) break;
+      if (!(length < 1e40) || !in_range(sums[1])) return write_far_action(m, x);
       nu += (length - 1) * (sums[0] / sums[1]);
     }
     shape.each([&](auto at) FTRL_LAMBDA {

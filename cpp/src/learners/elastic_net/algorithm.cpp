@@ -43,7 +43,8 @@ class ElasticNetAlgorithm final : public Regularized {
 
   /// Regret includes the penalties, and its bound gains phi(p).
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
-    Certificate result = certify_linear(u, scratch, [&] { return l2_divergence(state_, u); });
+    Certificate result =
+        certify_linear(u, scratch, [&](double eta) { return l2_bias(state_, u, eta); });
     result.regret +=
         state_.totals.penalty - rounds() * sum_over(u, [&](size_t i) { return phi(u[i]); });
     result.bound += sum_over(u, [&](size_t i) { return phi(at(state_.anchor, i)); });

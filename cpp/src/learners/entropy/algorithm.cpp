@@ -60,10 +60,11 @@ class EntropyAlgorithm final : public Regularized {
 
   /// The bound is KL(u || prior) / eta_T plus the sum of the mixability gaps.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
-    Certificate result = certify_linear(u, scratch, [&] {
-      return std::max(0.0, sum_over(u, [&](size_t i) {
-                        return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + log_mass_) : 0;
-                      }));
+    Certificate result = certify_linear(u, scratch, [&](double eta) {
+      const double divergence = sum_over(u, [&](size_t i) {
+        return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + log_mass_) : 0;
+      });
+      return std::max(0.0, divergence) / eta;
     });
     if (is_constant(settings.eta)) result.bound += gaps_in_closed_form();
     return result;

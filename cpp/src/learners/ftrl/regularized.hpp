@@ -48,18 +48,13 @@ class Regularized : public Algorithm, public Certifier {
 
   /// G over all rounds. Under Doubling, core.sum has only the current epoch's.
   const double* total_sum(QueryScratch& scratch) const;
-  /// The linear regret, and the bound psi(u) / eta_T + Q, where `divergence` gives psi(u).
-  template <class Divergence>
-  Certificate certify_linear(Point u, QueryScratch& scratch, Divergence&& divergence) const {
+  /// The linear regret, and the bound psi(u) / eta_T + Q, where bias(eta) gives psi(u) / eta.
+  template <class Bias>
+  Certificate certify_linear(Point u, QueryScratch& scratch, Bias&& bias) const {
     const double loss = comparator_loss(core_, total_sum(scratch), u);
-    const double eta = last_rate(core_, loss);
-    double bias = 0;
-    if (epochs_) {
-      bias = divergence() * epochs_->sum_of_inverse_rates();
-    } else if (eta < kInfinity) {
-      bias = divergence() / eta;
-    }
-    return {core_.totals.linear - loss, bias + core_.totals.stability};
+    const double eta = epochs_ ? std::max(1 / epochs_->sum_of_inverse_rates(), kLeastDouble)
+                               : last_rate(core_, loss);
+    return {core_.totals.linear - loss, (eta < kInfinity ? bias(eta) : 0) + core_.totals.stability};
   }
 
   Core& core_;

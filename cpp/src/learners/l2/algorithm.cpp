@@ -49,7 +49,7 @@ class L2Algorithm final : public Regularized {
   }
 
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
-    return certify_linear(u, scratch, [&] { return l2_divergence(core_, u); });
+    return certify_linear(u, scratch, [&](double eta) { return l2_bias(core_, u, eta); });
   }
 
  private:

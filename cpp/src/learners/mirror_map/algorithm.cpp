@@ -43,7 +43,7 @@ class MirrorAlgorithm final : public Regularized {
   }
 
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
-    return certify_linear(u, scratch, [&] { return value(u) - first_value_; });
+    return certify_linear(u, scratch, [&](double eta) { return (value(u) - first_value_) / eta; });
   }
 
  private:

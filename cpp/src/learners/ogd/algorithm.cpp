@@ -62,12 +62,19 @@ class OgdAlgorithm final : public Algorithm, public Certifier {
   /// D^2 / (2 eta_T) at a falling one.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& /*scratch*/) const override {
     const double loss = comparator_loss(core_, core_.sum, u);
-    const double squares =
-        is_constant(eta_)
-            ? sum_over(u, [&](size_t i) { return std::pow(u[i] - at(core_.anchor, i), 2); })
-            : std::pow(core_.region.diameter, 2);
-    return {core_.totals.linear - loss,
-            squares / (2 * last_rate(core_, loss)) + core_.totals.stability};
+    const Totals& totals = core_.totals;
+    const double bias = square_over_rate(last_rate(core_, loss), [&](double unit) {
+      const auto square = [&](size_t i) {
+        return std::pow((u[i] - at(core_.anchor, i)) * unit, 2);
+      };
+      return (is_constant(eta_) ? sum_over(u, square) : std::pow(core_.region.diameter * unit, 2)) /
+             2;
+    });
+    double bound = bias + totals.stability;
+    if (std::isinf(bound) && !std::isinf(core_.region.diameter))  // this holds for any actions
+      bound =
+          core_.region.diameter * std::sqrt(static_cast<double>(totals.rounds) * totals.squares);
+    return {totals.linear - loss, bound};
   }
 
  private:

@@ -69,7 +69,8 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
     state_.beta = settings.beta;
     state_.l1 = settings.l1;
     state_.least_curvature = settings.beta / settings.alpha + settings.l2;
-    state_.rate_decay = settings.rate_decay;
+    // A faster fall of the curvature would magnify the rounding of z until it drowned the weight.
+    state_.rate_decay = std::max(settings.rate_decay, 1e-8);
     state_.fit_intercept = settings.fit_intercept;
     if (settings.track_regret) state_.sum = layout.add_state(layout.dim);
     state_.pairs = layout.add_state(2 * layout.dim, warm_start(settings.start));
@@ -110,6 +111,7 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
     });
     return {m.totals.linear - comparator_loss(m, m.sum, u), bias + m.totals.stability};
   }
+  [[nodiscard]] double largest_rate() const override { return 1 / state_.least_curvature; }
 
  private:
   /// The z whose weight is w: -(lambda w + l1 sign(w)). That centres the first regulariser on w, so

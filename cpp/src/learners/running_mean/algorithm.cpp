@@ -49,9 +49,10 @@ class RunningMean : public Algorithm, public Certifier {
              ((m.action[i] - m.origin[i] - m.mean[i]) + (u[i] - m.origin[i] - m.mean[i]));
     });
     const double regret = m.totals.linear + 0.5 * static_cast<double>(m.totals.rounds) * gain;
-    const double bias = m.prior_weight > 0 ? l2_divergence(m, u) * m.prior_weight : 0;
+    const double bias = m.prior_weight > 0 ? l2_bias(m, u, m.schedule.scale) : 0;
     return {m.mu * regret, m.mu * (bias + m.totals.stability)};
   }
+  [[nodiscard]] double largest_rate() const final { return std::min(state_.inverse_mu, 1e308); }
 
  protected:
   explicit RunningMean(Layout& layout) : state_(layout.add_core<MeanState>()) {}
