@@ -21,8 +21,6 @@ using detail::text;
 
 PyArrayObject* raw(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
-std::string describe(py::handle object) { return py::str(object).cast<std::string>(); }
-
 bool holds_reals(py::handle array) {
   return std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) != std::string_view::npos;
 }
@@ -32,7 +30,7 @@ bool is_time(PyObject* object) {
 }
 
 bool type_has(py::handle object, const char* name) {
-  return py::hasattr(py::type::handle_of(object), name);
+  return has_attribute(py::type::handle_of(object), name);
 }
 
 bool readable_in_place(py::handle object, Role role) {
@@ -92,7 +90,7 @@ py::object as_plain_array(py::handle object, const char* name) {
     });
   } catch (const py::error_already_set& error) {
     if (!error.matches(PyExc_ValueError)) throw;
-    refuse(name, " must be a rectangular array of numbers: ", describe(error.value()));
+    refuse(name, " must be a rectangular array of numbers: ", printed(error.value()));
   }
 }
 
@@ -114,7 +112,7 @@ py::object converted(py::handle object, const char* name, Role role, py::object&
   if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
   if (!holds_reals(array)) {
     throw py::type_error(
-        text(name, " must hold real numbers, but its dtype is ", describe(array.attr("dtype"))));
+        text(name, " must hold real numbers, but its dtype is ", printed(array.attr("dtype"))));
   }
   const bool keep = role == Role::kRows && PyArray_TYPE(raw(array)) == NPY_FLOAT;
   return contiguous(array, keep ? NPY_FLOAT : NPY_DOUBLE);
@@ -130,10 +128,10 @@ void require_true_integers(py::handle object, const char* name) {
   for (PyObject* item : is_list(object) ? items_of(object) : std::span<PyObject*>()) {
     int overflow = 0;
     if (PyLong_CheckExact(item)) PyLong_AsLongLongAndOverflow(item, &overflow);
-    if (overflow != 0) refuse(name, " has the index ", describe(item), ", which is out of range");
+    if (overflow != 0) refuse(name, " has the index ", printed(item), ", which is out of range");
     if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
         (PyArray_Check(item) && PyArray_ISBOOL(raw(item))))
-      throw py::type_error(text(name, " must hold integers, but has ", describe(item)));
+      throw py::type_error(text(name, " must hold integers, but has ", printed(item)));
   }
 }
 
@@ -147,7 +145,7 @@ py::object copy_of(std::span<const T> values, int type) {
 
 [[noreturn]] void refuse_shape(const Numbers& numbers, const char* name,
                                const std::string& wanted) {
-  refuse(name, " must ", wanted, ", but has shape ", describe(numbers.owner.attr("shape")));
+  refuse(name, " must ", wanted, ", but has shape ", printed(numbers.owner.attr("shape")));
 }
 
 }  // namespace
@@ -182,7 +180,7 @@ Integers as_integers(py::handle object, const char* name) {
   const auto size = static_cast<std::size_t>(PyArray_SIZE(raw(array)));
   if (size > 0 && !PyArray_ISINTEGER(raw(array))) {
     throw py::type_error(
-        text(name, " must hold integers, but its dtype is ", describe(array.attr("dtype"))));
+        text(name, " must hold integers, but its dtype is ", printed(array.attr("dtype"))));
   }
   if (PyArray_NDIM(raw(array)) > 1) refuse(name, " must be one-dimensional");
   const bool may_wrap = PyArray_ISUNSIGNED(raw(array)) && PyArray_ITEMSIZE(raw(array)) == 8;
@@ -203,7 +201,7 @@ Integers as_integers(py::handle object, const char* name) {
 Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
   const auto refuse_width = [&](py::handle shaped) {
     refuse(name, " must have shape (rows, ", dim, "), but has shape ",
-           describe(attribute(shaped, "shape")));
+           printed(attribute(shaped, "shape")));
   };
   if (PyArray_CheckExact(object.ptr()) || !type_has(object, "tocsr")) {
     values_ = as_numbers(object, name, Role::kRows);
@@ -215,12 +213,12 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
     count_ = values_.size / dim;
     return;
   }
-  const py::tuple shape = attribute(object, "shape");
+  const py::tuple shape = tuple_of(attribute(object, "shape"));
   if (shape.size() != 2 || shape[1].cast<std::size_t>() != dim) refuse_width(object);
   count_ = shape[0].cast<std::size_t>();
   values_ = as_numbers(attribute(object, "data"), name, Role::kRows);
-  indptr_ = as_integers(object.attr("indptr"), text(name, ".indptr").c_str());
-  indices_ = as_integers(object.attr("indices"), text(name, ".indices").c_str());
+  indptr_ = as_integers(attribute(object, "indptr"), text(name, ".indptr").c_str());
+  indices_ = as_integers(attribute(object, "indices"), text(name, ".indices").c_str());
   std::visit(
       [&](auto indptr) {
         if (indptr.size() != count_ + 1 || indptr[0] != 0)
@@ -264,12 +262,12 @@ std::int64_t as_integer(py::handle object, const char* name) {
   if (PyIndex_Check(object.ptr()) == 0 || PyBool_Check(object.ptr()) ||
       PyArray_IsScalar(object.ptr(), Bool) || is_time(object.ptr()) ||
       (PyArray_Check(object.ptr()) && std::isnan(as_real(object, name)))) {
-    throw py::type_error(text(name, " must be an integer, but is ", describe(py::repr(object))));
+    throw py::type_error(text(name, " must be an integer, but is ", printed_repr(object)));
   }
   int overflow = 0;
   const py::object whole = own_result([&] { return PyNumber_Index(object.ptr()); });
   const std::int64_t value = PyLong_AsLongLongAndOverflow(whole.ptr(), &overflow);
-  if (overflow != 0) refuse(name, " is ", describe(whole), ", which is out of range");
+  if (overflow != 0) refuse(name, " is ", printed(whole), ", which is out of range");
   return value;
 }
 

@@ -22,7 +22,7 @@ namespace {
 
 /// A range of pandas.cut is the category "(0, 18]", even where a null has made its ends floats.
 py::object spelling_of_range(py::handle range) {
-  py::object text = py::str(range);
+  py::object text = str_of(range);
   for (const std::string after : {",", "]", ")"}) text = text.attr("replace")(".0" + after, after);
   return text;
 }
@@ -92,7 +92,7 @@ Cell CellReader::cell(PyObject* value, bool in_list) {
 Cell CellReader::uncommon(const py::object& value, bool in_list) {
   const std::string_view type = Py_TYPE(value.ptr())->tp_name;
   if (!in_list && (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()))) {
-    const py::tuple items = value;
+    const py::tuple items = tuple_of(value);
     return Cell::of_list(items.size(), arena_, [&](Cell* cells) {
       for (const py::handle item : items) *cells++ = cell(item.ptr(), true);
     });
@@ -108,14 +108,14 @@ Cell CellReader::uncommon(const py::object& value, bool in_list) {
   }
   // An array of no dimensions may hold another, or even itself.
   const py::object plain = plain_form(value);
-  if (plain && !py::hasattr(plain, "ndim")) return cell(plain.ptr(), in_list);
+  if (plain && !has_attribute(plain, "ndim")) return cell(plain.ptr(), in_list);
   if (const auto real = any_real_ ? real_in(value) : std::nullopt) return Cell::of_real(*real);
   return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
 }
 
 void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cells) {
   if (!PyDict_CheckExact(row.ptr())) {
-    if (!py::hasattr(row, "items"))
+    if (!has_attribute(row, "items"))
       tables::refuse_type("a row must be a dict of names and values, but got a ",
                           Py_TYPE(row.ptr())->tp_name);
     return append_row(
@@ -125,9 +125,10 @@ void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cell
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   for (Py_ssize_t position = 0; PyDict_Next(row.ptr(), &position, &key, &value) != 0;) {
-    // Printing a key runs Python code, which might drop the value.
+    // Printing a key runs Python code, which might drop it or its value.
+    const auto held_key = py::reinterpret_borrow<py::object>(key);
     const auto held = py::reinterpret_borrow<py::object>(value);
-    const std::string_view name = PyUnicode_Check(key) ? text_of(key) : text_of(py::str(key).ptr());
+    const std::string_view name = PyUnicode_Check(key) ? text_of(key) : text_of(str_of(held_key).ptr());
     cells.push_back({name, cell(held.ptr())});
   }
 }

@@ -25,7 +25,10 @@ class Callback {
       throw py::type_error(text(name, " must be callable"));
     function_.reset(function.inc_ref().ptr(), [](PyObject* held) {
       const GilHeld gil;
-      Py_DECREF(held);
+      unless_exiting([&] {
+        Py_DECREF(held);
+        return true;
+      });
     });
   }
   [[nodiscard]] py::handle function() const { return function_.get(); }
@@ -74,14 +77,14 @@ std::optional<Variant> try_part(const py::tuple& spec) {
 template <class Variant>
 Variant as_part(py::handle part, const char* name, const char* rule) {
   std::optional<Variant> result;
-  if (PyType_Check(part.ptr()) == 0 && py::hasattr(part, "_spec")) {
-    result = try_part<Variant>(part.attr("_spec"));
+  if (PyType_Check(part.ptr()) == 0 && has_attribute(part, "_spec")) {
+    result = try_part<Variant>(attribute(part, "_spec"));
   } else if (PyNumber_Check(part.ptr()) != 0 && !PyBool_Check(part.ptr())) {
     result = try_part<Variant>(py::make_tuple("float", part));
   }
   if (!result)
     throw py::type_error(
-        text(name, " must be ", rule, ", but is ", py::repr(part).cast<std::string>()));
+        text(name, " must be ", rule, ", but is ", printed_repr(part)));
   return *std::move(result);
 }
 
@@ -90,7 +93,7 @@ bool is_pair_of_sequences(py::handle object) {
   if (!(PyTuple_Check(object.ptr()) || PyList_Check(object.ptr())) || py::len(object) != 2)
     return false;
   const py::object first = object[py::int_(0)];
-  if (PyObject_Length(first.ptr()) >= 0) return true;
+  if (unless_exiting([&] { return PyObject_Length(first.ptr()); }) >= 0) return true;
   if (PyErr_ExceptionMatches(PyExc_TypeError) == 0) throw py::error_already_set();
   PyErr_Clear();
   return false;
@@ -194,8 +197,8 @@ struct ToPython {
     const py::object indices = to_index_array(start->indices);
     if (start->form == StartingWeights::Form::kPairs)
       return py::make_tuple(indices, to_array(start->weights));
-    py::object vector = py::module_::import("numpy").attr("zeros")(start->size);
-    vector[indices] = to_array(start->weights);
+    py::object vector = call(imported("numpy", "zeros"), start->size);
+    call(attribute(vector, "put"), indices, to_array(start->weights));
     return vector;
   }
   py::object operator()(const PartVariant auto* part) const { return to_spec(*part); }

@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <optional>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -56,6 +57,34 @@ inline py::object attribute(py::handle object, const char* name) {
   return own_result([&] { return PyObject_GetAttrString(object.ptr(), name); });
 }
 
+/// py::hasattr would swallow any error, Ctrl-C included.
+inline bool has_attribute(py::handle object, const char* name) {
+  PyObject* const found = unless_exiting([&] { return PyObject_GetAttrString(object.ptr(), name); });
+  Py_XDECREF(found);
+  if (found != nullptr) return true;
+  if (PyErr_ExceptionMatches(PyExc_AttributeError) == 0) throw py::error_already_set();
+  PyErr_Clear();
+  return false;
+}
+
+inline py::tuple tuple_of(py::handle items) {
+  return own_result([&] { return PySequence_Tuple(items.ptr()); });
+}
+
+inline py::object str_of(py::handle object) {
+  return own_result([&] { return PyObject_Str(object.ptr()); });
+}
+
+/// For a message, so a lone surrogate is escaped, not refused.
+inline std::string printed(py::handle object) {
+  return own(PyUnicode_AsEncodedString(str_of(object).ptr(), "utf-8", "backslashreplace"))
+      .cast<std::string>();
+}
+
+inline std::string printed_repr(py::handle object) {
+  return printed(own_result([&] { return PyObject_Repr(object.ptr()); }));
+}
+
 inline py::object imported(const char* module, const char* name) {
   return attribute(own_result([&] { return PyImport_ImportModule(module); }), name);
 }
@@ -66,6 +95,8 @@ inline void warn(const std::string& message) { call(imported("ftrl._warnings", "
 /// This thread's state, while a call of ours has released the GIL. PyGILState_Ensure would look it
 /// up in tables that an exiting Python has freed.
 inline thread_local PyThreadState* released_state = nullptr;
+/// Counted, because calls on greenlets need not end in the reverse of the order they began in.
+inline thread_local std::size_t released_calls = 0;
 
 inline void take_gil(PyThreadState* state) {
   unless_exiting([&] {
@@ -76,13 +107,19 @@ inline void take_gil(PyThreadState* state) {
 
 class GilReleased {
  public:
-  GilReleased() : outer_(std::exchange(released_state, PyEval_SaveThread())) {}
+  GilReleased() : state_(PyEval_SaveThread()) {
+    released_state = state_;
+    ++released_calls;
+  }
   GilReleased(const GilReleased&) = delete;
   GilReleased& operator=(const GilReleased&) = delete;
-  ~GilReleased() { take_gil(std::exchange(released_state, outer_)); }
+  ~GilReleased() {
+    if (--released_calls == 0) released_state = nullptr;
+    take_gil(state_);
+  }
 
  private:
-  PyThreadState* outer_;
+  PyThreadState* state_;
 };
 
 /// For the thread that Python called, whether or not it has released the GIL.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "gil.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::python {
@@ -36,7 +37,7 @@ std::array<py::handle, N> parse(const char* function, const std::array<const cha
     if (i == N || found[i]) {
       throw py::type_error(detail::text(function, "() got ",
                                         i == N ? "an unexpected" : "a repeated", " argument '",
-                                        py::str(keyword).cast<std::string>(), "'"));
+                                        printed(keyword), "'"));
     }
     found[i] = arguments[count + k];
   }
@@ -51,8 +52,12 @@ std::array<py::handle, N> parse(const char* function, const std::array<const cha
 /// Sets the Python exception that pybind11 would for the one in flight.
 [[gnu::cold]] inline void translate_exception() {
   const std::exception_ptr error = std::current_exception();
-  const py::cpp_function thrower([&] { std::rethrow_exception(error); });
-  Py_XDECREF(PyObject_CallNoArgs(thrower.ptr()));
+  try {
+    const py::cpp_function thrower([&] { std::rethrow_exception(error); });
+    Py_XDECREF(PyObject_CallNoArgs(thrower.ptr()));
+  } catch (const std::exception&) {
+    PyErr_NoMemory();
+  }
 }
 
 /// A method that calls Body(Unwrap(self), arguments, count, keywords).
@@ -78,9 +83,10 @@ struct Holder {
   static Contents*& slot(PyObject* self) { return reinterpret_cast<Holder*>(self)->contents; }
 
   static py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
-    std::array<PyType_Slot, 5> slots{{{Py_tp_methods, methods},
+    std::array<PyType_Slot, 6> slots{{{Py_tp_methods, methods},
                                       {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
                                       {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                      {Py_tp_clear, reinterpret_cast<void*>(clear)},
                                       {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
                                       {}}};
     PyType_Spec spec{name, sizeof(Holder), 0,
@@ -95,10 +101,16 @@ struct Holder {
     return slot(self) == nullptr ? 0 : slot(self)->traverse(visit, arg);
   }
 
+  /// Breaks a cycle that nothing else can, as when a callback is a method of its own learner.
+  static int clear(PyObject* self) {
+    delete std::exchange(slot(self), nullptr);
+    return 0;
+  }
+
   static void deallocate(PyObject* self) {
     PyTypeObject* type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
-    delete slot(self);
+    clear(self);
     type->tp_free(self);
     Py_DECREF(type);
   }

@@ -31,7 +31,7 @@ std::string frame_of(py::handle self) {
 }
 
 py::object open_payload(const detail::Payload& payload, const py::dict& classes) {
-  const auto blank = [&](const char* name) { return classes[name].attr("__new__")(classes[name]); };
+  const auto blank = [&](const char* name) { return call(attribute(classes[name], "__new__"), classes[name]); };
   const char* const name = class_in(payload);
   if (name == nullptr) {
     Learner learner = without_gil([&] { return decode(payload); });
@@ -40,7 +40,7 @@ py::object open_payload(const detail::Payload& payload, const py::dict& classes)
     return self;
   }
   if (name == std::string_view("Snapshot"))
-    return classes[name](without_gil([&] { return decode_snapshot(payload); }));
+    return call(classes[name], without_gil([&] { return decode_snapshot(payload); }));
   py::object self = blank(name);
   adopt(self, without_gil([&] { return detail::tables::decode_model(payload); }));
   return self;

@@ -14,7 +14,9 @@ template <class Struct>
 Struct& in_capsule(py::handle capsule, const char* name) {
   void* const pointer = PyCapsule_GetPointer(capsule.ptr(), name);
   if (pointer == nullptr) throw py::error_already_set();
-  return *static_cast<Struct*>(pointer);
+  auto& held = *static_cast<Struct*>(pointer);
+  if (held.release == nullptr) detail::refuse("the Arrow data has already been released");
+  return held;
 }
 
 ArrowArrayStream& stream_in(py::handle capsule) {
@@ -41,13 +43,21 @@ Storage storage_of(std::string_view code) {
   return Storage::kOther;
 }
 
-/// Ctrl-C in the Python code behind a stream comes through Arrow's interface as mere text.
+/// Ctrl-C in the Python code behind a stream comes through Arrow's interface as mere text: its name,
+/// or a traceback that ends with it. A message that only quotes a cell with that word is no Ctrl-C.
+bool tells_of_interrupt(std::string_view message) {
+  message = message.substr(0, message.find_last_not_of('\n') + 1);
+  return message.ends_with("Python exception: KeyboardInterrupt") ||
+         (message.ends_with("\nKeyboardInterrupt") &&
+          message.find("Python exception: Traceback") != std::string_view::npos);
+}
+
 tables::Table keeping_interrupts(tables::Table table) {
   table.next = [next = std::move(table.next)] {
     try {
       return next();
     } catch (const std::runtime_error& error) {
-      if (std::string_view(error.what()).find("KeyboardInterrupt") == std::string_view::npos) throw;
+      if (!tells_of_interrupt(error.what())) throw;
       const GilHeld gil;
       PyErr_SetNone(PyExc_KeyboardInterrupt);
       throw py::error_already_set();

@@ -139,6 +139,12 @@ class FTRLClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         super().__init__(alpha, beta, l1, l2, loss, fit_intercept, n_passes)
         self.class_weight = class_weight
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        # The check of class weights needs more than one pass, and cannot ask for them.
+        tags.classifier_tags.poor_score = True
+        return tags
+
     def _fit(self, X: Any, y: Any, classes: Any, sample_weight: Any, passes: int | None) -> None:
         with conventions.unchanged_on_error(self):
             is_first = passes is not None or not self.__sklearn_is_fitted__()

@@ -52,7 +52,8 @@ class RunningMean : public Algorithm, public Certifier {
     const double bias = m.prior_weight > 0 ? l2_bias(m, u, m.schedule.scale) : 0;
     return {m.mu * regret, m.mu * (bias + m.totals.stability)};
   }
-  [[nodiscard]] double largest_rate() const final { return std::min(state_.inverse_mu, 1e308); }
+  [[nodiscard]] double largest_rate() const final {
+ return std::min(std::max(state_.inverse_mu, state_.mu), 1e308); }
 
  protected:
   explicit RunningMean(Layout& layout) : state_(layout.add_core<MeanState>()) {}
