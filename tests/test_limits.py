@@ -112,6 +112,8 @@ def rounding(learner, rows, actions, u):
         sizes = (rows / settings["mu"] + reach) * (rows + settings["mu"] * reach)
     elif isinstance(net := settings.get("regularizer"), ftrl.ElasticNet):
         sizes = sizes + reach * (net.l1_per_round + net.l2_per_round * reach)
+    elif isinstance(settings.get("regularizer"), ftrl.Entropy):
+        return 1e-13 * sizes.sum() + 1e-15 / max(learner.eta, 1e-300) + 1e-300  # of KL / eta
     return 1e-13 * sizes.sum() + 1e-300
 
 
@@ -166,3 +168,24 @@ def check_rows(rng, learner, rows):
 @pytest.mark.parametrize("name", [n for n in MAKERS if not n.endswith(("ConvexFTL", "ticFTL"))])
 def test_labelled_rows_at_the_limits(name):
     assert sum(check_rows(*trial) for trial in trials(name)) > TRIALS / 20
+
+
+def test_a_huge_rate_on_a_tiny_ball():
+    action = ftrl.FTRL(2, ftrl.Ball(1e-60), eta=ftrl.AdaGrad(1e99)).step([1, 2])
+    assert np.linalg.norm(action) == pytest.approx(1e-60, abs=0)
+    assert (action < 0).all()
+
+
+@pytest.mark.parametrize(
+    ("learner", "g", "u", "regret"),
+    [
+        (ftrl.FTRL(1, ftrl.Box(-1, 1), eta=ftrl.Adaptive(1e-300)), 1e97, 0, 0),
+        (ftrl.FTL(1, ftrl.Box(-1, 1)), 1e-170, None, 1e-170),
+        (ftrl.FTRL(1, ftrl.Box(-1, 1), eta=ftrl.AdaGrad()), 1e-170, None, 1e-170),
+        (ftrl.FTRL(1, ftrl.Box(-1e-170, 1e-170), eta=1e-170), 1, None, 1e-170),
+    ],
+)
+def test_bounds_whose_terms_leave_the_range_of_a_double(learner, g, u, regret):
+    learner.update(g)
+    assert learner.regret(u) == regret
+    assert regret * (1 - 1e-9) <= learner.regret_bound(u) < np.inf

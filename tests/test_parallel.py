@@ -104,6 +104,20 @@ def test_replay_takes_vectors_and_unknown_chunk_sizes(rng):
     )
 
 
+@pytest.mark.parametrize("second", [[1, 1, 1, -1], [2, 0, 1, 1], [1, 1, 1, 1 + 1e-6]])
+def test_a_block_that_differs_between_its_two_reads_is_refused(second):
+    reads = iter([[1, 1, 1, 1], second])
+
+    def read(block, block_id=None):
+        return np.array(next(reads), float) if block_id == (1,) else block
+
+    learner = ftrl.FTRL(1, ftrl.Box(-1, 1))
+    array = da.ones(12, chunks=4).map_blocks(read, meta=np.empty(0))
+    with pytest.raises(ValueError, match="persist"):
+        ftrl.distributed.run(learner, array)
+    assert state(learner) == state(ftrl.FTRL(1, ftrl.Box(-1, 1)))
+
+
 def test_other_learners_and_arrays_are_refused():
     hinted = ftrl.FTRL(2, ftrl.Ball())
     hinted.step([1, 1], next_hint=[1, 1])

@@ -22,6 +22,23 @@ def test_actions_get_their_labels():
     assert np.array_equal(ax.lines[0].get_ydata(), trace.actions[:, 0])
 
 
+@pytest.mark.parametrize("text", ["_hidden", "$5 to $10", r"$\nonsense{$", "a_b^c", r"\$"])
+def test_labels_are_shown_as_written(text):
+    trace = ftrl.FTRL(1, ftrl.Ball()).run([1, 2], actions=True, regret=True)
+    for draw, expected in [
+        (lambda ax: ftrl.plot.actions(trace, labels=[text], ax=ax), [text]),
+        (lambda ax: ftrl.plot.regret({text: trace}, ax=ax), [f"{text} regret", f"{text} bound"]),
+    ]:
+        ax = Figure().subplots()
+        ax.plot([1], label="$x^2$")
+        own, *shown = draw(draw(ax)).get_legend().get_texts()
+        ax.figure.draw_without_rendering()
+        assert [(t.get_text(), t.get_parse_math()) for t in shown] == [
+            (label, False) for label in 2 * expected
+        ]
+        assert own.get_parse_math()
+
+
 def test_missing_curves_are_named():
     trace = ftrl.FTRL(1).run([1])
     with pytest.raises(ValueError, match="regret=True"):

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import pickle
 import signal
 import struct
@@ -139,6 +140,27 @@ def test_saving_keeps_links_and_permissions(small_file, path):
     assert (link.is_symlink(), path.stat().st_mode & 0o777, ftrl.load(path).dim) == (True, 0o600, 7)
 
 
+def test_a_dangling_link_is_followed(path):
+    (path.parent / "deep").mkdir()
+    (path.parent / "deep" / "link").symlink_to("../target")
+    path.symlink_to("deep/link")
+    ftrl.FTRL(7).save(path)
+    assert (path.is_symlink(), ftrl.load(path.with_name("target")).dim) == (True, 7)
+    path.with_name("loop").symlink_to("loop")
+    with pytest.raises(OSError, match="symbolic links"):
+        ftrl.FTRL(7).save(path.with_name("loop"))
+
+
+def test_saving_keeps_the_owner_and_group(small_file, path):
+    groups = [1234] if os.getuid() == 0 else set(os.getgroups()) - {path.stat().st_gid}
+    if not groups:
+        pytest.skip("this user has no second group")
+    owners = os.getuid() or 1234, min(groups)
+    os.chown(path, *owners)
+    ftrl.FTRL(7).save(path)
+    assert (path.stat().st_uid, path.stat().st_gid) == owners
+
+
 def test_file_errors_are_os_errors(path):
     for call in (ftrl.load, ftrl.FTRL(1).save):
         with pytest.raises(FileNotFoundError, match="missing"):
@@ -147,6 +169,9 @@ def test_file_errors_are_os_errors(path):
             call(path.parent)
         with pytest.raises(TypeError, match="PathLike"):
             call(3)
+        with pytest.raises(ValueError, match="NUL|null"):
+            call(f"{path}\0b")
+    assert not path.exists()
 
 
 def refused(path, content, words):

@@ -128,7 +128,8 @@ void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cell
     // Printing a key runs Python code, which might drop it or its value.
     const auto held_key = py::reinterpret_borrow<py::object>(key);
     const auto held = py::reinterpret_borrow<py::object>(value);
-    const std::string_view name = PyUnicode_Check(key) ? text_of(key) : text_of(str_of(held_key).ptr());
+    const std::string_view name =
+        PyUnicode_Check(key) ? text_of(key) : text_of(str_of(held_key).ptr());
     cells.push_back({name, cell(held.ptr())});
   }
 }

@@ -82,9 +82,7 @@ Variant as_part(py::handle part, const char* name, const char* rule) {
   } else if (PyNumber_Check(part.ptr()) != 0 && !PyBool_Check(part.ptr())) {
     result = try_part<Variant>(py::make_tuple("float", part));
   }
-  if (!result)
-    throw py::type_error(
-        text(name, " must be ", rule, ", but is ", printed_repr(part)));
+  if (!result) throw py::type_error(text(name, " must be ", rule, ", but is ", printed_repr(part)));
   return *std::move(result);
 }
 

@@ -59,7 +59,8 @@ inline py::object attribute(py::handle object, const char* name) {
 
 /// py::hasattr would swallow any error, Ctrl-C included.
 inline bool has_attribute(py::handle object, const char* name) {
-  PyObject* const found = unless_exiting([&] { return PyObject_GetAttrString(object.ptr(), name); });
+  PyObject* const found =
+      unless_exiting([&] { return PyObject_GetAttrString(object.ptr(), name); });
   Py_XDECREF(found);
   if (found != nullptr) return true;
   if (PyErr_ExceptionMatches(PyExc_AttributeError) == 0) throw py::error_already_set();

@@ -31,7 +31,9 @@ std::string frame_of(py::handle self) {
 }
 
 py::object open_payload(const detail::Payload& payload, const py::dict& classes) {
-  const auto blank = [&](const char* name) { return call(attribute(classes[name], "__new__"), classes[name]); };
+  const auto blank = [&](const char* name) {
+    return call(attribute(classes[name], "__new__"), classes[name]);
+  };
   const char* const name = class_in(payload);
   if (name == nullptr) {
     Learner learner = without_gil([&] { return decode(payload); });

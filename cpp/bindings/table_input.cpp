@@ -43,8 +43,9 @@ Storage storage_of(std::string_view code) {
   return Storage::kOther;
 }
 
-/// Ctrl-C in the Python code behind a stream comes through Arrow's interface as mere text: its name,
-/// or a traceback that ends with it. A message that only quotes a cell with that word is no Ctrl-C.
+/// Ctrl-C in the Python code behind a stream comes through Arrow's interface as mere text: its
+/// name, or a traceback that ends with it. A message that only quotes a cell with that word is no
+/// Ctrl-C.
 bool tells_of_interrupt(std::string_view message) {
   message = message.substr(0, message.find_last_not_of('\n') + 1);
   return message.ends_with("Python exception: KeyboardInterrupt") ||

@@ -117,3 +117,11 @@ TEST(a_learner_refuses_just_what_it_does_not_support) {
     CHECK(works([&] { return learner.regret(); }) == learner.supports(kRegret));
   }
 }
+
+TEST(eta_is_as_the_header_says) {
+  CHECK(std::isinf(ftrl::FTRLProximal(2).eta()) && std::isinf(ftrl::FTL(2, ftrl::Ball()).eta()));
+  CHECK(std::isinf(ftrl::StronglyConvexFTL(2, ftrl::Ball(), 1.0).eta()));
+  CHECK(check::throws<std::invalid_argument>([] { return ftrl::NormalizedFTRL(2).eta(); }));
+  CHECK(check::throws<std::invalid_argument>(
+      [] { return ftrl::FTRL(2, ftrl::Ball(), {.eta = ftrl::AdaGrad()}).eta(); }));
+}

@@ -147,6 +147,21 @@ TEST(a_round_allocates_nothing) {
   }
 }
 
+// Working out the whole action takes scratch, so this shows that it happens only once.
+TEST(sparse_predictions_after_a_load_allocate_nothing) {
+  const std::vector<double> rows = check::noise(3000);
+  const std::vector<int> indices{9, 2, 9};
+  const auto values = std::span(rows).first(3);
+  for (ftrl::Learner& model : predictors(300)) {
+    train(model, rows);
+    const ftrl::Learner loaded = reloaded(model);
+    const double expected = model.predict_one(values, indices);
+    CHECK(loaded.predict_one(values, indices) == expected);
+    const std::size_t before = allocations;
+    CHECK(loaded.predict_one(values, indices) == expected && allocations == before);
+  }
+}
+
 TEST(dense_rows_may_end_at_a_guard_page) {
   for (std::size_t dim = 1; dim <= 35; ++dim) {
     play_dense_at_a_guard<double>(dim, 16 + dim % 9);

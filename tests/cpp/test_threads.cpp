@@ -56,6 +56,7 @@ TEST(threads_may_predict_at_once) {
       return std::pair(model.predict(rows), model.predict_one(std::span(rows).first(3), indices));
     };
     const auto expected = predict();
+    model = reloaded(model);  // so that the threads race to work out its action
     // Relaxed, so that these do not order the calls and hide a race from the sanitizer.
     constexpr auto kRelaxed = std::memory_order_relaxed;
     std::atomic<int> inside = 0;

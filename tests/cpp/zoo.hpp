@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <ftrl/ftrl.hpp>
+#include <sstream>
 #include <vector>
 
 #include "check.hpp"
@@ -69,4 +70,10 @@ inline auto predictors(std::size_t dim) { return zoo_with(ftrl::Capability::kPre
 inline ftrl::Trace train(ftrl::Learner& learner, const std::vector<double>& rows) {
   if (learner.supports(ftrl::Capability::kGradients)) return learner.run(rows);
   return learner.learn(rows, check::noise(rows.size() / learner.dim()), ftrl::losses::Squared());
+}
+
+inline ftrl::Learner reloaded(const ftrl::Learner& learner) {
+  std::stringstream stream;
+  learner.save(stream);
+  return ftrl::load(stream);
 }

@@ -266,3 +266,28 @@ def test_ctrl_c_in_the_source_of_a_stream_stays_an_interrupt():
     with pytest.raises(KeyboardInterrupt):
         model.learn(pa.RecordBatchReader.from_batches(batch.schema, batches()), "y")
     assert model.rounds == 2
+
+
+def test_an_error_that_quotes_the_word_is_no_interrupt():
+    batch = pa.record_batch({"x": ["a", "b"], "y": [0, 1]})
+
+    def batches():
+        yield batch
+        raise ValueError("cannot parse the cell KeyboardInterrupt")
+
+    with pytest.raises(RuntimeError, match="cannot parse"):
+        ftrl.TableClassifier().learn(
+            pa.RecordBatchReader.from_batches(batch.schema, batches()), "y"
+        )
+
+
+def test_labels_whose_capsules_were_used_up_are_refused():
+    class Spent:
+        capsules = pa.array([0, 1]).__arrow_c_array__()
+
+        def __arrow_c_array__(self, requested_schema=None):
+            return self.capsules
+
+    pa.array(Spent())
+    with pytest.raises(ValueError, match="already been released"):
+        ftrl.TableClassifier().learn({"x": [1, 2]}, Spent())

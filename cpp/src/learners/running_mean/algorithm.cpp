@@ -53,7 +53,8 @@ class RunningMean : public Algorithm, public Certifier {
     return {m.mu * regret, m.mu * (bias + m.totals.stability)};
   }
   [[nodiscard]] double largest_rate() const final {
- return std::min(std::max(state_.inverse_mu, state_.mu), 1e308); }
+    return std::min(std::max(state_.inverse_mu, state_.mu), 1e308);
+  }
 
  protected:
   explicit RunningMean(Layout& layout) : state_(layout.add_core<MeanState>()) {}
