@@ -51,6 +51,18 @@ def test_ill_conditioned_least_squares(rng):
     close(after([loss], 3, ftrl.Reals(), np.inf), np.linalg.lstsq(rows, y, rcond=None)[0], 1e-5)
 
 
+@pytest.mark.parametrize("slope", [0, 1e-30, 1e15, 1e40, 1e90])
+def test_a_slope_of_any_size(slope):
+    found = after([lambda x: (slope * x[0], [slope])], 1, ftrl.Reals(), 1.0)
+    assert found == pytest.approx([-slope], rel=1e-6, abs=0)
+    assert after([lambda x: (slope * x[0], [slope])], 1, ftrl.Box(0, 0), 1.0) == 0
+
+
+def test_a_minimiser_beyond_the_limits_is_an_error():
+    with pytest.raises(RuntimeError, match="beyond"):
+        after([lambda x: (1e60 * x[0], [1e60])], 1, ftrl.Reals(), 1e60)
+
+
 def test_a_flat_minimum():
     close(after([lambda x: ((x[0] - 5) ** 4, 4 * (x - 5) ** 3)], 1, ftrl.Reals(), np.inf), 5, 1e-5)
 

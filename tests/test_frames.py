@@ -185,7 +185,7 @@ def test_a_bool_column_makes_no_python_objects(rng):
     ftrl.FTRL(11).run(frame)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.5 * 8 * frame.size
+    assert peak < 20 * frame.size  # two copies at most; an object and its pointer take 32
 
 
 COLUMNS = {"a": [1.0, 0.0, 2.0], "b": [0.0, 1.0, 5.0]}
@@ -228,7 +228,7 @@ def test_other_names_go_by_position_and_warn_if_one_has_moved():
     learner = named()
     expected = learner.predict([[1, 2]])
     assert learner.predict(pd.DataFrame({"x": [1], "b": [2]})) == expected
-    with pytest.warns(UserWarning, match='"a" at position 1'):
+    with pytest.warns(UserWarning, match="'a' at position 1"):
         assert learner.predict(pd.DataFrame({"x": [1], "a": [2]})) == expected
 
 

@@ -10,8 +10,9 @@ box = ftrl.Box(-1, 1)
 def slowly(result):
     time.sleep(0.001)
     return result
-class Slow:
+class SlowRows:
     def __array__(self, dtype=None, copy=None): return slowly(rows)
+class Slow:
     def __float__(self): return slowly(1.0)
     def __str__(self): return slowly("key")
 def table():
@@ -49,7 +50,7 @@ CALLS = {
         ("ftrl.FTRL(20, eta=1.0, regularizer=ftrl.MirrorMap(slowly, sum))", "m.run(rows[:3])"),
     ],
     "conversions": [
-        ("ftrl.FTRL(20)", "m.run(Slow())"),
+        ("ftrl.FTRL(20)", "m.run(SlowRows())"),
         ("ftrl.FTRL(1)", "m.step([Slow()])"),
         ("ftrl.FTRL(20)", "m.run(np.ones((20_000, 20), int))"),
         ("table()", "m.learn_one({Slow(): 1}, 1)"),

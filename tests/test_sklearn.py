@@ -78,12 +78,12 @@ def test_one_weight_stands_for_all(kind, data):
     assert outputs(one, data[0]) == outputs(each, data[0]) != outputs(kind().fit(*data), data[0])
 
 
-@pytest.mark.parametrize("kind", [FTRLRegressor, TableRegressor])
-def test_the_first_call_fixes_the_loss(kind, data):
+@pytest.mark.parametrize(("kind", "other"), [(FTRLRegressor, "poisson"), (TableRegressor, "absolute")])
+def test_the_first_call_fixes_the_loss(kind, other, data):
     changed, kept = (kind().partial_fit(*data) for _ in range(2))
-    changed.set_params(loss="poisson").partial_fit(*data)
+    changed.set_params(loss=other).partial_fit(*data)
     assert outputs(changed, data[0]) == outputs(kept.partial_fit(*data), data[0])
-    assert outputs(changed.fit(*data), data[0]) == outputs(kind(loss="poisson").fit(*data), data[0])
+    assert outputs(changed.fit(*data), data[0]) == outputs(kind(loss=other).fit(*data), data[0])
 
 
 @pytest.mark.filterwarnings("error")

@@ -12,8 +12,12 @@ import ftrl
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+def is_bounded(domain):
+    return np.abs([domain.project(np.full(3, far)) for far in (-1e9, 1e9)]).max() < 1e3
+
+
 def with_best_action(cases):
-    return [c for c in cases if c.make(3).domain != ftrl.Reals() and has_regret(c.make(3))]
+    return [c for c in cases if has_regret(m := c.make(3)) and is_bounded(m.domain)]
 
 
 def test_best_action_after_learn_keeps_its_value():

@@ -32,7 +32,7 @@ def unchanged_on_error(estimator: object) -> Iterator[None]:
 
 
 def is_loss(loss: object, *kinds: type[Loss]) -> bool:
-    names = [kind.__name__.lower() for kind in kinds]
+    names = [kind.__name__.lower() for kind in kinds if not kind._fields]  # others have none
     return isinstance(loss, kinds) or (isinstance(loss, str) and loss in names)
 
 

@@ -123,7 +123,7 @@ class ExactFTRL(HasSettings):
         total = self._total([*self._losses, loss], is_trial=True)
         start = self._action
         # A logarithm is infinite on the edge, as for a portfolio that holds none of the winner.
-        inside = start + 1e-3 * (self._twin.action - start)
+        inside = start + 1e-3 * (self.domain.project(self._center) - start)
         value, _ = loss(start.copy())
         is_infinite = np.all(_core.as_floats(value, "the value of a loss") == np.inf)
         if is_infinite and np.isfinite(total(inside)[0]):

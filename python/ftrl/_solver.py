@@ -13,6 +13,7 @@ from ftrl._types import Array
 _MOST_RESTARTS = 60
 _MOST_CUTS = 400
 _FAR = 1e12
+_LIMIT = 1e100
 _PROBE = 1e-7  # of the length of a point
 _EPSILON = float(np.finfo(float).eps)
 _NOT_CONVEX = "the solver failed: a loss is not convex, or its gradient is wrong"
@@ -88,7 +89,7 @@ class _Problem:
         It goes by slopes alone, which stay sharp where a difference of values is lost in rounding.
         """
         step, grows = probe, True
-        while _size(p.x) < _FAR * _FAR:
+        while _size(p.x) < _LIMIT:
             x = self.domain.project(p.x + step * direction)
             before = _slope(p.gradient, p.x, x)
             ahead = self.at(x) if before < 0 else p
@@ -181,8 +182,10 @@ def minimise(loss: Function, domain: Domain, center: Array, eta: float, x: Array
                 return flat.x
         if has_no_floor and _size(p.x) > far:
             raise UnboundedError("the losses fall without limit, so there is no minimiser")
+        if _size(p.x) >= _LIMIT:
+            raise RuntimeError(f"the solver failed: the minimiser lies beyond {_LIMIT}")
         # At a kink, values place the point, and they are half as sharp as slopes.
-        moved = _size(p.x - start.x) / problem.length(p)
+        moved = _size(p.x - start.x) / (problem.length(p) or 1)
         if is_cut and moved <= 1e3 * _PROBE:
             return p.x
         if not has_kink and moved <= 4 * _PROBE:

@@ -285,6 +285,9 @@ def test_labels_whose_capsules_were_used_up_are_refused():
     class Spent:
         capsules = pa.array([0, 1]).__arrow_c_array__()
 
+        def __array__(self, dtype=None, copy=None):
+            return np.array([0, 1])
+
         def __arrow_c_array__(self, requested_schema=None):
             return self.capsules
 
