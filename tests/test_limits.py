@@ -113,7 +113,7 @@ def rounding(learner, rows, actions, u):
     elif isinstance(net := settings.get("regularizer"), ftrl.ElasticNet):
         sizes = sizes + reach * (net.l1_per_round + net.l2_per_round * reach)
     elif isinstance(settings.get("regularizer"), ftrl.Entropy):
-        return 1e-13 * sizes.sum() + 1e-15 / max(learner.eta, 1e-300) + 1e-300  # of KL / eta
+        sizes = sizes + np.minimum(1e6 * sizes, 1e-3 / max(learner.eta, 1e-300))  # of KL / eta
     return 1e-13 * sizes.sum() + 1e-300
 
 

@@ -78,7 +78,9 @@ def test_one_weight_stands_for_all(kind, data):
     assert outputs(one, data[0]) == outputs(each, data[0]) != outputs(kind().fit(*data), data[0])
 
 
-@pytest.mark.parametrize(("kind", "other"), [(FTRLRegressor, "poisson"), (TableRegressor, "absolute")])
+@pytest.mark.parametrize(
+    ("kind", "other"), [(FTRLRegressor, "poisson"), (TableRegressor, "absolute")]
+)
 def test_the_first_call_fixes_the_loss(kind, other, data):
     changed, kept = (kind().partial_fit(*data) for _ in range(2))
     changed.set_params(loss=other).partial_fit(*data)

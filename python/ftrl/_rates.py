@@ -33,7 +33,10 @@ class Tuned(Rate, fields=("horizon", "gradient_bound")):
 
 
 class Adaptive(Rate, fields=("scale",)):
-    """A rate that needs no tuning: rescaling all gradients leaves the actions as they are.
+    """A rate under which rescaling all gradients leaves the actions as they are.
+
+    It needs no tuning on a bounded domain. On an unbounded one, set `scale` to about the distance
+    from the first action to a good one.
 
     Under `L2` and `ElasticNet` it is SOLO, scale / sqrt(S), with S the sum of the squared gradient
     norms so far; the default scale is B / sqrt(2), or 1 on an unbounded domain. Under `Entropy` it

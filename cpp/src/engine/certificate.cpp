@@ -55,13 +55,15 @@ double RegretQuery::allowance() const {
   const auto dim = static_cast<double>(engine_.dim());
   // Each round's |g|^2 may lack dim * kLeastDouble, and each rate may lack kLeastDouble.
   const double lost_norm = std::sqrt(dim * kLeastDouble);
-  double of_round = lost_norm * core.region.diameter;
-  if (!engine_.layout.geometry.bounded()) {
+  double of_round = certifier_.largest_rate() * lost_norm * lost_norm;
+  if (engine_.layout.geometry.bounded()) {
+    of_round += lost_norm * core.region.diameter;
+  } else {
     const Schedule& schedule = core.schedule;
     const double first = schedule.kind == RateKind::kTable ? schedule.table[0] : schedule.scale;
-    const double rate = std::max({std::isinf(first) ? 0 : first, certifier_.largest_rate(),
-                                  schedule.kind == RateKind::kSolo ? first * kMostSoloGain : 0});
-    of_round = rate * lost_norm * lost_norm;
+    const double rate = std::max(std::isinf(first) ? 0 : first,
+                                 schedule.kind == RateKind::kSolo ? first * kMostSoloGain : 0);
+    of_round += rate * lost_norm * lost_norm;
   }
   const double reach = std::sqrt(rounds * core.totals.squares) + rounds * lost_norm;  // >= |G|
   return rounds * of_round + reach * kLeastDouble * reach + reach * overshoot_;

@@ -15,7 +15,7 @@ class OGD(Predictor, GradientSums, Rated, Certified):
 
     `regret` is that of the linear losses. Its bound is sum_t eta_t |g_t|^2 / 2, plus
     |u - x_1|^2 / (2 eta) at a constant rate, or D^2 / (2 eta_T) at a falling one. So an unbounded
-    domain takes only a constant rate.
+    domain takes only a constant rate. A round costs O(dim), even on a sparse row.
 
     >>> learner = ftrl.OGD(1, ftrl.Box(-1, 1), eta=1.0)
     >>> learner.step(2), learner.step(-1)
