@@ -50,7 +50,7 @@ bool is_list(py::handle object) {
 
 /// Whether np.asarray is sure to hide nothing of it: no mask, no missing value, no type, no name.
 bool is_plain(PyObject* object, int depth = 0) {
-  if (PyFloat_Check(object) || PyLong_Check(object) || PyArray_IsScalar(object, Generic))
+  if (PyLong_Check(object) || PyFloat_Check(object) || PyArray_IsScalar(object, Generic))
     return true;
   if (PyArray_CheckExact(object)) return depth == 0 || holds_reals(object);
   if (!is_list(object)) return object == Py_None;
@@ -129,6 +129,7 @@ void require_true_integers(py::handle object, const char* name) {
     int overflow = 0;
     if (PyLong_CheckExact(item)) PyLong_AsLongLongAndOverflow(item, &overflow);
     if (overflow != 0) refuse(name, " has the index ", printed(item), ", which is out of range");
+    if (PyLong_CheckExact(item)) continue;
     if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
         (PyArray_Check(item) && PyArray_ISBOOL(raw(item))))
       throw py::type_error(text(name, " must hold integers, but has ", printed(item)));
@@ -233,6 +234,7 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
 
 std::optional<double> real_in(py::handle object) {
   PyObject* const item = object.ptr();
+  if (PyFloat_CheckExact(item)) return PyFloat_AS_DOUBLE(item);
   if (PyUnicode_Check(item) || PyBytes_Check(item) || PyArray_IsScalar(item, ComplexFloating) ||
       PyArray_IsScalar(item, Void) || is_time(item) || (PyArray_Check(item) && !holds_reals(item)))
     return std::nullopt;
@@ -249,7 +251,13 @@ std::optional<double> real_in(py::handle object) {
 double as_real(py::handle object, const char* name) {
   if (PyFloat_CheckExact(object.ptr())) return PyFloat_AS_DOUBLE(object.ptr());
   if (PyBool_Check(object.ptr())) return object.ptr() == Py_True ? 1 : 0;
-  if (PyLong_CheckExact(object.ptr()) || PyArray_IsScalar(object.ptr(), Generic)) {
+  if (PyLong_CheckExact(object.ptr())) {
+    int overflow = 0;
+    const std::int64_t value = PyLong_AsLongLongAndOverflow(object.ptr(), &overflow);
+    if (overflow == 0) return static_cast<double>(value);
+  }
+  if (PyArray_IsScalar(object.ptr(), Double)) return PyArrayScalar_VAL(object.ptr(), Double);
+  if (PyArray_IsScalar(object.ptr(), Generic)) {
     if (const auto value = real_in(object); value && std::isfinite(*value)) return *value;
   }
   if (object.is_none()) throw py::type_error(text(name, " must be a number, but is None"));

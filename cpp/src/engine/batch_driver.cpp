@@ -51,6 +51,8 @@ class BatchDriver {
 
   void play() {
     if (count_ > 0 && !batch_.has_sparse_rounds()) engine_.prepare_dense_rounds();
+    if (count_ > 1 && batch_.has_sparse_rounds())
+      engine_.layout.store.expect_entries(batch_.rows.sparse_entries());
     if (rolls_back_) engine_.back_up();
     Stop stop = play_chunks();
     if (stop.fault == Fault::kOverflow && batch_.overshoot_used) {

@@ -41,7 +41,11 @@ std::span<const StateStore::Entry> StateStore::in_use(const Totals& totals) cons
 }
 
 void StateStore::choose_pages() {
-  while (touched_.all() && entries_in_huge_pages_ < entries_.size())
+  if (touched_.all()) use_huge_pages();
+}
+
+void StateStore::use_huge_pages() {
+  while (entries_in_huge_pages_ < entries_.size())
     entries_[entries_in_huge_pages_++].live.use_huge_pages();
 }
 

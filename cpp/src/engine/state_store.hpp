@@ -47,6 +47,11 @@ class StateStore {
   void touch(std::span<const std::int32_t> columns);
   void touch_entries(const Entry& entry, size_t first, size_t end);
   void touch_all();
+  /// Before a batch. If that could touch much of the state, it moves to huge pages at once: filling
+  /// small pages first, and merging them later, costs as much as 300,000 rows at 2^24 columns.
+  void expect_entries(size_t count) {
+    if (count > touched_.most_blocks()) use_huge_pages();
+  }
 
   void reset();
   /// From a store of the same layout.
@@ -62,6 +67,7 @@ class StateStore {
   void write_initial_values(const Entry& entry);
   /// The arrays start in small pages, and move to huge ones once all columns count as touched.
   void choose_pages();
+  void use_huge_pages();
 
   size_t dim_;
   std::vector<Entry> entries_;

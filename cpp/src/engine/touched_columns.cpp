@@ -13,7 +13,7 @@ void TouchedColumns::mark(std::size_t block) {
   const std::uint64_t bit = std::uint64_t{1} << (block % 64);
   if ((marks_[block / 64] & bit) != 0) return;
   marks_[block / 64] |= bit;
-  if (++blocks_ > dim_ / kBlockColumns / 4) all_ = true;
+  if (++blocks_ > most_blocks()) all_ = true;
 }
 
 void TouchedColumns::add(std::span<const std::int32_t> columns) {

@@ -17,6 +17,9 @@ class TouchedColumns {
 
   [[nodiscard]] bool all() const { return all_; }
 
+  /// It gives up beyond this many.
+  [[nodiscard]] std::size_t most_blocks() const { return dim_ / kBlockColumns / 4; }
+
   void clear();
   void add_all() { all_ = true; }
   void add(std::span<const std::int32_t> columns);

@@ -31,6 +31,7 @@ class Input {
 
   [[nodiscard]] size_t count() const { return dense_.count; }
   [[nodiscard]] bool sparse() const { return indptr_.data != nullptr; }
+  [[nodiscard]] size_t sparse_entries() const { return offset(count()) - offset(0); }
   [[nodiscard]] const DenseRows& dense() const { return dense_; }
   /// Whether `doubles` needs no scratch.
   [[nodiscard]] bool in_place() const { return !sparse() && !dense_.is_float; }

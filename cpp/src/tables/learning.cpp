@@ -74,6 +74,7 @@ class Course {
 
   void run() {
     for (std::deque<LabelledBatch> batches; take_checked(batches);) {
+      model_.engine().layout.store.expect_entries(cells_);
       losses_ = lesson_.losses(taken_);
       predictions_ = lesson_.predictions(taken_ * model_.width());
       for (; !batches.empty(); batches.pop_front()) play(batches.front());
@@ -92,8 +93,9 @@ class Course {
     while (!ended_ && (table_.whole || batches.empty())) {
       std::optional<TableBatch> next = table_.next();
       ended_ = !next;
-      if (next)
-        taken_ += batches.emplace_back(matcher, lesson_, *std::move(next), taken_).matched.rows();
+      if (!next) break;
+      cells_ += next->rows * next->names.size() + next->cells.size();
+      taken_ += batches.emplace_back(matcher, lesson_, *std::move(next), taken_).matched.rows();
     }
     if (table_.whole) require_no_more_targets();
     std::shared_ptr<const Classes> classes = model_.classes();
@@ -172,6 +174,7 @@ class Course {
   const Table& table_;
   const Lesson& lesson_;
   size_t taken_ = 0;  // rows
+  size_t cells_ = 0;  // in those
   double *losses_ = nullptr, *predictions_ = nullptr;
   bool ended_ = false;
 };
