@@ -257,6 +257,8 @@ double as_real(py::handle object, const char* name) {
     if (overflow == 0) return static_cast<double>(value);
   }
   if (PyArray_IsScalar(object.ptr(), Double)) return PyArrayScalar_VAL(object.ptr(), Double);
+  if (PyArray_IsScalar(object.ptr(), Long))
+    return static_cast<double>(PyArrayScalar_VAL(object.ptr(), Long));
   if (PyArray_IsScalar(object.ptr(), Generic)) {
     if (const auto value = real_in(object); value && std::isfinite(*value)) return *value;
   }
