@@ -1,5 +1,6 @@
 """Settings and rows at the ends of the stated limits: a valid result, or an error and no change."""
 
+import contextlib
 import copy
 
 import numpy as np
@@ -158,10 +159,8 @@ def check_rows(rng, learner, rows):
         takes(learner, lambda a=arguments, o=options: learner.learn_one(*a, **o))
     assert np.isfinite(learner.cumulative_loss)
     assert not np.isnan(learner.action).any()
-    try:
+    with contextlib.suppress(OverflowError):
         assert not np.isnan(learner.regret_bound(learner.domain.project(np.zeros(learner.dim))))
-    except OverflowError:
-        pass
     return learner.rounds > 0
 
 

@@ -169,7 +169,7 @@ def test_file_errors_are_os_errors(path):
             call(path.parent)
         with pytest.raises(TypeError, match="PathLike"):
             call(3)
-        with pytest.raises(ValueError, match="NUL|null"):
+        with pytest.raises(ValueError, match=r"NUL|null"):
             call(f"{path}\0b")
     assert not path.exists()
 

@@ -72,7 +72,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return conventions.is_loss(getattr(self, "_loss", self.loss), *kinds)
 
     def _validated(self, X: Any, *y: Any, reset: bool, **checks: bool) -> Any:
-        """X, or X and y. The names are those of X as it was given, and the rest is of its values."""
+        """X, or X and y. Names are checked on X as it was given, and all else on its values."""
         check = check_X_y if y else partial(check_array, input_name="X")
         checked = check(screened(X, "X", are_rows=True), *y, estimator=self, **_ROWS, **checks)
         named = X if hasattr(X, "columns") else checked[0] if y else checked
