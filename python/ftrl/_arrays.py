@@ -44,8 +44,9 @@ def read_array(
         return value.to_numpy(), _series_names(value.index)
     if not _has_typed_columns(value):
         return with_nans(value), []
-    if len(shape := getattr(value, "shape", ())) == 2:
-        matrix, columns = _amounts(_exportable(value), shape[1], argument, are_rows, parses_text)
+    if len(getattr(value, "shape", ())) == 2:
+        width = value.shape[1]
+        matrix, columns = _amounts(_exportable(value), width, argument, are_rows, parses_text)
         return matrix, [_names(columns, are_columns=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []

@@ -57,7 +57,7 @@ def slsqp(
         upper = np.minimum(upper, (domain.upper - x) / unit)
     elif isinstance(domain, Simplex):
         lower = np.maximum(lower, -x / unit)
-    sizes = np.abs(_center_from(domain, x, unit)) if isinstance(domain, L1Ball) else []
+    sizes = np.abs(_center_from(domain, x, unit)) if isinstance(domain, L1Ball) else np.empty(0)
     first = np.r_[np.zeros(dim), sizes, 0.0 if cuts is None else cuts[:, -1].max()]
     size = len(first)
     height = np.eye(size)[-1] * (cuts is not None)

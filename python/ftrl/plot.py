@@ -42,7 +42,8 @@ def _legend(ax: Axes, **place: Any) -> None:
     """Shows labels as written. Matplotlib would hide "_a", and take "$a$" for a formula."""
     ours = [line for line in ax.lines if line in _LABELLED]
     others = [h for h in ax.get_legend_handles_labels()[0] if h not in _LABELLED]
-    legend = ax.legend(others + ours, [h.get_label() for h in others] + ["-"] * len(ours), **place)
+    labels = [str(other.get_label()) for other in others] + ["-"] * len(ours)
+    legend = ax.legend(others + ours, labels, **place)
     for text, line in zip(legend.get_texts()[len(others) :], ours, strict=True):
         text.set(text=line.get_label(), parse_math=False, usetex=False)
 

@@ -25,7 +25,7 @@ auto uninterrupted(SystemCall call) {
 class Descriptor {
  public:
   Descriptor(const fs::path& path, int flags, mode_t mode)
-      : number(uninterrupted([&] { return open(path.c_str(), flags | O_CLOEXEC, mode); })) {}
+      : number(uninterrupted([&] { return open(path.c_str(), flags, mode); })) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() {
@@ -54,7 +54,8 @@ class Replacement {
 
   void commit(std::string_view bytes) const {
     // Nobody else may open it before it has the old file's permissions.
-    const Descriptor file(temporary_, O_WRONLY | O_CREAT | O_EXCL, exists_ ? 0600 : 0666);
+    const Descriptor file(temporary_, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          exists_ ? 0600 : 0666);
     check(file.number >= 0);
     if (exists_) take_over_access(file.number);
     while (!bytes.empty()) {
@@ -93,7 +94,7 @@ class Replacement {
   /// So that the new name outlasts a power cut. A folder that may not be read, or whose file system
   /// has no such call, cannot be synced, and that is no failure.
   void sync_folder() const {
-    const Descriptor folder(target_.parent_path(), O_RDONLY, 0);
+    const Descriptor folder(target_.parent_path(), O_RDONLY | O_CLOEXEC, 0);
     if (folder.number < 0 ? errno == EACCES : folder.sync() || errno == EINVAL || errno == ENOTSUP)
       return;
     fail("saved, but cannot sync the folder", errno);
