@@ -62,6 +62,27 @@ def test_a_subclass_chooses_its_own_state(base, copier, monkeypatch):
     assert not hasattr(other, "lock")
 
 
+class Extending(ftrl.FTRL):
+    def __setstate__(self, state):
+        frame, parts, attributes = state
+        super().__setstate__((frame, parts, {**attributes, "restored": True}))
+
+
+class Replacing(ftrl.FTRL):
+    def __setstate__(self, state):
+        vars(self).update(state, restored=True)
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+@pytest.mark.parametrize("kind", [Extending, Replacing])
+def test_setstate_alone_may_extend_or_replace_that_of_the_base(kind, copier):
+    learner = kind(2)
+    learner.step([1, 2])
+    learner.note = 3
+    other = copier(learner)
+    assert (vars(other), state(other)) == ({"note": 3, "restored": True}, state(learner))
+
+
 class Interval(ftrl.Box):
     def __init__(self, half_width):
         super().__init__(-half_width, half_width)

@@ -5,6 +5,7 @@ import datetime
 import decimal
 import pickle
 import tracemalloc
+from collections import UserList, deque
 from pathlib import Path
 
 import dask.array as da
@@ -55,7 +56,13 @@ MISSING = [
     pa.chunked_array([[1], [0, None]]),
 ]
 MASKED = np.ma.array([1, 0, 1], mask=OwnMask.mask)
-MASKS = [MASKED, OwnMask(), da.from_array(MASKED, asarray=False), [1, 0, np.ma.masked]]
+MASKS = [
+    MASKED,
+    OwnMask(),
+    da.from_array(MASKED, asarray=False),
+    [1, 0, np.ma.masked],
+    UserList([1, 0, np.ma.masked]),
+]
 NOT_AMOUNTS = [
     *(kind(cells) for kind in (pd.Series, pl.Series, pa.array) for cells in (DAYS, TIMES, SPANS)),
     pd.Series(TIMES).dt.tz_localize("UTC"),
@@ -155,7 +162,9 @@ def test_a_time_is_no_number(time):
     assert_refused(ftrl.FTRL(1), calls, time, TypeError)
 
 
-@pytest.mark.parametrize("indices", [True, [True], [0, True], [0, np.True_], pd.Series([True])])
+@pytest.mark.parametrize(
+    "indices", [True, [True], [0, True], [0, np.True_], deque([0, True]), pd.Series([True])]
+)
 def test_a_bool_is_no_index(indices):
     with pytest.raises(TypeError, match="integers"):
         ftrl.FTRL(2).update(np.ones(np.size(indices)), indices=indices)
@@ -177,6 +186,22 @@ def test_categories_that_are_numbers_are_read_with_a_warning(column):
         learner.run(frame)
     assert seen[0].filename == __file__
     assert learner.gradient_sum[0] == np.sum(np.asarray(column, dtype=float))
+
+
+def test_a_run_end_encoded_vector():
+    assert ftrl.FTRL(2, eta=1).step(pa.RunEndEncodedArray.from_arrays([2], [3])).tolist() == [
+        -3,
+        -3,
+    ]
+
+
+def test_a_sparse_frame_stays_sparse_in_an_estimator():
+    frame = pd.get_dummies(pd.Series(np.arange(4000) % 500), sparse=True, dtype=float)
+    tracemalloc.start()
+    FTRLClassifier().fit(frame, np.arange(4000) % 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * frame.size  # a dense copy takes 8
 
 
 def test_a_bool_column_makes_no_python_objects(rng):
@@ -222,6 +247,30 @@ def test_a_reordered_series_is_refused():
     from_a_row.step(pd.Series({"a": 1.0, "b": 2.0}))
     for learner in (named(), from_a_row):
         assert_refused(learner, calls, pd.Series({"b": 2.0, "a": 1.0}), ValueError, "same order")
+
+
+@pytest.mark.parametrize(
+    "labels", [[0.1, 0.9], [1, 0], TIMES[:2], pd.Index(list(np.array(["a", "b"])), dtype=object)]
+)
+def test_a_series_is_compared_whatever_its_labels(labels):
+    frame, learner = pd.DataFrame([[1.0, 2.0]], columns=labels), ftrl.FTRL(2)
+    learner.run(frame)
+    learner.step(frame.iloc[0])
+    with pytest.raises(ValueError, match="same order"):
+        learner.step(pd.Series([2.0, 1.0]) if labels[0] == 1 else frame.iloc[0, ::-1])
+
+
+def test_the_labels_of_rows_are_no_names():
+    class Unspoken(int):
+        def __str__(self):
+            raise AssertionError
+
+    y = pd.Series([1.0, 2.0], index=pd.Index([Unspoken(1), Unspoken(0)], dtype=object))
+    learner = ftrl.FTRL(2)
+    learner.step(y)
+    learner.step(y[::-1])
+    learner.learn(pd.DataFrame(COLUMNS)[:2], y, loss="squared")
+    assert learner.rounds == 4
 
 
 def test_other_names_go_by_position_and_warn_if_one_has_moved():

@@ -9,7 +9,7 @@ from entries import BINARY_LOSSES, LOSSES
 
 import ftrl
 
-pytestmark = pytest.mark.every_isa
+pytestmark = [pytest.mark.every_isa, pytest.mark.filterwarnings("error::UserWarning")]
 
 SIZES = [5e-324, 1e-300, 1e-170, 1e-155, 1e-100, 1e-60, 1e-8, 1.0, 1e8, 1e60, 1e99]
 RATES = [*SIZES, 1e170, 1e300]

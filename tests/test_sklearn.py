@@ -2,6 +2,8 @@ import re
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from helpers import close
@@ -102,6 +104,17 @@ def test_class_weights_multiply_those_of_the_rows(kind, data):
         close(outputs(weighted, frame), outputs(kind().fit(frame, y, 2.0 * factors[y]), frame))
     with pytest.raises(ValueError, match="balanced"):
         kind(class_weight="balanced").partial_fit(frame, y, classes=[0, 1])
+    with pytest.raises(ValueError, match="class_weight must"):
+        kind(class_weight={0: -1}).fit(frame, y)
+
+
+@pytest.mark.parametrize("kind", [FTRLClassifier, TableClassifier])
+def test_a_missing_label_and_bad_passes_are_named(kind, data):
+    with pytest.raises(ValueError, match="n_passes"):
+        kind(n_passes=None).fit(*data)
+    for labels in (pl.Series(["a", None, "b"]), pa.array(["a", None, "b"])):
+        with pytest.raises(ValueError, match="y: row 1"):
+            kind().fit(np.eye(3), labels)
 
 
 @pytest.mark.parametrize("kind", [FTRLClassifier, TableClassifier])

@@ -125,7 +125,10 @@ void require_true_integers(py::handle object, const char* name) {
     if (std::ranges::any_of(numbers.doubles(), [](double value) { return std::isnan(value); }))
       refuse(name, " has a masked or missing entry");
   }
-  for (PyObject* item : is_list(object) ? items_of(object) : std::span<PyObject*>()) {
+  if (PySequence_Check(object.ptr()) == 0 || (!is_list(object) && type_has(object, "__array__")))
+    return;
+  const py::tuple items = tuple_of(object);
+  for (PyObject* item : items_of(items)) {
     int overflow = 0;
     if (PyLong_CheckExact(item)) PyLong_AsLongLongAndOverflow(item, &overflow);
     if (overflow != 0) refuse(name, " has the index ", printed(item), ", which is out of range");

@@ -9,19 +9,6 @@
 namespace ftrl::python {
 namespace {
 
-/// As ftrl._arrays.Names.
-struct GivenNames {
-  explicit GivenNames(const py::tuple& names)
-      : joined(names[0].cast<std::string_view>()),
-        count(names[1].cast<std::size_t>()),
-        are_text(names[2].cast<bool>()),
-        are_columns(names[3].cast<bool>()) {}
-
-  std::string_view joined;
-  std::size_t count;
-  bool are_text, are_columns;
-};
-
 std::vector<std::string_view> split_names(std::string_view joined) {
   std::vector<std::string_view> names;
   for (std::size_t first = 0; first <= joined.size(); first += names.back().size() + 1)
@@ -29,19 +16,22 @@ std::vector<std::string_view> split_names(std::string_view joined) {
   return names;
 }
 
-void compare_names(std::string_view known, const GivenNames& given, const char* argument) {
+void compare_names(std::string_view known, std::string_view given, bool are_text,
+                   const char* argument) {
   const std::vector<std::string_view> before = split_names(known);
-  const std::vector<std::string_view> now = split_names(given.joined);
+  const std::vector<std::string_view> now = split_names(given);
   const std::multiset<std::string_view> all(before.begin(), before.end());
   for (std::size_t place = 0; place < std::min(now.size(), before.size()); ++place) {
     if (now[place] == before[place] || !all.contains(now[place])) continue;
     const std::string fault =
         detail::text(argument, " has the column ", detail::tables::in_quotes(now[place]),
-                     " at position ", place, ", where the learner's first frame had ",
+                     " at position ", place, ", where the learner first saw ",
                      detail::tables::in_quotes(before[place]), "; columns go by position");
     if (std::multiset(now.begin(), now.end()) == all)
-      detail::refuse(fault, ", so put them in the same order");
-    if (given.are_text) warn(fault);
+      detail::refuse(
+          fault,
+          ", so put them in the same order, or pass .to_numpy() if the labels don't name columns");
+    if (are_text) warn(fault);
     return;
   }
 }
@@ -49,11 +39,13 @@ void compare_names(std::string_view known, const GivenNames& given, const char* 
 /// Returns the names that count from now on. A row's are an earlier row's, if none are known.
 std::string check_names(std::string known, const Numbers& given, std::size_t dim,
                         const char* argument) {
-  for (const py::handle one : given.names) {
-    const GivenNames names(py::reinterpret_borrow<py::tuple>(one));
-    if (dim == 1 || names.count != dim || names.joined == known) continue;
-    if (!known.empty()) compare_names(known, names, argument);
-    if (known.empty() && names.are_columns) known = names.joined;
+  if (dim == 1) return known;
+  for (const py::handle names : given.names) {  // each is an ftrl._names.Names
+    const py::object spelling = call(attribute(names, "spelled"), dim, !known.empty());
+    if (spelling.is_none()) continue;
+    const auto [joined, are_text] = spelling.cast<std::pair<std::string, bool>>();
+    if (known.empty()) known = joined;
+    if (joined != known) compare_names(known, joined, are_text, argument);
   }
   return known;
 }

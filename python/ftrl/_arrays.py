@@ -7,25 +7,19 @@ table models, a column at a time, so each is judged by its own type. The core ca
 from __future__ import annotations
 
 import sys
-from collections import deque
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections import UserList, deque
+from typing import Any
 
 import numpy as np
 
 from ftrl import _core
 from ftrl._batches import as_rows
 from ftrl._masks import computed, with_nans
+from ftrl._names import Names
 from ftrl._tables.input import as_table, is_pandas
 from ftrl._warnings import warn
 
-
-class Names(NamedTuple):
-    joined: bytes  # with a NUL between each two
-    size: int
-    are_text: bool
-    # A Series may be labelled by rows or dates, and a learner must not take those for its columns.
-    are_columns: bool
+_LISTS = (list, tuple, deque, UserList)
 
 
 def read_array(
@@ -33,34 +27,36 @@ def read_array(
 ) -> tuple[Any, list[Names]]:
     """What `np.asarray` can be trusted with, in which a missing value is NaN; and any names."""
     value = computed(value)
-    if isinstance(value, list | tuple | deque):
+    if isinstance(value, _LISTS):
         return _from_items(value, argument)
     if is_pandas(value, "DataFrame"):
-        names = [_frame_names(value.columns)]
+        names = [Names(value.columns, of_frame=True)]
         if all(map(_is_real, types := set(value.dtypes.array))):
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names
         return _amounts(value, value.shape[1], argument, are_rows, parses_text)[0], names
     if is_pandas(value, "Series") and _is_real(value.dtype):
-        return value.to_numpy(), _series_names(value.index)
+        return value.to_numpy(), [Names(value.index, of_frame=False)]
     if not _has_typed_columns(value):
         return with_nans(value), []
     if len(getattr(value, "shape", ())) == 2:
         width = value.shape[1]
         matrix, columns = _amounts(_exportable(value), width, argument, are_rows, parses_text)
-        return matrix, [_names(columns, are_columns=True)]
+        return matrix, [Names(columns, of_frame=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []
     if _polars_types(value) == {"Struct"}:
         return read_array(value.struct.unnest(), argument, are_rows, parses_text)
     name = getattr(value, "name", None)
     column = _amounts({name or "": _exportable(value)}, 1, argument, are_rows, parses_text)[0]
-    return column[:, 0], _series_names(value.index) if is_pandas(value, "Series") else []
+    return column[:, 0], [Names(value.index, of_frame=False)] if is_pandas(value, "Series") else []
 
 
 def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
     """For scikit-learn's validation, which goes by `np.asarray` and reads dates as numbers."""
     if value is None or hasattr(type(value), "tocsr"):
         return as_rows(value, argument)
+    if is_pandas(value, "DataFrame") and all(map(_is_sparse, value.dtypes)):
+        return value  # which scikit-learn keeps sparse
     is_plain_list = isinstance(value, list | tuple) and all(
         type(item) in (list, tuple, np.ndarray) or np.isscalar(item) for item in value
     )
@@ -73,6 +69,10 @@ def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
 
 def _is_real(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _is_sparse(dtype: Any) -> bool:
+    return is_pandas(dtype, "SparseDtype") and _is_real(dtype.subtype) and dtype.fill_value == 0
 
 
 def _polars_types(value: Any) -> set[str]:
@@ -92,7 +92,9 @@ def _has_typed_columns(value: Any) -> bool:
 
 
 def _exportable(value: Any) -> Any:
-    """Polars has numbers for which Arrow has no type."""
+    """As lists, the rare forms of numbers that Arrow or the table reader has no type for."""
+    if hasattr(getattr(value, "type", None), "run_end_type"):
+        return value.to_pylist()
     if not _polars_types(value) & {"Int128", "UInt128", "Object"}:
         return value
     return {c.name: _exportable(c) for c in value} if len(value.shape) == 2 else value.to_list()
@@ -112,39 +114,11 @@ def _amounts(
 
 
 def _from_items(items: Any, argument: str) -> tuple[list[Any], list[Names]]:
-    rows, names = list(items), dict[Names, None]()
+    rows, names = list(items), []
     for r, item in enumerate(rows):
-        if isinstance(item, list | tuple | deque) or hasattr(type(item), "__array__"):
+        if isinstance(item, _LISTS) or hasattr(type(item), "__array__"):
             place = argument if np.isscalar(item) else f"{argument}: row {r}"
             row, its_names = read_array(item, place)
             rows[r] = _core.as_floats(row, place)
-            names.update(dict.fromkeys(its_names))
-    return rows, list(names)
-
-
-def _names(labels: Any, are_columns: bool) -> Names:
-    are_text = all(type(label) is str for label in labels)
-    texts = labels if are_text else list(map(str, labels))
-    joined = "\0".join(texts)
-    if joined.count("\0") >= len(texts):
-        joined = "\0".join(text.replace("\0", "\\0") for text in texts)
-    return Names(
-        joined.encode(errors="backslashreplace"), len(texts), are_text, are_columns or are_text
-    )
-
-
-@lru_cache(maxsize=1)
-def _numbered(labels: range) -> Names:
-    return _names(labels, are_columns=True)
-
-
-def _frame_names(index: Any) -> Names:
-    if is_pandas(index, "RangeIndex"):
-        return _numbered(range(index.start, index.stop, index.step))
-    return _names(np.asarray(index).tolist(), are_columns=True)
-
-
-def _series_names(index: Any) -> list[Names]:
-    if index.dtype.kind not in "OUiu" or (is_pandas(index, "RangeIndex") and index.step > 0):
-        return []
-    return [_names(np.asarray(index).tolist(), are_columns=False)]
+            names += its_names
+    return rows, names

@@ -43,9 +43,10 @@ def regressor_tags(tags: Any, loss: object) -> Any:
     return tags
 
 
-def require_passes(n_passes: object) -> None:
+def checked_passes(n_passes: object) -> int:
     if not isinstance(n_passes, Integral) or n_passes < 1:
         raise ValueError(f"n_passes must be a positive integer, but is {n_passes!r}")
+    return int(n_passes)
 
 
 def unmasked_labels(y: Any) -> Any:
@@ -54,6 +55,9 @@ def unmasked_labels(y: Any) -> Any:
     if hasattr(type(y), "__array__") and np.ma.is_masked(masked := as_masked(y)):
         row = np.nonzero(np.atleast_1d(np.ma.getmaskarray(masked)))[0][0]
         raise ValueError(f"y: row {row} is masked")
+    nulls = getattr(y, "null_count", 0)  # of Arrow, or a method of a Polars Series
+    if hasattr(y, "is_null") and (nulls() if callable(nulls) else nulls):
+        raise ValueError(f"y: row {np.argmax(np.asarray(y.is_null()))} is missing")
     return y
 
 
@@ -99,7 +103,10 @@ def class_factors(class_weight: Any, classes: NDArray[Any], labels: NDArray[Any]
         return None
     if isinstance(class_weight, dict):  # scikit-learn would want every class among the labels
         labels = classes
-    return np.asarray(compute_class_weight(class_weight, classes=classes, y=labels))
+    factors = np.asarray(compute_class_weight(class_weight, classes=classes, y=labels))
+    if not (np.isfinite(factors) & (factors >= 0)).all():
+        raise ValueError(f"class_weight must be finite and not negative, but is {class_weight!r}")
+    return factors
 
 
 def weighted(

@@ -6,6 +6,7 @@ Pickles name `blank`, so it stays where it is.
 from __future__ import annotations
 
 import copyreg
+import inspect
 from functools import partial
 from typing import Any
 
@@ -40,9 +41,18 @@ class Copyable:
             arguments, keywords = kind.__getnewargs_ex__(self)
         elif hasattr(kind, "__getnewargs__"):
             arguments = kind.__getnewargs__(self)
-        if kind.__setstate__ is Copyable.__setstate__ and not keywords:
+        if _takes_whole_state(kind) and not keywords:
             return copyreg.__newobj__, (kind, *arguments), state  # type: ignore[attr-defined]
         return blank, (kind, arguments, keywords), state
+
+
+def _takes_whole_state(kind: type[Copyable]) -> bool:
+    """A `__setstate__` that only extends its base's may look into the tuple that it passes on."""
+    if kind.__setstate__ is Copyable.__setstate__:
+        return True
+    code = getattr(inspect.unwrap(kind.__setstate__), "__code__", None)
+    calls_base = code is not None and "__setstate__" in code.co_names
+    return calls_base and kind.__getstate__ is Copyable.__getstate__
 
 
 def slots_of(instance: object) -> dict[str, Any]:

@@ -21,7 +21,8 @@ def as_masked(value: Any) -> NDArray[Any]:
         return array
     for mask in (getattr(value, "mask", None), getattr(value, "_mask", None)):
         if isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == array.shape:
-            return np.ma.MaskedArray(np.asarray(array), mask=mask)
+            array = np.ma.array(np.asarray(array), mask=mask)
+            break
     return array
 
 

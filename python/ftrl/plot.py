@@ -58,6 +58,8 @@ def _axes(ax: Axes | None, y_label: str) -> Axes:
 def regret(traces: Trace | Mapping[str, Trace], *, ax: Axes | None = None) -> Axes:
     """Draw regret, solid, beside its bound, dashed, for one trace or a dict of label -> trace.
 
+    Labels are shown as written, so "$" starts no formula.
+
     >>> trace = ftrl.FTRL(1, ftrl.Box(-1, 1)).run(ftrl.adversaries.alternating(99), regret=True)
     >>> [line.get_label() for line in ftrl.plot.regret({"FTRL": trace}).lines]
     ['FTRL regret', 'FTRL bound']
@@ -79,7 +81,7 @@ def regret(traces: Trace | Mapping[str, Trace], *, ax: Axes | None = None) -> Ax
 
 
 def actions(trace: Trace, *, labels: Sequence[str] | None = None, ax: Axes | None = None) -> Axes:
-    """Draw each coordinate of the action over time. `labels` names the coordinates.
+    """Draw each coordinate of the action over time. `labels` names the coordinates, as written.
 
     >>> trace = ftrl.FTRL(2, ftrl.Simplex()).run([[1, 0], [0, 2]], actions=True)
     >>> len(ftrl.plot.actions(trace, labels=["stocks", "bonds"]).lines)

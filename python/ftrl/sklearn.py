@@ -85,7 +85,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self._loss = getattr(self, "_loss", self.loss) if models else self.loss
         if not self._loss_is(*self._LOSSES):
             raise ValueError(f"loss must be one of {self._CHOICES}, but is {self._loss!r}")
-        conventions.require_passes(self.n_passes)
+        conventions.checked_passes(self.n_passes)
         if models is None:
             settings = {k: getattr(self, k) for k in ("alpha", "beta", "l1", "l2", "fit_intercept")}
             models = [FTRLProximal(X.shape[1], **settings) for _ in targets]

@@ -81,7 +81,8 @@ bool has_linearised_losses(const Engine& engine) {
   const Core& core = engine.core;
   const Totals& totals = core.totals;
   if (engine.binding.can.losses == 0 || totals.rounds == 0) return false;
-  if (engine.has_learned || !engine.binding.can.gradients) return true;
+  if (engine.has_learned) return *engine.has_learned;
+  if (!engine.binding.can.gradients) return true;
   // A checkpoint has no flag for it. But on gradients alone, loss = linear + <G, p> up to rounding.
   const std::vector<double> sum = engine.algorithm->gradient_sum();
   const double at_anchor = sum_over(sum, [&](size_t i) { return sum[i] * at(core.anchor, i); });

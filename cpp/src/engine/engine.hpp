@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/algorithm.hpp"
@@ -69,8 +70,8 @@ class Engine {
   Buffer widened, widened_hints;
   /// The names of the first frame's columns, with a NUL between each two; or empty.
   std::string column_names;
-  /// Whether it has played a round of `learn` since it was constructed, loaded or reset.
-  bool has_learned = false;
+  /// Whether it has played a round of `learn` since round 0. A checkpoint does not say.
+  std::optional<bool> has_learned = false;
   mutable AccessGuard guard;
 
  private:

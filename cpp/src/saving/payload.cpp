@@ -114,6 +114,7 @@ Learner read_learner(ByteReader& in, std::uint32_t version, const Functions& fun
   Engine& engine = Access::engine(learner);
   if (totals.optimistic) engine.require_hints();
   engine.core.totals = totals;
+  if (totals.rounds > 0) engine.has_learned.reset();
   for (const StateStore::Entry& entry : engine.layout.store.in_use(totals))
     read_changes(in, engine.layout.store, entry, version);
   engine.resume();

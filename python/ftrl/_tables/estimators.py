@@ -131,7 +131,6 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
         """Trains a new model, which replaces the old one only if all goes well."""
-        conventions.require_passes(passes)
         saw_array = not _has_names(X)
         if passes > 1 and not saw_array and is_stream(X):
             raise ValueError("a stream can be read only once, so n_passes must be 1")
@@ -219,7 +218,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Learn from scratch."""
-        return self._fit(X, y, None, sample_weight, self.n_passes)
+        return self._fit(X, y, None, sample_weight, conventions.checked_passes(self.n_passes))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Any:
         """Learn on. The first call names all the `classes`, and fixes the settings."""
@@ -297,7 +296,7 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Learn from scratch."""
-        return self._fit(X, y, sample_weight, self.n_passes)
+        return self._fit(X, y, sample_weight, conventions.checked_passes(self.n_passes))
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Learn these rows once more. The first call fixes the settings."""
