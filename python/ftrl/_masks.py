@@ -16,7 +16,7 @@ def computed(value: Any) -> Any:
 def as_masked(value: Any) -> NDArray[Any]:
     """It as an array, which is one of `np.ma` if it has a mask."""
     value = computed(value)
-    array = np.asanyarray(value)
+    array: NDArray[Any] = np.asanyarray(value)
     if isinstance(array, np.ma.MaskedArray):
         return array
     for mask in (getattr(value, "mask", None), getattr(value, "_mask", None)):
