@@ -125,17 +125,20 @@ void require_true_integers(py::handle object, const char* name) {
     if (std::ranges::any_of(numbers.doubles(), [](double value) { return std::isnan(value); }))
       refuse(name, " has a masked or missing entry");
   }
-  if (PySequence_Check(object.ptr()) == 0 || (!is_list(object) && type_has(object, "__array__")))
-    return;
-  const py::tuple items = tuple_of(object);
+  auto items = py::reinterpret_borrow<py::object>(object);
+  if (!is_list(object)) {
+    if (PySequence_Check(object.ptr()) == 0 || type_has(object, "__array__")) return;
+    items = tuple_of(object);
+  }
   for (PyObject* item : items_of(items)) {
-    int overflow = 0;
-    if (PyLong_CheckExact(item)) PyLong_AsLongLongAndOverflow(item, &overflow);
-    if (overflow != 0) refuse(name, " has the index ", printed(item), ", which is out of range");
-    if (PyLong_CheckExact(item)) continue;
-    if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
-        (PyArray_Check(item) && PyArray_ISBOOL(raw(item))))
+    if (PyLong_CheckExact(item)) {
+      int overflow = 0;
+      PyLong_AsLongLongAndOverflow(item, &overflow);
+      if (overflow != 0) refuse(name, " has the index ", printed(item), ", which is out of range");
+    } else if (PyBool_Check(item) || PyArray_IsScalar(item, Bool) ||
+               (PyArray_Check(item) && PyArray_ISBOOL(raw(item)))) {
       throw py::type_error(text(name, " must hold integers, but has ", printed(item)));
+    }
   }
 }
 

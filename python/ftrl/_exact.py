@@ -119,14 +119,16 @@ class ExactFTRL(HasSettings):
             raise TypeError("loss must be a function x -> (value, gradient)")
         return _core.call_as_change(self._twin, lambda: self._step(loss))
 
+    def _just_inside(self, x: Array) -> Array:
+        return x + 1e-3 * (self.domain.project(self._center) - x)
+
     def _step(self, loss: Loss) -> Array:
         total = self._total([*self._losses, loss], is_trial=True)
         start = self._action
-        # A logarithm is infinite on the edge, as for a portfolio that holds none of the winner.
-        inside = start + 1e-3 * (self.domain.project(self._center) - start)
         value, _ = loss(start.copy())
         is_infinite = np.all(_core.as_floats(value, "the value of a loss") == np.inf)
-        if is_infinite and np.isfinite(total(inside)[0]):
+        # A logarithm is infinite on the edge, as for a portfolio that holds none of the winner.
+        if is_infinite and np.isfinite(total(inside := self._just_inside(start))[0]):
             suffered, start = np.inf, inside
         else:
             suffered, _ = self._total([loss])(start)

@@ -21,8 +21,7 @@ def as_masked(value: Any) -> NDArray[Any]:
         return array
     for mask in (getattr(value, "mask", None), getattr(value, "_mask", None)):
         if isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == array.shape:
-            array = np.ma.array(np.asarray(array), mask=mask)
-            break
+            return np.ma.MaskedArray(np.asarray(array), mask=mask)
     return array
 
 
