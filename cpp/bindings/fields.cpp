@@ -68,7 +68,10 @@ std::optional<Variant> try_part(const py::tuple& spec) {
   for (const auto& type : part_types<Variant>()) {
     if (name != type.name) continue;
     std::size_t place = 0;
-    return type.read([&](const Field& field) { read_field(field, spec[++place]); });
+    return type.read([&](const Field& field) {
+      // An old pickle lacks the later arguments.
+      if (++place < spec.size() || field.age == Field::Age::kOriginal) read_field(field, spec[place]);
+    });
   }
   return std::nullopt;
 }

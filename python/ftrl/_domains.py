@@ -81,12 +81,19 @@ class L1Ball(_NormBall, fields=("radius", "center")):
     """
 
 
-class Simplex(Domain, fields=()):
+class Simplex(Domain, fields=("upper",)):
     """Probability vectors: x_i >= 0 and sum x_i = 1.
+
+    `upper`, one number, caps every entry, as a limit on positions does. It must be at least
+    1 / dim. The projection of v is clip(v - tau, 0, upper), with the tau that makes the sum 1.
 
     >>> ftrl.Simplex().project([0, 0.5, 1])
     array([0.  , 0.25, 0.75])
+    >>> ftrl.Simplex(upper=0.5).project([0.9, 0.3, 0.2, -1])
+    array([0.5, 0.3, 0.2, 0. ])
     """
 
-    def __init__(self) -> None:
-        super().__init__()
+    upper: float | None
+
+    def __init__(self, upper: float | None = None) -> None:
+        super().__init__(upper)

@@ -56,9 +56,15 @@ struct L1Ball : detail::NormBall {
   bool operator==(const L1Ball&) const = default;
 };
 
-/// Probability vectors.
+/// Probability vectors, with no entry above `upper` if it is given. It needs dim * upper >= 1.
 struct Simplex {
+  Simplex() = default;
+  explicit Simplex(std::optional<double> upper);
+  [[nodiscard]] std::optional<double> upper() const { return upper_; }
   bool operator==(const Simplex&) const = default;
+
+ private:
+  std::optional<double> upper_;
 };
 
 using Domain = std::variant<Reals, Box, Ball, L1Ball, Simplex>;

@@ -28,16 +28,20 @@ class FTRL : public Learner {
 };
 
 /// Follow the leader on a bounded domain: plays the minimiser of <G, x>; of several, the one
-/// nearest to a ball's centre, or to the origin. Its regret can grow linearly.
+/// nearest to `start`, which is by default a ball's centre, or the origin. Its regret can grow
+/// linearly.
 class FTL : public Learner {
  public:
   FTL(std::size_t dim, Domain domain);
+  FTL(std::size_t dim, Domain domain, Coordinates start);
 };
 
-/// Online gradient descent with greedy projection: x <- Proj(x - eta_t g).
+/// Online gradient descent with greedy projection: x <- Proj(x - eta_t g). The first action is the
+/// projection of `start`, which is by default a ball's centre, or the origin.
 class OGD : public Learner {
  public:
   OGD(std::size_t dim, Domain domain, Rate eta = Adaptive());
+  OGD(std::size_t dim, Domain domain, Rate eta, Coordinates start);
 };
 
 /// For mu-strongly convex losses: follows the leader of their quadratic lower bounds. `regret` is

@@ -54,6 +54,14 @@ void Layout::set_start(const Coordinates& start) {
   core_->anchor = add_constant(geometry.nearest(start));
 }
 
+void Layout::set_chosen_start(const std::optional<Coordinates>& start) {
+  if (!start) return;
+  require_finite("start", start);
+  require_fit("start", *start, dim);
+  require_within_limit("start", *start);
+  set_start(*start);
+}
+
 void Layout::default_start() {
   if (core_->start.data == nullptr) set_start(center_of(domain_));
 }

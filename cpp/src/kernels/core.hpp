@@ -31,9 +31,9 @@ struct Spread {
 constexpr double kZeroEntries[kPadding] = {};
 constexpr Spread kZeros{kZeroEntries, 0, 0};
 
-enum class DomainKind : std::uint8_t { kReals, kBox, kBall, kL1Ball, kSimplex };
+enum class DomainKind : std::uint8_t { kReals, kBox, kBall, kL1Ball, kSimplex, kCappedSimplex };
 
-/// A domain at a known dimension. Only a box has finite `lower` and `upper`.
+/// A domain at a known dimension. `lower` and `upper` are infinite, but for a box and for a cap.
 struct Region {
   DomainKind kind;
   size_t dim;

@@ -28,8 +28,9 @@ FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&&
   size_t kept = 0;
   Vec excess{};
   const auto sift = [&](Vec v) FTRL_LAMBDA {
-    if constexpr (S::kVectors == 0) store_above(work + kept, v, splat(t.level));
-    kept += count_lanes(above(v, splat(t.level)));
+    const unsigned survivors = above(v, splat(t.level));
+    if constexpr (S::kVectors == 0) store_lanes(work + kept, v, survivors);
+    kept += count_lanes(survivors);
     excess += max(v - t.level, Vec{});
   };
   for (size_t before = 0;; before = kept, t.level += t.correction) {

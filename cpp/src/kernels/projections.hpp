@@ -2,6 +2,7 @@
 // per vector, so that a rule can update its state in the same pass.
 #pragma once
 
+#include "kernels/capped_simplex.hpp"
 #include "kernels/lookahead.hpp"
 #include "kernels/polytopes.hpp"
 
@@ -71,7 +72,10 @@ FTRL_INLINE void project(S shape, const Region& region, auto&& target, double* w
       return project_on_ball(shape, region, target, point);
     case DomainKind::kL1Ball:
     case DomainKind::kSimplex:
+    case DomainKind::kCappedSimplex:
       shape.each(storing(x, point));
+      if (region.kind == DomainKind::kCappedSimplex)
+        return project_on_capped_simplex(region.dim, region.upper.first, x, work);
       return project_on_polytope(region.dim, region.kind, region.center, region.radius, x, work);
   }
   __builtin_unreachable();
@@ -116,6 +120,9 @@ FTRL_INLINE void lead(S shape, const Region& region, Spread start, auto&& target
     case DomainKind::kSimplex:
       return lead_on_face<true>(region.dim, region.center, 1, start,
                                 -shape.minimum(storing(x, sum)), x, work);
+    case DomainKind::kCappedSimplex:
+      shape.each([&](auto at) FTRL_LAMBDA { at.set(x, -sum(at)); });
+      return lead_on_capped_simplex(region.dim, region.upper.first, start, x, work);
     case DomainKind::kL1Ball: {
       const double best =
           shape.maximum([&](auto at) FTRL_LAMBDA { return abs(storing(x, sum)(at)); });

@@ -32,6 +32,10 @@ detail::NormBall::NormBall(double radius, std::optional<Coordinates> center)
   require_finite("center", center_);
 }
 
+Simplex::Simplex(std::optional<double> upper) : upper_(upper) {
+  if (upper && !(*upper > 0)) refuse("upper must be positive, but is ", *upper);
+}
+
 namespace detail {
 
 template <>
@@ -43,13 +47,18 @@ std::span<const PartType<Domain>> part_types() {
       List::part<Reals>("Reals"),
       List::part<Box>("Box", Argument{"lower", &Box::lower}, Argument{"upper", &Box::upper}),
       List::part<Ball>("Ball", radius, center), List::part<L1Ball>("L1Ball", radius, center),
-      List::part<Simplex>("Simplex"));
+      List::part<Simplex>("Simplex", Argument{"upper", &Simplex::upper, Field::Age::kLaterAndUnset}));
   return kTypes;
 }
 
 const NormBall* as_ball(const Domain& domain) {
   if (const auto* ball = std::get_if<Ball>(&domain)) return ball;
   return std::get_if<L1Ball>(&domain);
+}
+
+std::optional<double> cap_of(const Domain& domain) {
+  const auto* simplex = std::get_if<Simplex>(&domain);
+  return simplex != nullptr && simplex->upper().value_or(1) < 1 ? simplex->upper() : std::nullopt;
 }
 
 Coordinates center_of(const Domain& domain) {

@@ -8,6 +8,8 @@ namespace ftrl::detail {
 
 /// Null for a domain that is no ball.
 const NormBall* as_ball(const Domain& domain);
+/// The `upper` of a simplex, if it constrains anything.
+std::optional<double> cap_of(const Domain& domain);
 /// The centre of a ball, and 0 for other domains.
 Coordinates center_of(const Domain& domain);
 

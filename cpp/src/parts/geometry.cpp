@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "simd/dispatch.hpp"
 #include "support/checks.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 DomainKind kind_of(const Domain& domain) {
   using enum DomainKind;
+  if (cap_of(domain)) return kCappedSimplex;
   return std::visit(Match{[](const Reals&) { return kReals; }, [](const Box&) { return kBox; },
                           [](const Ball&) { return kBall; }, [](const L1Ball&) { return kL1Ball; },
                           [](const Simplex&) { return kSimplex; }},
@@ -33,6 +35,21 @@ double length(size_t size, bool equal, Entry&& entry) {
 
 double largest_size(const Coordinates& coordinates) {
   return std::abs(std::ranges::max(coordinates.values(), {}, [](double v) { return std::abs(v); }));
+}
+
+/// The farthest point is the vertex that fills the entries where `start` is least.
+double capped_radius_about(const Region& region, Spread start, Spread anchor) {
+  std::vector<size_t> order(region.dim);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t i) { return at(start, i); });
+  const double cap = region.upper.first;
+  const double gain = sum_over(region.dim, false, [&](size_t rank) {
+    const double u = std::clamp(1 - static_cast<double>(rank) * cap, 0.0, cap);
+    const double p = at(anchor, order[rank]);
+    return (u - p) * (u + p - 2 * (at(start, order[rank]) - at(start, order[0])));
+  });
+  // A single point leaves only rounding.
+  return static_cast<double>(region.dim) * cap <= 1 ? 0 : std::sqrt(std::max(gain, 0.0));
 }
 
 }  // namespace
@@ -69,6 +86,13 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
     center_ = SpreadBuffer(scaled);
     region_.radius = ball->radius() * scale;
     region_.diameter = 2 * region_.radius;
+  } else if (const auto cap = cap_of(domain)) {
+    // dim * (1 / dim) may round to just under 1.
+    if (static_cast<double>(dim) * *cap < 1 - 2 * std::numeric_limits<double>::epsilon()) {
+      refuse("a Simplex needs upper >= 1 / dim, or its entries cannot add up to 1, but upper is ", *cap, " and dim is ", dim);
+    }
+    upper_ = SpreadBuffer(*cap);
+    region_.diameter = std::sqrt(2 * *cap);  // or less: |u - v|^2 <= |u|^2 + |v|^2
   } else if (region_.kind == DomainKind::kSimplex) {
     region_.diameter = std::sqrt(2.0);
   }
@@ -97,7 +121,7 @@ bool Geometry::contains(std::span<const double> point, double tolerance) const {
     return sum_over(r.dim, false,
                     [&](size_t i) { return std::abs(offset(i)) - std::abs(blur(i)); }) <= reach;
   }
-  if (r.kind == DomainKind::kSimplex) {
+  if (r.kind == DomainKind::kSimplex || r.kind == DomainKind::kCappedSimplex) {
     return std::ranges::min(point) >= -tolerance &&
            std::abs(sum_over(r.dim, false, offset) - 1) <= tolerance + rounding;
   }
@@ -131,6 +155,7 @@ double Geometry::radius_about(Spread start, Spread anchor) const {
     return std::sqrt(
         sum_over(r.dim, equal, [&](size_t i) { return squared_radius_about(start, anchor, i); }));
   }
+  if (r.kind == DomainKind::kCappedSimplex) return capped_radius_about(r, start, anchor);
   if (r.kind != DomainKind::kBall) {
     // The farthest point is a vertex, center + v. With a = start - center and b = anchor - center,
     // its gain is |v|^2 - 2 <v, a> + <b, 2 a - b>.

@@ -12,9 +12,11 @@ template <class Getter>
 struct Argument {
   const char* name;
   Getter get;
+  /// An argument that a part gained after its release is optional, and comes last.
+  Field::Age age = Field::Age::kOriginal;
 };
-template <class Getter>
-Argument(const char*, Getter) -> Argument<Getter>;
+template <class Getter, class... Age>
+Argument(const char*, Getter, Age...) -> Argument<Getter>;
 
 template <class Variant>
 class PartList {
@@ -27,7 +29,7 @@ class PartList {
   using Value = std::decay_t<std::invoke_result_t<Getter, const Part&>>;
 
   template <class T>
-  static T ask(const FieldVisitor& visit, const char* name) {
+  static T ask(const FieldVisitor& visit, const char* name, Field::Age age) {
     T value = [] {
       if constexpr (std::is_same_v<T, Coordinates>) {
         return T(0.0);
@@ -35,13 +37,16 @@ class PartList {
         return T();
       }
     }();
-    visit({name, &value});
+    visit({name, &value, age});
     return value;
   }
 
   template <class T>
-  static void show(const FieldVisitor& visit, const char* name, T value) {
-    visit({name, &value});
+  static void show(const FieldVisitor& visit, const char* name, Field::Age age, T value) {
+    if constexpr (requires { value.has_value(); }) {
+      if (age != Field::Age::kOriginal && value.has_value()) age = Field::Age::kLaterAndSet;
+    }
+    visit({name, &value, age});
   }
 
   /// Calls `make` with the arguments that it is given in braces, which fix their order.
@@ -58,10 +63,10 @@ class PartList {
   static Listed<Part> part_made_by(Make make, const char* name, Argument<Getters>... arguments) {
     return {{name, sizeof...(arguments),
              [=]([[maybe_unused]] const FieldVisitor& visit) {
-               return Made<Make>{make, ask<Value<Part, Getters>>(visit, arguments.name)...}.part;
+               return Made<Make>{make, ask<Value<Part, Getters>>(visit, arguments.name, arguments.age)...}.part;
              },
              [=]([[maybe_unused]] const Variant& part, [[maybe_unused]] const FieldVisitor& visit) {
-               (show(visit, arguments.name, std::invoke(arguments.get, std::get<Part>(part))), ...);
+               (show(visit, arguments.name, arguments.age, std::invoke(arguments.get, std::get<Part>(part))), ...);
              }}};
   }
 

@@ -19,6 +19,9 @@ constexpr Tag kTagsOfVersion1<Rate> = 7;
 template <>
 constexpr Tag kTagsOfVersion1<Regularizer> = 4;
 
+/// Added to the tag of a part that is written with its later arguments.
+constexpr Tag kHasLaterArguments = 128;
+
 /// The byte before a list of numbers.
 enum ListForm : Tag { kAbsent, kScalar, kVector };
 
@@ -69,11 +72,16 @@ class FieldWriter {
   }
   template <PartVariant Variant>
   void put(const Variant& part) {
-    put_tag<Variant>(part.index());
+    const PartType<Variant>& type = part_types<Variant>()[part.index()];
+    bool has_later = false;
+    type.write(part, [&](const Field& field) { has_later |= field.age == Field::Age::kLaterAndSet; });
+    put_tag<Variant>(part.index() + (has_later ? kHasLaterArguments : 0));
     if constexpr (std::is_same_v<Variant, Regularizer>) {
       if (holds_function(part)) return;  // the tag alone marks its place
     }
-    part_types<Variant>()[part.index()].write(part, std::ref(*this));
+    type.write(part, [&](const Field& field) {
+      if (has_later || field.age == Field::Age::kOriginal) (*this)(field);
+    });
   }
 
   ByteWriter& out_;
@@ -147,10 +155,17 @@ class FieldReader {
 
   template <class Variant>
   void take_part(const Field& field, Variant& part) {
-    const Tag tag = take_tag<Variant>();
+    const Tag written = take_tag<Variant>();
+    const auto tag = static_cast<Tag>(written % kHasLaterArguments);
     if (tag >= part_types<Variant>().size()) throw UnknownToThisRelease(text("a ", field.name));
     if (!marks_function(tag, part)) {
-      part = part_types<Variant>()[tag].read(std::ref(*this));
+      bool took_later = false;
+      part = part_types<Variant>()[tag].read([&](const Field& argument) {
+        const bool is_later = argument.age != Field::Age::kOriginal;
+        if (!is_later || written != tag) (*this)(argument);
+        took_later |= is_later;
+      });
+      if (written != tag && !took_later) throw UnknownToThisRelease(text("a ", field.name));
       return;
     }
     if (supply_) supply_(field);

@@ -161,12 +161,11 @@ FTRL_INLINE Pair load_pair(const T* p) {
   return Pair{p[0], p[1]};
 }
 
-/// Writes the lanes of `v` that are above `level` side by side. May write a whole vector.
-FTRL_INLINE void store_above(double* p, Vec v, Vec level) {
+/// Writes the lanes of `v` whose bits are set side by side. May write a whole vector.
+FTRL_INLINE void store_lanes(double* p, Vec v, unsigned lanes) {
 #if FTRL_LANES == 8
-  store(p, _mm512_maskz_compress_pd(static_cast<Mask>(above(v, level)), v));
+  store(p, _mm512_maskz_compress_pd(static_cast<Mask>(lanes), v));
 #else
-  const unsigned lanes = above(v, level);
 #pragma GCC unroll 4
   for (size_t k = 0; k < kLanes; ++k) {
     *p = v[k];

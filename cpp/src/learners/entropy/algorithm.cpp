@@ -24,6 +24,7 @@ class EntropyAlgorithm final : public Regularized {
       : Regularized(chosen, layout, state), state_(state) {
     require_combination(is<Simplex>(settings.domain), "Entropy", name_of(settings.domain),
                         "Simplex, or L2");
+    require_combination(!cap_of(settings.domain), "Entropy", "a Simplex with upper", "L2");
     require_combination(!is<AdaGrad>(settings.eta), "Entropy", name_of(settings.eta), "Adaptive");
     const Coordinates prior = std::get<Entropy>(settings.regularizer).prior().value_or(1.0);
     require_fit("prior", prior, layout.dim);

@@ -13,14 +13,16 @@ namespace {
 
 struct FtlSettings {
   Domain domain = Reals();
+  std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() { return {{"domain", &domain}}; }
+  std::vector<Field> fields() { return {{"domain", &domain}, later_field("start", &start, std::nullopt)}; }
 };
 
 class FtlAlgorithm final : public Algorithm, public Certifier {
  public:
   FtlAlgorithm(const FtlSettings& settings, Layout& layout) : core_(layout.add_core<Core>()) {
     require_bounded(settings.domain, "FTL", "FTRL");
+    layout.set_chosen_start(settings.start);
     core_.sum = layout.add_state(layout.dim);
   }
 
@@ -57,5 +59,8 @@ extern const Family kFTL = family_of<FtlSettings, FtlAlgorithm>("FTL", 1);
 
 FTL::FTL(std::size_t dim, Domain domain)
     : Learner(detail::SettingsOf(detail::kFTL, dim, detail::FtlSettings{std::move(domain)})) {}
+
+FTL::FTL(std::size_t dim, Domain domain, Coordinates start)
+    : Learner(detail::SettingsOf(detail::kFTL, dim, detail::FtlSettings{std::move(domain), std::move(start)})) {}
 
 }  // namespace ftrl

@@ -17,8 +17,9 @@ namespace {
 struct OgdSettings {
   Domain domain = Reals();
   Rate eta = Adaptive();
+  std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() { return {{"domain", &domain}, {"eta", &eta}}; }
+  std::vector<Field> fields() { return {{"domain", &domain}, {"eta", &eta}, later_field("start", &start, std::nullopt)}; }
 };
 
 class OgdAlgorithm final : public Algorithm, public Certifier {
@@ -30,6 +31,7 @@ class OgdAlgorithm final : public Algorithm, public Certifier {
     if (!is<double>(eta_))
       require_bounded(settings.domain, text("OGD with ", name_of(eta_)), "a constant eta or FTRL");
     core_.sum = layout.add_state(layout.dim);
+    layout.set_chosen_start(settings.start);
     layout.keep_action_as_state();
     RateBasis basis = euclidean_basis(layout.geometry.radius_about(core_.start, core_.anchor));
     basis.default_scale = solo_scale(core_.region.diameter);
@@ -91,5 +93,8 @@ extern const Family kOGD = family_of<OgdSettings, OgdAlgorithm>("OGD", 2);
 OGD::OGD(std::size_t dim, Domain domain, Rate eta)
     : Learner(detail::SettingsOf(detail::kOGD, dim,
                                  detail::OgdSettings{std::move(domain), std::move(eta)})) {}
+
+OGD::OGD(std::size_t dim, Domain domain, Rate eta, Coordinates start)
+    : Learner(detail::SettingsOf(detail::kOGD, dim, detail::OgdSettings{std::move(domain), std::move(eta), std::move(start)})) {}
 
 }  // namespace ftrl
