@@ -15,6 +15,9 @@ DOMAINS = {
     "wide ball": ftrl.Ball(50),
     "l1 ball": ftrl.L1Ball(0.4, 0.2),
     "simplex": ftrl.Simplex(),
+    "caps": ftrl.Simplex(0.3),
+    "caps that two fill": ftrl.Simplex(0.5),
+    "caps that all fill": ftrl.Simplex(0.25),
 }
 
 
@@ -60,11 +63,42 @@ def test_the_scales_of_columns_and_a_repeated_one_do_not_matter(loss, rng):
 
 @pytest.mark.parametrize(("loss", "power"), [("squared", 2), ("pinball", 1)])
 @pytest.mark.parametrize(("scale", "shift"), [(1e-60, 0), (1e60, 0), (1, 1e7)])
-def test_a_blend_ignores_scale_and_shift(loss, power, scale, shift, rng):
-    (rows, y), given = problem(rng, loss, 200), {"loss": LOSSES[loss], "domain": ftrl.Simplex()}
+@pytest.mark.parametrize("domain", [ftrl.Simplex(), ftrl.Simplex(0.3)])
+def test_a_blend_ignores_scale_and_shift(loss, power, scale, shift, domain, rng):
+    (rows, y), given = problem(rng, loss, 200), {"loss": LOSSES[loss], "domain": domain}
     action, least = ftrl.hindsight(rows, y, **given)
     moved, same = ftrl.hindsight(scale * rows + shift, scale * y + shift, **given)
     close([*moved, same / scale**power / least], [*action, 1], 1e-7)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_two_copies_of_an_expert_have_twice_its_cap(loss, rng):
+    (rows, y), given = problem(rng, loss), {"loss": LOSSES[loss]}
+    twice = ftrl.hindsight(np.c_[rows, rows], y, domain=ftrl.Simplex(0.15), **given)[1]
+    close(twice, ftrl.hindsight(rows, y, domain=ftrl.Simplex(0.3), **given)[1], 1e-9)
+
+
+@pytest.mark.parametrize("upper", [1 / 30 + 1e-12, 0.04, 0.1, 0.1 - 1e-9, 0.1 + 1e-9, 1, np.inf])
+def test_no_corner_of_a_capped_simplex_lies_downhill(upper, rng):
+    rows, y, cap = rng.normal(size=(50, 30)), rng.normal(size=50), min(upper, 1)
+    action, _ = ftrl.hindsight(rows, y, loss="squared", domain=ftrl.Simplex(upper))
+    gradient = (rows @ action - y) @ rows
+    assert ftrl.Simplex(upper).contains(action, 1e-14)
+    close(gradient @ action, np.sort(gradient) @ np.clip(1 - cap * np.arange(30), 0, cap))
+
+
+@pytest.mark.parametrize("domain", [ftrl.Simplex(), ftrl.Simplex(0.5)])
+def test_a_perfect_blend_of_columns_of_very_different_sizes(domain, rng):
+    for _ in range(100):
+        rows = rng.normal(size=(20, 4)) * [1e3, 1e-2, 0.1, 2]
+        best = domain.project(rng.dirichlet([0.2, 1, 1, 1]))
+        close(ftrl.hindsight(rows, rows @ best, loss="squared", domain=domain)[0], best, 1e-9)
+
+
+def test_best_constant_portfolio_under_caps(data_folder):
+    relatives = np.loadtxt(data_folder / "nyse_o.csv.gz", delimiter=",")
+    least = ftrl.hindsight(relatives, loss="log_wealth", domain=ftrl.Simplex(0.1))[1]
+    assert np.exp(-least) == pytest.approx(148.945, abs=5e-4)
 
 
 def test_known_answers(rng):

@@ -127,10 +127,14 @@ def _even_moves(rows: Array, domain: Domain, x: Array) -> Array:
     moves = np.eye(len(x))
     if isinstance(domain, Simplex):  # the heaviest expert gives what any other takes
         moves = np.delete(moves - moves[:, [x.argmax()]], x.argmax(), axis=1)
-    moves = moves[:, (rows @ moves).any(axis=0)]
-    if moves.size == 0:
-        return moves
-    moves = moves / typical_sizes(rows @ moves)
+    matters = (rows @ moves).any(axis=0)
+    if not matters.any():
+        return moves[:, matters]
+    sizes = typical_sizes(rows @ moves)
+    moves = moves / np.where(matters, sizes, sizes[matters].min())
+    # Under a cap, a copy of the heaviest expert can take weight that it cannot.
+    if not (isinstance(domain, Simplex) and np.isfinite(ends_of(domain)[1])):
+        moves = moves[:, matters]
     # Forecasts of one quantity are nearly the same column, and only their differences tell.
     changes = rows @ moves
     changes /= np.maximum(np.abs(changes).max(axis=1), 1)[:, None] * np.sqrt(len(rows))

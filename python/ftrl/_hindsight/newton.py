@@ -35,7 +35,9 @@ def newton(losses: Losses, rows: Array, domain: Domain, x: Array) -> Array:
             raise failure("the losses overflow")
         if -(slopes @ change) <= rounding:
             return aim if losses(p + change)[0].sum() <= values.sum() + rounding else x
-        x = domain.project(x + _best_share(losses, p, change) * (aim - x))
+        x = x + _best_share(losses, p, change) * (aim - x)
+        if not domain.contains(x, 0.0):  # a simplex's projection would round the tiny weights off
+            x = domain.project(x)
     raise failure(f"it did not converge in {_MOST_STEPS} steps")
 
 

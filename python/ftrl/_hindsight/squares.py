@@ -37,10 +37,12 @@ def center_of(ball: Ball | L1Ball, dim: int) -> Array:
 
 
 def ends_of(domain: Domain) -> tuple[Any, Any]:
-    """The walls of each coordinate, on the reals, a box or the simplex."""
+    """The walls of each coordinate. Only a box and a simplex have any."""
     if isinstance(domain, Box):
         return domain.lower, domain.upper
-    return (0.0 if isinstance(domain, Simplex) else -np.inf), np.inf
+    if isinstance(domain, Simplex):
+        return 0.0, np.inf if domain.upper is None or domain.upper >= 1 else domain.upper
+    return -np.inf, np.inf
 
 
 def least_squares(rows: Array, residuals: Array, domain: Domain, x: Array) -> Array:
@@ -52,7 +54,7 @@ def least_squares(rows: Array, residuals: Array, domain: Domain, x: Array) -> Ar
     reduced /= np.abs(reduced[:, :-1]).max() or 1
     matrix, target = reduced[:, :-1], reduced[:, -1]
     if isinstance(domain, Simplex):
-        return _nearest_blend(matrix - (matrix @ x + target)[:, None])
+        return _nearest_capped_blend(matrix - (matrix @ x + target)[:, None], domain, x)
     sizes = column_sizes(matrix)
     free: Array = x + np.linalg.lstsq(matrix / sizes, target, rcond=1e-13)[0] / sizes
     if isinstance(domain, Box):
@@ -79,6 +81,29 @@ def _nearest_blend(points: Array) -> Array:
     wanted = np.eye(1, len(system), len(system) - 1)[0]
     blend = optimize().nnls(system, wanted, maxiter=100 * len(lengths))[0] / lengths
     return np.asarray(blend / blend.sum())
+
+
+def _nearest_capped_blend(points: Array, simplex: Simplex, x: Array) -> Array:
+    """By an active set, from x: the full columns stay at the cap, and the others blend the rest."""
+    if np.isinf(cap := ends_of(simplex)[1]):
+        return _nearest_blend(points)
+    is_full, least = x >= cap, np.inf
+    is_full[x.argmax()] = False  # so that there is a rest to blend
+    for _ in range(100 * len(x)):
+        aim, rest = cap * is_full, 1 - cap * is_full.sum()
+        aim[~is_full] = rest * _nearest_blend(rest * points[:, ~is_full] + (points @ aim)[:, None])
+        if len(over := np.flatnonzero(aim > cap + 1e-14)):
+            shares = (cap - x[over]) / (aim - x)[over]
+            x = np.minimum(x + shares.min() * (aim - x), cap)
+            is_full[over[shares.argmin()]] = True
+            continue
+        x = np.minimum(aim, cap)
+        slopes, distance = (points @ x) @ points, np.hypot.reduce(np.abs(points @ x))
+        worst = np.where(is_full, slopes, -np.inf).argmax()
+        if distance >= least or not is_full[worst] or slopes[worst] <= slopes[~is_full].min():
+            return x
+        is_full[worst], least = False, float(distance)
+    raise failure("the weights at the cap did not settle")
 
 
 def _in_box(matrix: Array, target: Array, box: Box, x: Array, free: Array) -> Array:
