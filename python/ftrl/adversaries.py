@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ftrl._exact import ExactFTRL, Loss
 from ftrl._protocol import Player
 from ftrl._trace import Trace
 from ftrl._types import Array
@@ -47,11 +48,14 @@ def random_signs(rounds: int, dim: int, seed: int | np.random.Generator | None =
     return np.random.default_rng(seed).choice([-1.0, 1.0], size=(_count(rounds), dim))
 
 
-def play(learner: Player, adversary: Callable[[int, Array], ArrayLike], rounds: int) -> Trace:
+def play(
+    learner: Player | ExactFTRL, adversary: Callable[[int, Array], ArrayLike | Loss], rounds: int
+) -> Trace:
     """Play against an adversary that sees each action before it chooses the gradient.
 
     `adversary(t, action)` is called for t = 0, ..., rounds - 1, the rows of the returned trace,
-    which has the actions and the regret and bound curves.
+    which has the actions and the regret and bound curves. Against `ExactFTRL` it may also return a
+    whole loss, a function x -> (value, gradient).
 
     >>> learner = ftrl.FTL(1, ftrl.Box(-1, 1))
     >>> ftrl.adversaries.play(learner, lambda t, x: 1 if x[0] >= 0 else -1, 4).losses

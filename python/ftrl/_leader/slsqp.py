@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ftrl._domains import Ball, Box, Domain, L1Ball, Simplex
+from ftrl._domains import Ball, Domain, L1Ball, Simplex
 from ftrl._extras import require
+from ftrl._hindsight.squares import ends_of
 from ftrl._types import Array
 
 Function = Callable[[Array], tuple[float, Array]]
@@ -44,30 +45,34 @@ def _center_from(ball: Ball | L1Ball, x: Array, unit: float) -> Array:
 
 
 def slsqp(
-    smooth: Function, domain: Domain, x: Array, unit: float, reach: float, cuts: Array | None = None
+    smooth: Function,
+    domain: Domain,
+    x: Array,
+    unit: float,
+    reach: float,
+    cuts: Array | None = None,
+    walls: Array | None = None,
 ) -> Array:
     """The point x + unit * v that minimises smooth(v) + the highest cut, for |v| <= reach.
 
-    A cut is (slope, value at v = 0). SLSQP's own status is not trusted, so the caller must judge.
+    A cut is (slope, value at v = 0). So is a wall, which must not rise above 0. SLSQP's own status
+    is not trusted, so the caller must judge.
     """
     dim = len(x)
-    lower, upper = np.full(dim, -reach), np.full(dim, reach)
-    if isinstance(domain, Box):
-        lower = np.maximum(lower, (domain.lower - x) / unit)
-        upper = np.minimum(upper, (domain.upper - x) / unit)
-    elif isinstance(domain, Simplex):
-        lower = np.maximum(lower, -x / unit)
+    lower, upper = (np.clip((end - x) / unit, -reach, reach) for end in ends_of(domain))
     sizes = np.abs(_center_from(domain, x, unit)) if isinstance(domain, L1Ball) else np.empty(0)
     first = np.r_[np.zeros(dim), sizes, 0.0 if cuts is None else cuts[:, -1].max()]
     size = len(first)
-    height = np.eye(size)[-1] * (cuts is not None)
+    move, height = np.eye(dim, size), np.eye(size)[-1] * (cuts is not None)
     constraints = _constraints(domain, x, unit, size)
     if cuts is not None:
-        constraints.append(_linear("ineq", height - cuts[:, :-1] @ np.eye(dim, size), -cuts[:, -1]))
+        constraints.append(_linear("ineq", height - cuts[:, :-1] @ move, -cuts[:, -1]))
+    if walls is not None:
+        constraints.append(_linear("ineq", -walls[:, :-1] @ move, -walls[:, -1]))
 
     def objective(v: Array) -> tuple[float, Array]:
         value, gradient = smooth(v[:dim])
-        return value + float(height @ v), np.pad(gradient, (0, size - dim)) + height
+        return value + float(height @ v), gradient @ move + height
 
     result = require("scipy.optimize", "scipy").minimize(
         objective,
@@ -76,6 +81,6 @@ def slsqp(
         method="SLSQP",
         bounds=[*zip(lower, upper, strict=True), *[(None, None)] * (size - dim)],
         constraints=constraints,
-        options={"ftol": 1e-16, "maxiter": 100 + 10 * dim},
+        options={"ftol": 1e-16 if walls is None else 1e-14, "maxiter": 100 + 10 * dim},
     )
     return domain.project(x + unit * result.x[:dim]) if np.isfinite(result.x).all() else x
