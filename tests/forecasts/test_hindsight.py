@@ -174,6 +174,22 @@ def test_a_perfect_fit_on_the_edge_of_a_ball():
         assert ftrl.hindsight(rows, rows @ best, loss="absolute", domain=ball)[1] < 1e-8
 
 
+@pytest.mark.parametrize("kind", [ftrl.Ball, ftrl.L1Ball])
+def test_a_perfect_fit_at_the_origin_of_a_moved_ball(kind, rng):
+    for _ in range(30):
+        rows, ball = rng.normal(size=(2, 2)), kind(9, rng.normal(size=2))
+        assert ftrl.hindsight(rows, [0, 0], loss="absolute", domain=ball)[1] < 1e-12
+
+
+@pytest.mark.parametrize("domain", [ftrl.Simplex(), ftrl.Simplex(0.1)])
+def test_wide_rows_of_very_different_sizes_that_a_blend_separates(domain, rng):
+    for _ in range(40):
+        rows = rng.normal(size=(20, 30)) * 10.0 ** rng.integers(-3, 4, 30)
+        margins = rows.mean(axis=1)
+        rows /= np.minimum(np.abs(margins), 1)[:, None]
+        assert ftrl.hindsight(rows, margins > 0, loss="hinge", domain=domain)[1] < 1e-6
+
+
 def test_true_regret_is_below_the_linearised_one(rng):
     (rows, y), learner = problem(rng, "logistic", 300), ftrl.FTRL(4, ftrl.Ball())
     suffered = learner.learn(rows, y, loss="logistic").losses.sum()

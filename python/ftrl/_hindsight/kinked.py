@@ -76,7 +76,9 @@ def _by_program(problem: Kinked, domain: Domain, start: Array) -> Array:
     """A linear program is solved only to a tolerance. So it is posed again about each answer, in
     that answer's units, until one finds nothing better and its dual agrees."""
     x = domain.project(least_squares(problem.rows, problem.y - problem.rows @ start, domain, start))
-    x = min(x, start, key=problem.total)
+    # Answers only shrink towards a perfect fit at 0, since their rounding shrinks with them.
+    x = min(x, start, domain.project(0 * x), key=problem.total)
+    perfect = 1e-8 * min(problem.total(x), (problem.high - problem.low) @ np.abs(problem.y))
     for _ in range(20):
         if (unit := problem.unit(x)) == 0:
             return x
@@ -84,7 +86,7 @@ def _by_program(problem: Kinked, domain: Domain, start: Array) -> Array:
         before, after = problem.total(x), problem.total(found)
         slack = 1e-8 * after + float((problem.high - problem.low) @ problem.noise(found))
         if before - after <= slack:
-            if min(gain, before) > 100 * slack:
+            if min(gain, before) > 100 * slack and before > perfect:
                 break
             return found if after < before else x
         x = found
