@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ftrl._exact import ExactFTRL, Loss
+from ftrl._exact import ExactFTRL
+from ftrl._leader import Loss
 from ftrl._protocol import Player
 from ftrl._trace import Trace
 from ftrl._types import Array
