@@ -1,4 +1,4 @@
-"""Every other learner and part with a closed form, and the two projections that need a search."""
+"""Every other learner and part with a closed form, and the projections that need a search."""
 
 from __future__ import annotations
 
@@ -7,7 +7,17 @@ from typing import Any
 
 import numpy as np
 import pytest
-from family_baselines import ETA, L1, L2, LOOPS, MU, TABLE, sorted_l1_ball, sorted_simplex
+from family_baselines import (
+    ETA,
+    L1,
+    L2,
+    LOOPS,
+    MU,
+    TABLE,
+    sorted_capped_simplex,
+    sorted_l1_ball,
+    sorted_simplex,
+)
 from harness import QUICK, Array, Race, stream
 
 import ftrl
@@ -50,12 +60,15 @@ def bench_learner(race: Race, name: str, dim: int) -> None:
 
 @pytest.mark.parametrize("spread", ["wide", "narrow"])
 @pytest.mark.parametrize("dim", [1024, 65536])
-@pytest.mark.parametrize("name", ["Simplex", "L1Ball"])
+@pytest.mark.parametrize("name", ["Simplex", "L1Ball", "loose cap", "tight cap"])
 def bench_projection(race: Race, name: str, dim: int, spread: str) -> None:
     """One call for each point. Of a narrow point, about a quarter of the entries survive."""
     points = stream(dim)[: 4 if QUICK else 2**21 // dim] * (1 if spread == "wide" else 6 / dim)
-    project = getattr(ftrl, name)().project
-    by_sorting = sorted_simplex if name == "Simplex" else sorted_l1_ball
+    cap = 0.1 if name == "loose cap" else 3 / dim
+    project, by_sorting = {
+        "Simplex": (SIMPLEX.project, sorted_simplex),
+        "L1Ball": (ftrl.L1Ball().project, sorted_l1_ball),
+    }.get(name, (ftrl.Simplex(cap).project, partial(sorted_capped_simplex, cap=cap)))
 
     def each(function: Any) -> Any:
         for point in points:

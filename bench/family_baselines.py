@@ -199,3 +199,14 @@ def sorted_simplex(x: Array) -> Array:
 def sorted_l1_ball(x: Array) -> Array:
     size = np.abs(x)
     return x if size.sum() <= 1 else np.copysign(sorted_simplex(size), x)
+
+
+def sorted_capped_simplex(x: Array, cap: float) -> Array:
+    """The sum of clip(x - level, 0, cap) is linear between the knots x_i and x_i - cap."""
+    ordered = np.sort(x)
+    knots = np.concatenate([ordered - cap, ordered])
+    order = np.argsort(knots, kind="stable")[::-1]  # which merges the two sorted runs
+    knots, slopes = knots[order], np.cumsum(np.where(order < len(x), -1.0, 1.0))
+    masses = np.cumsum(slopes[:-1] * (knots[:-1] - knots[1:]))
+    k = masses.searchsorted(1.0)
+    return np.clip(x - (knots[k + 1] + (masses[k] - 1) / slopes[k]), 0, cap)

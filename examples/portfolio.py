@@ -23,6 +23,11 @@ suffered = learner.learn(relatives, loss="log_wealth").losses.sum()
 print(f"exponentiated gradient: wealth {np.exp(-suffered):.3f}")
 print(f"true regret in log wealth {suffered - least:.3f} <= bound {learner.regret_bound(best):.3f}")
 
+capped = ftrl.FTRL(dim, ftrl.Simplex(upper=0.2), eta=0.05)
+suffered = capped.learn(relatives, loss="log_wealth").losses.sum()
+least = ftrl.hindsight(relatives, loss="log_wealth", domain=capped.domain)[1]
+print(f"no stock above 20%: wealth {np.exp(-suffered):.3f}, against the best {np.exp(-least):.3f}")
+
 # The panel starts afresh in each year of 252 trading days, and so has a rival for each.
 years = relatives.index // 252
 panel.learn(relatives, loss="log_wealth", keys=years)

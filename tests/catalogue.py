@@ -39,6 +39,11 @@ class Case:
         return self.entry.reference(dim, **self.arguments(dim))
 
     @property
+    def loss(self):
+        """One that takes labels of 0 and 1."""
+        return "logistic" if "logistic" in self.entry.losses else "squared"
+
+    @property
     def has_callback(self):
         return bool({"function", "mirror", "dual_mirror"} & set(self.choices.values()))
 

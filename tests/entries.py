@@ -39,6 +39,9 @@ GRADIENT_SUMS = PLAYER | {"gradient_sum", "squared_gradient_sum"}
 PREDICTOR = {"learn", "learn_one", "predict", "predict_one"}
 SPARSE_MODEL = PREDICTOR | {"intercept", "nonzero", "snapshot"}
 
+# The variants of a learner that takes a first action.
+STARTS = {"": {}, "start": {"start": lambda dim: np.linspace(0.4, -0.2, dim)}}
+
 
 @dataclass(frozen=True, eq=False)
 class Entry:
@@ -91,6 +94,7 @@ def samples(dim, domain):
             "moved_ball": ftrl.Ball(0.7, ramp + 1),
             "l1": ftrl.L1Ball(2.0, ramp),
             "simplex": ftrl.Simplex(),
+            "capped": ftrl.Simplex(1.7 / dim),
         },
         "eta": {
             "constant": 0.4,

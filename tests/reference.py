@@ -25,7 +25,25 @@ def onto_simplex(v, total=1.0):
     return np.maximum(v - np.max((np.cumsum(ordered) - total) / np.arange(1, len(v) + 1)), 0)
 
 
+def cap_of(domain):
+    return min(domain.upper or 1, 1) if isinstance(domain, ftrl.Simplex) else 1
+
+
+def onto_capped(v, cap, total=1.0):
+    """The sum of clip(v - level, 0, cap) is linear in the level between its knots."""
+    knots = np.sort(np.r_[v, v - cap])[::-1]
+    sums = np.clip(v - knots[:, None], 0, cap).sum(axis=1)
+    return np.clip(v - np.interp(total, sums, knots), 0, cap)
+
+
+def fullest_first(dim, cap):
+    """A vertex of the capped simplex."""
+    return np.clip(1 - cap * np.arange(dim), 0, cap)
+
+
 def project(domain, x):
+    if cap_of(domain) < 1:
+        return onto_capped(x, domain.upper)
     kind, m = type(domain).__name__, center(domain, len(x))
     if kind == "Ball":
         return x if norm(x - m) <= domain.radius else m + domain.radius * (x - m) / norm(x - m)
@@ -45,6 +63,10 @@ def leader(domain, total, start):
         face, sign = abs(total) == abs(total).max(), -np.sign(total)
         u[face] += sign[face] * onto_simplex((sign * (start - u))[face], domain.radius)
         return u
+    if (cap := cap_of(domain)) < 1:
+        for level in np.unique(total):
+            u[total == level] = onto_capped(start[total == level], cap, max(1 - u.sum(), 0))
+        return u
     if kind == "Simplex":
         u[total == total.min()] = onto_simplex(start[total == total.min()])
         return u
@@ -56,7 +78,9 @@ def diameter(domain, dim):
     if hasattr(domain, "radius"):
         return 2 * domain.radius
     lower, upper = limits(domain, dim)
-    return np.sqrt(2) if type(domain).__name__ == "Simplex" else norm(upper - lower)
+    return (
+        np.sqrt(2 * cap_of(domain)) if type(domain).__name__ == "Simplex" else norm(upper - lower)
+    )
 
 
 def radius(domain, start):
@@ -67,7 +91,9 @@ def radius(domain, start):
     elif kind == "L1Ball":
         farthest = a @ a + 2 * domain.radius * abs(a).max() + domain.radius**2
     elif kind == "Simplex":
-        farthest = a @ a + 1 - 2 * a.min() if len(a) > 1 else 0
+        farthest = (
+            norm(fullest_first(len(a), cap_of(domain)) - np.sort(a)) ** 2 if len(a) > 1 else 0
+        )
     else:
         farthest = np.max([(b - start) ** 2 for b in limits(domain, len(start))], axis=0).sum()
     return np.sqrt(max(farthest - norm(project(domain, start) - start) ** 2, 0)) or 1.0

@@ -96,7 +96,12 @@ def test_settings_make_the_same_learner_again():
         assert pickle.dumps(case.kind(**learner.settings)) == pickle.dumps(learner)
     with pytest.raises(TypeError, match="assignment"):
         learner.settings["dim"] = 4
-    assert ftrl.ExactFTRL(2, eta=0.5).settings == {"dim": 2, "domain": ftrl.Reals(), "eta": 0.5}
+    assert ftrl.ExactFTRL(2, eta=0.5).settings == {
+        "dim": 2,
+        "domain": ftrl.Reals(),
+        "eta": 0.5,
+        "regularizer": ftrl.L2(),
+    }
 
 
 def test_a_subclass_may_keep_its_own_settings():

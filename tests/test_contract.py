@@ -16,11 +16,15 @@ HINTED = [
     case
     for case in PLAYERS
     if case.kind is ftrl.FTRL
-    and case.choices.get("regularizer", "l2") in ("l2", "centred")
+    and case.variant != "discount"
+    and case.choices.get("regularizer", "l2") in ("l2", "centred", "entropy", "prior")
     and case.choices.get("eta") not in ("doubling", "adagrad", "scaled_adagrad")
     and not (
         case.choices.get("eta", "adaptive") in ("adaptive", "scaled")
-        and case.choices["domain"] in ("reals", "orthant")
+        and (
+            case.choices["domain"] in ("reals", "orthant")
+            or case.choices.get("regularizer") in ("entropy", "prior")
+        )
     )
 ]
 

@@ -58,7 +58,9 @@ WIDE = 2**16 + 5  # from here on, a learner notes which blocks of columns it has
 WIDE_CASES = [
     case
     for case in CASES
-    if not case.has_callback and not case.choices.get("eta", "").startswith(("tun", "inv", "rat"))
+    if case.kind is not ftrl.OnlineRidge
+    and not case.has_callback
+    and not case.choices.get("eta", "").startswith(("tun", "inv", "rat"))
 ]
 
 

@@ -106,6 +106,37 @@ def test_perfect_hints_cost_nothing_more(rng):
     assert trace.bound.max() < 3 * np.linalg.norm(gradients[0])
 
 
+def test_optimistic_hedge_closes_the_duality_gap_like_one_over_t(rng):
+    payoff, eta = rng.uniform(-1, 1, (10, 15)), 0.25
+    row, column = (
+        ftrl.FTRL(n, ftrl.Simplex(), eta=eta, regularizer=ftrl.Entropy(), average=True)
+        for n in payoff.shape
+    )
+    for rounds in (100, 1000, 10_000):
+        while row.rounds < rounds:
+            gradients = payoff @ column.action, -payoff.T @ row.action
+            for player, g in zip((row, column), gradients, strict=True):
+                player.step(g, next_hint=g)
+        gap = (row.average_action() @ payoff).max() - (payoff @ column.average_action()).min()
+        assert gap * rounds <= np.log(payoff.size) / eta + 1
+        assert gap * rounds <= row.regret_bound() + column.regret_bound()
+
+
+@pytest.mark.parametrize("form", [float, ftrl.Rates], ids=["closed form", "round by round"])
+def test_hedge_keeps_its_gaps_when_hints_begin(form, rng, tmp_path):
+    gradients, learner, even = rng.normal(size=(30, 4)), hedge(4, form(0.5)), np.full(4, 0.25)
+    learner.run(gradients[:20])
+    gaps, before = learner.regret_bound(even), state(learner)
+    with pytest.raises(ValueError, match="next_hint"):
+        learner.step(gradients[20], next_hint=np.full(4, np.nan))
+    assert state(learner) == before
+    learner.run(gradients[20:29], next_hints=gradients[21:])
+    close(learner.regret_bound(even), gaps + 0.5 * np.ptp(gradients[20]) ** 2 / 8)
+    learner.save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes()[8] == 2  # version 1 has no hints under Entropy
+    assert state(ftrl.load(tmp_path / "model")) == state(learner)
+
+
 @pytest.mark.parametrize("late", [0.9, 0, np.nan, "text"])
 def test_a_failing_rate_function_stops_between_rounds(late):
     learner = ftrl.FTRL(1, eta=ftrl.Rates(lambda t: 0.5 if t < 5 else late))

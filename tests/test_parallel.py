@@ -19,6 +19,7 @@ REPLAYABLE = [
     case
     for case in CASES
     if case.kind is ftrl.FTRL
+    and case.variant != "discount"
     and case.choices.get("regularizer", "l2") in ("l2", "centred")
     and case.choices.get("eta", "adaptive") in ("constant", "tuned", "sqrt", "adaptive", "scaled")
 ]

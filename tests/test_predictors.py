@@ -29,12 +29,12 @@ def test_dense_and_sparse_match_the_reference_however_they_are_cut(case, rng):
     dim = 19
     rows, labels, weights = stream(rng, 40, dim)
     slow = case.reference(dim)
-    predictions, losses = reference_losses.learn(slow, rows, labels, "logistic", weights)
+    predictions, losses = reference_losses.learn(slow, rows, labels, case.loss, weights)
     for matrix in (rows, sp.csr_array(rows)):
         whole, cut, single = (case.make(dim) for _ in range(3))
         certified = has_regret(whole)
         trace = whole.learn(
-            matrix, labels, loss="logistic", sample_weight=weights, actions=True, regret=certified
+            matrix, labels, loss=case.loss, sample_weight=weights, actions=True, regret=certified
         )
         close(trace.predictions, predictions, 1e-10)
         close(trace.losses, losses, 1e-10)
@@ -42,7 +42,8 @@ def test_dense_and_sparse_match_the_reference_however_they_are_cut(case, rng):
         close(whole.predict(matrix), [slow.predict(row) for row in rows], 1e-10)
         learned = weights > 0  # a learner may clip features that it has not learned from
         linear = rows @ whole.action + whole.predict_one(np.zeros(dim))
-        close(whole.predict(matrix)[learned], linear[learned])
+        if not whole.settings.get("vaw"):  # which shrinks each forecast
+            close(whole.predict(matrix)[learned], linear[learned])
         if certified:
             u = slow.action
             expected = [slow.regret(u), slow.regret_bound(u)]
@@ -52,7 +53,7 @@ def test_dense_and_sparse_match_the_reference_however_they_are_cut(case, rng):
         for t in range(0, 40, 7):
             part = slice(t, t + 7)
             piece = cut.learn(
-                matrix[part], labels[part], loss="logistic", sample_weight=weights[part]
+                matrix[part], labels[part], loss=case.loss, sample_weight=weights[part]
             )
             assert piece.losses.tobytes() == trace.losses[part].tobytes()
         for t, row in enumerate(rows):
@@ -60,7 +61,7 @@ def test_dense_and_sparse_match_the_reference_however_they_are_cut(case, rng):
             values = row if indices is None else row[indices]
             close(single.predict_one(values, indices=indices), trace.predictions[t], 1e-14)
             p = single.learn_one(
-                values, labels[t], loss="logistic", indices=indices, sample_weight=weights[t]
+                values, labels[t], loss=case.loss, indices=indices, sample_weight=weights[t]
             )
             assert p == trace.predictions[t]
         assert state(whole) == state(cut) == state(single)
@@ -98,20 +99,22 @@ def test_bad_input_and_reset(case, form, rng):
         for bad in (np.nan, -np.inf, 2e100):
             with pytest.raises(ValueError, match="X: row 20 "):
                 learner.learn(
-                    form(np.vstack([rows, [0, bad, 0, 0, 0]])), [*labels, 1], loss="logistic"
+                    form(np.vstack([rows, [0, bad, 0, 0, 0]])), [*labels, 1], loss=case.loss
                 )
             with pytest.raises(ValueError, match="values"):
-                learner.learn_one([9, bad, 0, 0, 0], 1, loss="logistic")
+                learner.learn_one([9, bad, 0, 0, 0], 1, loss=case.loss)
             with pytest.raises(ValueError, match="X: row 1 "):
                 learner.predict(form([rows[0], [0, bad, 0, 0, 0]]))
         with pytest.raises(ValueError, match="y: row 19 "):
-            learner.learn(form(rows), [*labels[1:], 2], loss="logistic")
+            learner.learn(
+                form(rows), [*labels[1:], 2 if case.loss == "logistic" else np.inf], loss=case.loss
+            )
         assert pickle.dumps(learner) == pickle.dumps(untouched)
         for model in (learner, untouched):
-            model.learn(form(rows[part]), labels[part], loss="logistic")
+            model.learn(form(rows[part]), labels[part], loss=case.loss)
     learner.reset()
     assert pickle.dumps(learner) == pickle.dumps(case.make(5))
-    learner.learn(form(rows), labels, loss="logistic")
+    learner.learn(form(rows), labels, loss=case.loss)
     assert state(learner) == state(untouched)
 
 
@@ -126,7 +129,7 @@ def test_resuming_after_every_round_is_the_unbroken_run(case, rng, tmp_path):
     for t, (row, y, weight) in enumerate(zip(*stream(rng, 21, 5), strict=True)):
         original, before = resumed, state(resumed)
         resumed = ways[t % 3](resumed)
-        loss = "logistic" if t % 4 else LOSSES["pinball"]
+        loss = LOSSES["pinball"] if t % 4 == 0 and "pinball" in case.entry.losses else case.loss
         values, indices = (row, None) if t % 2 else (row[:2], [t % 5, 1])
         for learner in (unbroken, resumed):
             learner.learn_one(values, y, loss=loss, indices=indices, sample_weight=weight)

@@ -70,7 +70,8 @@ std::optional<Variant> try_part(const py::tuple& spec) {
     std::size_t place = 0;
     return type.read([&](const Field& field) {
       // An old pickle lacks the later arguments.
-      if (++place < spec.size() || field.age == Field::Age::kOriginal) read_field(field, spec[place]);
+      if (++place < spec.size() || field.age == Field::Age::kOriginal)
+        read_field(field, spec[place]);
     });
   }
   return std::nullopt;
@@ -236,6 +237,8 @@ Domain as_domain(const py::tuple& spec) {
 }
 
 Loss as_loss(py::handle loss, detail::LossSet advised) {
+  // A learner with no other loss need not be told.
+  if (loss.is_none() && advised == detail::kLossSet<losses::Squared>) return losses::Squared();
   if (!PyUnicode_Check(loss.ptr()))
     return as_part<Loss>(loss, "loss", "one of ftrl.losses, or the name of one");
   Py_ssize_t size = 0;

@@ -1,6 +1,7 @@
 #include "learner_type.hpp"
 
 #include <array>
+#include <bit>
 
 #include "arrays.hpp"
 #include "column_names.hpp"
@@ -64,11 +65,12 @@ py::object learn_one(Learner& learner, PyObject* const* arguments, Py_ssize_t co
   const auto [values, y, loss, indices, sample_weight] =
       parse<5>("learn_one", {"values", "y", "loss", "indices", "sample_weight"}, 2, arguments,
                count, keywords);
-  if (!loss) throw py::type_error("learn_one() needs the argument 'loss'");
+  if (!loss && !std::has_single_bit(losses_of(learner)))
+    throw py::type_error("learn_one() needs the argument 'loss'");
   const Numbers row = as_vector(values, "values");
   const auto label = y ? std::optional(as_real(y, "y")) : std::nullopt;
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
-  const Loss chosen = as_loss(loss, losses_of(learner));
+  const Loss chosen = as_loss(loss ? loss : Py_None, losses_of(learner));
   if (indices) {
     return py::float_(learner.learn_one(row.doubles(), as_integers(indices, "indices").indices(),
                                         label, chosen, weight));
@@ -94,7 +96,8 @@ constexpr const char* kLearnOneDoc =
 
 One round of `learn`, with the same bits. Returns the prediction made before learning.
 
-With `indices`, the row is sparse: `values` are its entries in those columns.
+With `indices`, the row is sparse: `values` are its entries in those columns. `OnlineRidge` needs
+no `loss`.
 
 >>> model = ftrl.FTRLProximal(2**20, alpha=1.0)
 >>> [model.learn_one([1.0], 1, loss="squared", indices=[77]) for _ in range(2)]
@@ -115,8 +118,8 @@ constexpr const char* kStepDoc = R"(step($self, /, g, next_hint=None)
 
 Play one round: suffer <g, action>, and return the next action as a new array.
 
-FTRL alone takes `next_hint`, a guess h at the next gradient, and then plays as if it had seen
-G + h. Its bound pays for the errors g - h in place of the gradients.
+FTRL takes `next_hint` under L2 and Entropy. It is a guess h at the next gradient, and the learner
+plays as if it had seen G + h. Its bound pays for the errors g - h in place of the gradients.
 
 >>> ftrl.FTRL(2, ftrl.Ball(1.0), eta=0.25).step([3, 4])
 array([-0.6, -0.8])

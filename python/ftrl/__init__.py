@@ -22,6 +22,7 @@ from ftrl._learners.ftrl import FTRL
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.ogd import OGD
 from ftrl._learners.proximal import FTRLProximal
+from ftrl._learners.ridge import OnlineRidge
 from ftrl._learners.running_mean import QuadraticFTL, StronglyConvexFTL
 from ftrl._loading import load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
@@ -52,6 +53,7 @@ __all__ = [
     "MirrorMap",
     "Mixture",
     "NormalizedFTRL",
+    "OnlineRidge",
     "Panel",
     "QuadraticFTL",
     "QuantileTracker",

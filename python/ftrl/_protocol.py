@@ -115,9 +115,9 @@ class Certified(Learner):
     def best_action(self) -> Array:
         """The best fixed action in hindsight; of several, the one nearest the start.
 
-        It is best for the losses that `regret` measures. After `learn` those are linearised, and
-        it may be far from the best for the true ones, so it then warns. Raises ValueError where
-        there is none.
+        It is best for the losses that `regret` measures. After `learn` those are linearised, except
+        for `OnlineRidge`. It may then be far from the best for the true ones, so it warns. Raises
+        ValueError where there is none.
 
         >>> learner = ftrl.FTRL(3, ftrl.Box(-1, 1))
         >>> learner.update([2, -3, 0])
@@ -229,13 +229,15 @@ class Predictor(Learner, _core.Predictor):
         return _core.predict(self, as_rows(X, "X", self))
 
 
-class SparseModel(Predictor):
-    """A predictor with many columns, of which few may matter, and perhaps an intercept."""
-
+class WithIntercept(Predictor):
     @property
     def intercept(self) -> float:
         """What `predict` adds to <action, row>; 0 without `fit_intercept`."""
         return _core.intercept(self)
+
+
+class SparseModel(WithIntercept):
+    """A predictor with many columns, of which few may matter."""
 
     def nonzero(self) -> tuple[NDArray[np.int64], Array]:
         """The indices of the non-zero weights, ascending, and those weights.

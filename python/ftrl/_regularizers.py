@@ -52,7 +52,8 @@ class Entropy(Regularizer, fields=("prior",)):
 
     The prior is uniform unless given; it must be positive, and is normalised for you. The bound is
     KL(u || prior) / eta_T plus the sum of the mixability gaps,
-    <g_t, x_t> + ln(sum_i x_ti exp(-eta_t g_ti)) / eta_t.
+    <g_t, x_t> + ln(sum_i x_ti exp(-eta_t g_ti)) / eta_t. With hints it is optimistic Hedge, and
+    eta_t range(g_t - h_t)^2 / 8 takes the place of each gap.
 
     >>> hedge = ftrl.FTRL(2, ftrl.Simplex(), eta=np.log(3), regularizer=ftrl.Entropy())
     >>> hedge.step([1, 0])

@@ -125,3 +125,17 @@ TEST(eta_is_as_the_header_says) {
   CHECK(check::throws<std::invalid_argument>(
       [] { return ftrl::FTRL(2, ftrl::Ball(), {.eta = ftrl::AdaGrad()}).eta(); }));
 }
+
+TEST(ridge_by_hand) {
+  ftrl::OnlineRidge model(2);
+  const ftrl::Trace trace = model.learn(Vector{1, 0, 1, 1}, Vector{1, 2});
+  CHECK(check::near(trace.predictions[1], 0.5) && check::near(model.learn_one(Vector{1, 2}, 4), 2));
+  CHECK(check::near(model.regret(Vector{1, 1}), 3.125));
+}
+
+TEST(caps_starts_and_discounts_by_hand) {
+  CHECK(check::near(ftrl::project(ftrl::Simplex(0.5), Vector{0.9, 0.3, 0.2, -1})[1], 0.3));
+  CHECK(ftrl::FTL(2, ftrl::Box(0, 1), {0.25, 0.5}).step(Vector{-1, 0})[1] == 0.5);
+  CHECK(ftrl::OGD(1, ftrl::Reals(), 1.0, 3.0).step(Vector{1})[0] == 2);
+  CHECK(ftrl::FTRL(1, ftrl::Reals(), {.eta = 1.0, .discount = 0.5}).step(Vector{8})[0] == -4);
+}

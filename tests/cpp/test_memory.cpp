@@ -62,7 +62,7 @@ void play_dense_at_a_guard(std::size_t dim, std::size_t rounds) {
   }
   const Guarded<double> labels(check::noise(rounds));
   for (ftrl::Learner& model : predictors(dim)) {
-    const ftrl::losses::Absolute loss;
+    const ftrl::Loss loss = loss_for(model, ftrl::losses::Absolute());
     const ftrl::Trace expected = ftrl::Learner(model).learn(plain, labels.span, loss);
     model.learn(rows.span, labels.span, loss,
                 ftrl::TraceView{.losses = losses.span, .actions = actions.span});
@@ -91,8 +91,10 @@ void play_sparse_at_a_guard(std::size_t length, std::size_t stride) {
   const ftrl::CsrView matrix(indptr.span, indices.span, values.span);
   for (ftrl::Learner& learner : predictors(kDim)) {
     const double first = learner.predict(matrix)[0];
-    CHECK(check::near(learner.learn(matrix, labels.span, ftrl::losses::Absolute()).predictions[0],
-                      first));
+    CHECK(
+        check::near(learner.learn(matrix, labels.span, loss_for(learner, ftrl::losses::Absolute()))
+                        .predictions[0],
+                    first));
   }
 }
 
@@ -140,8 +142,9 @@ TEST(a_round_allocates_nothing) {
     }
     learners[1].step(row, row);
     for (ftrl::Learner& model : models) {
-      model.learn_one(row, 1, ftrl::losses::Logistic());
-      model.learn_one(row.first(3), indices, 0, ftrl::losses::Logistic());
+      const ftrl::Loss loss = loss_for(model, ftrl::losses::Logistic());
+      model.learn_one(row, 1, loss);
+      model.learn_one(row.first(3), indices, 0, loss);
     }
     CHECK(allocations == before);
   }

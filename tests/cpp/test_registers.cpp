@@ -53,8 +53,8 @@ TEST(calls_leave_the_vector_registers_clear) {
       CHECK(leaves_registers_clear([&] { learner.update(row.first(2), indices); }));
       CHECK(leaves_registers_clear([&] { learner.run(rows, ftrl::TraceView{.losses = losses}); }));
     }
-    const ftrl::losses::Logistic loss;
     for (ftrl::Learner& model : predictors(dim)) {
+      const ftrl::Loss loss = loss_for(model, ftrl::losses::Logistic());
       CHECK(leaves_registers_clear([&] { model.learn_one(row, 1, loss); }));
       CHECK(leaves_registers_clear([&] { model.learn_one(row.first(2), indices, 1, loss); }));
       CHECK(leaves_registers_clear([&] { losses[0] = model.predict_one(row); }));

@@ -38,6 +38,14 @@ inline std::vector<ftrl::Learner> chosen_learners(std::size_t dim) {
       FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy()}),
       StronglyConvexFTL(dim, box, 2.0),
       QuadraticFTL(dim, Ball()),
+      FTRL(dim, Simplex(1.5 / static_cast<double>(dim))),
+      FTL(dim, Simplex(1.5 / static_cast<double>(dim)), center),
+      FTRL(dim, box, {.discount = 0.01}),
+      FTRL(dim, Ball(), {.eta = 0.5, .discount = 0.99}),
+      FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy(), .discount = 0.01}),
+      FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy(), .discount = 0.99}),
+      OnlineRidge(dim),
+      OnlineRidge(dim, {.discount = 0.9, .vaw = true, .fit_intercept = true}),
   };
 }
 
@@ -65,6 +73,12 @@ inline std::vector<ftrl::Learner> zoo_with(ftrl::Capability capability, std::siz
 
 inline auto players(std::size_t dim) { return zoo_with(ftrl::Capability::kGradients, dim); }
 inline auto predictors(std::size_t dim) { return zoo_with(ftrl::Capability::kPredictions, dim); }
+
+/// `wanted`, if the learner takes it.
+inline ftrl::Loss loss_for(const ftrl::Learner& learner, const ftrl::Loss& wanted) {
+  using namespace ftrl::detail;
+  return has(Access::engine(learner).binding.can.losses, wanted) ? wanted : ftrl::losses::Squared();
+}
 
 /// A round for each row, in whichever way the learner takes them.
 inline ftrl::Trace train(ftrl::Learner& learner, const std::vector<double>& rows) {

@@ -96,7 +96,8 @@ def test_every_dense_learner(case, rng):
         assert_as_alone(learner, "run", keys, {"gradients": rows.astype("f4")})
     if hasattr(learner, "learn"):
         by_row = {"X": rows, "y": rng.normal(size=60), "sample_weight": rng.random(60)}
-        panel = assert_as_alone(learner, "learn", keys, by_row, loss="absolute", **curves)
+        loss = "absolute" if "absolute" in case.entry.losses else case.loss
+        panel = assert_as_alone(learner, "learn", keys, by_row, loss=loss, **curves)
         assert np.array_equal(panel.predict(rows, keys=["s2"] * 60), panel["s2"].predict(rows))
 
 

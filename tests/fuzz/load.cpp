@@ -121,6 +121,7 @@ void load_and_use(const std::string& frame) {
     attempt(
         [&] { learner.learn_one(std::vector{1.0}, std::vector{0}, 1, ftrl::losses::Logistic()); });
     attempt([&] { learner.learn_one(row, 1, ftrl::losses::Absolute()); });
+    attempt([&] { learner.learn_one(row, 1, ftrl::losses::Squared()); });
     attempt([&] { return learner.predict_one(row); });
     attempt([&] { return learner.regret(); });
   });

@@ -3,6 +3,7 @@
 import numpy as np
 from entries import CERTIFIED, GRADIENT_SUMS, PREDICTOR, Entry, is_bounded
 from reference import Lazy, Reference, epoch, full, limits, norm, project, soft
+from scipy.special import logsumexp
 
 import ftrl
 
@@ -53,20 +54,66 @@ class Hedge(Lazy):
         weights = self.prior * (behind == 0 if np.isinf(eta) else np.exp(-eta * behind))
         return weights / weights.sum()
 
-    def advance(self, g):
-        eta = self.booked = self.rate(self.rounds)
+    def gap(self, g, eta, before):
         if np.isinf(eta):
-            mix = self.total.min() - self.gradients[:-1].sum(axis=0).min()
+            mix = (before + g).min() - before.min()
         else:
             mix = g.min() - np.log(self.action @ np.exp(-eta * (g - g.min()))) / eta
-        self.gaps += max(g @ self.action - mix, 0) if np.ptp(g) else 0
-        return self.minimise(self.epoch_total, self.rate(self.rounds + 1))
+        return max(g @ self.action - mix, 0) if np.ptp(g) else 0
+
+    def advance(self, g, next_hint=None):
+        eta = self.booked = self.rate(self.rounds)
+        self.hinted |= next_hint is not None
+        if self.hinted:
+            self.gaps += eta * np.ptp(g - self.hint) ** 2 / 8
+        else:
+            self.gaps += self.gap(g, eta, self.gradients[:-1].sum(axis=0))
+        self.hint = 0 if next_hint is None else next_hint
+        return self.minimise(self.epoch_total + self.hint, self.rate(self.rounds + 1))
 
     def best_action(self):
         return self.minimise(self.total, np.inf)
 
     def regret_bound(self, u):
         return u[u > 0] @ np.log(u[u > 0] / self.prior[u > 0]) * self.inverse_rate + self.gaps
+
+
+class Discounted:
+    """Multiplies the sums by gamma after each round, as the definition says."""
+
+    def __init__(self, gamma, *arguments):
+        super().__init__(*arguments)
+        self.gamma = gamma
+
+    fade = property(lambda self: self.gamma ** np.arange(self.rounds, 0, -1))
+    total = property(lambda self: self.fade @ self.gradients)
+
+    def regret(self, u):
+        return self.fade @ self.losses - self.total @ u
+
+
+class DiscountedL2(Discounted, Lazy):
+    def advance(self, g):
+        faded = self.booked
+        super().advance(g)
+        self.booked = (self.booked if g.any() else faded) / self.gamma
+        self.stability *= self.gamma
+        self.surprise *= self.gamma**2
+        return self.minimise(self.total, self.rate(1))
+
+
+class DiscountedHedge(Discounted, Hedge):
+    def advance(self, g):
+        eta, before = self.rate(1), self.fade[1:] @ self.gradients[:-1]
+        if np.isinf(eta):
+            gap = self.gap(g, eta, before)
+        else:  # in logarithms, since a faded rate lets weights underflow
+            lag, prior = before - before.min(), self.prior
+            rise = logsumexp(-eta * lag, b=prior) - logsumexp(-eta * (lag + g), b=prior)
+            gap = max(g @ self.action - rise / eta, 0)
+        self.gaps = self.gamma * (self.gaps + gap)
+        self.booked = eta / self.gamma
+        return self.minimise(self.total, self.rate(1))
 
 
 class Mirror(Lazy):
@@ -126,7 +173,11 @@ class AdaGradBall(Reference):
         return self.weights(self.rounds - 1) @ (u - self.start) ** 2 / 2 + self.stability
 
 
-def reference_of(dim, domain, eta=ADAPTIVE, regularizer=None, average=False):
+def reference_of(dim, domain, eta=ADAPTIVE, regularizer=None, average=False, discount=1):
+    if discount < 1 and isinstance(regularizer, ftrl.Entropy):
+        return DiscountedHedge(discount, dim, eta, regularizer.prior)
+    if discount < 1:
+        return DiscountedL2(discount, dim, domain, eta, getattr(regularizer, "center", None))
     if isinstance(regularizer, ftrl.ElasticNet):
         return Elastic(dim, domain, eta, regularizer)
     if isinstance(regularizer, ftrl.Entropy):
@@ -155,8 +206,25 @@ def exists(domain, eta="adaptive", regularizer="l2"):
     return preset if "mirror" in regularizer else separable and (preset or adaptive)
 
 
+def exists_with_discount(domain, eta, regularizer):
+    return (
+        exists(domain, eta, regularizer)
+        and eta in ("constant", "tuned", "adaptive", "scaled")
+        and regularizer in ("l2", "centred", "entropy", "prior")
+    )
+
+
+PARTS = ("domain", "eta", "regularizer")
 MEMBERS = CERTIFIED | GRADIENT_SUMS | PREDICTOR | {"eta", "average_action"}
 ENTRIES = [
-    Entry(ftrl.FTRL, MEMBERS, reference_of, ("domain", "eta", "regularizer"), exists=exists),
+    Entry(ftrl.FTRL, MEMBERS, reference_of, PARTS, exists=exists),
+    Entry(
+        ftrl.FTRL,
+        MEMBERS,
+        reference_of,
+        PARTS,
+        {"discount": {"discount": 0.8}},
+        exists_with_discount,
+    ),
     Entry(ftrl.FTRL, MEMBERS, reference_of, ("domain",), {"average": {"average": True}}),
 ]

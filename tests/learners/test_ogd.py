@@ -1,6 +1,6 @@
 """Online gradient descent."""
 
-from entries import CERTIFIED, GRADIENT_SUMS, PREDICTOR, Entry, is_bounded
+from entries import CERTIFIED, GRADIENT_SUMS, PREDICTOR, STARTS, Entry, is_bounded
 from helpers import actions, close
 from reference import Reference, norm, project, rate
 
@@ -8,8 +8,8 @@ import ftrl
 
 
 class Greedy(Reference):
-    def __init__(self, dim, domain, eta):
-        super().__init__(dim, domain)
+    def __init__(self, dim, domain, eta, start=None):
+        super().__init__(dim, domain, start)
         self.eta, self.stability = eta, 0.0
 
     def advance(self, g):
@@ -31,7 +31,7 @@ def exists(domain, eta):
 
 INTERVAL = ftrl.Box(-1, 1)
 MEMBERS = CERTIFIED | GRADIENT_SUMS | PREDICTOR | {"eta"}
-ENTRIES = [Entry(ftrl.OGD, MEMBERS, Greedy, ("domain", "eta"), exists=exists)]
+ENTRIES = [Entry(ftrl.OGD, MEMBERS, Greedy, ("domain", "eta"), STARTS, exists)]
 
 
 def test_lazy_against_greedy_by_hand():

@@ -51,16 +51,32 @@ def version_2():
         "proximal_pair": ftrl.FTRLProximal(
             3, rate_decay=0.9, start=([2], [0.5]), track_regret=True
         ),
+        "capped": ftrl.FTL(3, ftrl.Simplex(0.4), start=[1, 0, 0]),
+        "ogd_start": ftrl.OGD(3, ftrl.Ball(), start=0.5),
+        "discounted": ftrl.FTRL(3, ftrl.Ball(), discount=0.5),
+        "discounted_fast": ftrl.FTRL(3, ftrl.Ball(), discount=1e-7),
+        "discounted_hedge": ftrl.FTRL(
+            3, ftrl.Simplex(), eta=0.5, regularizer=ftrl.Entropy(), discount=0.9
+        ),
+        "hinted": ftrl.FTRL(3, ftrl.Simplex(), eta=0.5, regularizer=ftrl.Entropy()),
+        "ridge": ftrl.OnlineRidge(3),
+        "ridge_options": ftrl.OnlineRidge(3, l2=2, discount=0.9, vaw=True, fit_intercept=True),
     }
 
 
 LEARNERS = {"v1": version_1, "v2": version_2}
 
 
+def loss_for(learner, wanted):
+    return "squared" if isinstance(learner, ftrl.OnlineRidge) else wanted
+
+
 def play(learner, rows, hints=None):
     if hasattr(learner, "run"):
         return learner.run(ROWS[rows], next_hints=hints)
-    return learner.learn(ROWS[rows], 10 * ROWS[rows, 0], loss=ftrl.losses.Pinball(0.7))
+    return learner.learn(
+        ROWS[rows], 10 * ROWS[rows, 0], loss=loss_for(learner, ftrl.losses.Pinball(0.7))
+    )
 
 
 def go_on(learner):
@@ -71,7 +87,7 @@ def go_on(learner):
     if settings.get("track_regret", True):
         seen += [learner.regret(learner.action), learner.regret_bound(learner.action)]
     if settings.get("fit_intercept"):
-        loss = "hinge" if hasattr(learner, "run") else "logistic"
+        loss = "hinge" if hasattr(learner, "run") else loss_for(learner, "logistic")
         seen += [learner.learn_one(ROWS[0], 1, loss=loss), learner.intercept]
     return [*seen, *learner.average_action()] if settings.get("average") else seen
 
@@ -82,7 +98,7 @@ def write(folder):
     for name, learner in LEARNERS[folder.name]().items():
         play(learner, slice(4), ROWS[1:5] if name == "hinted" else None)
         if hasattr(learner, "learn"):
-            learner.learn_one([1, 2], 1, loss="logistic", indices=[2, 0])
+            learner.learn_one([1, 2], 1, loss=loss_for(learner, "logistic"), indices=[2, 0])
         if name == "hinted":
             learner.step(ROWS[0], next_hint=ROWS[1])
         if name != "callables":

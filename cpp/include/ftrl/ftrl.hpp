@@ -14,6 +14,7 @@
 #include "ftrl/quantile_tracker.hpp"
 #include "ftrl/rates.hpp"
 #include "ftrl/regularizers.hpp"
+#include "ftrl/ridge.hpp"
 #include "ftrl/rows.hpp"
 #include "ftrl/snapshot.hpp"
 #include "ftrl/tables.hpp"

@@ -57,7 +57,7 @@ class Learner {
   void action(std::span<double> out) const;
   /// The rate that produced `action()`; infinite while an adaptive rate has seen only zeros. It is
   /// always infinite for FTL and StronglyConvexFTL, which have no regulariser, and for
-  /// FTRLProximal, whose rates are in its state. NormalizedFTRL and AdaGrad throw
+  /// FTRLProximal, whose rates are in its state. NormalizedFTRL, OnlineRidge and AdaGrad throw
   /// std::invalid_argument.
   [[nodiscard]] double eta() const;
   /// The same for each coordinate, and the only form that AdaGrad has.
@@ -109,8 +109,8 @@ class Learner {
   /// A proven upper bound on `regret(comparator)`, up to rounding.
   [[nodiscard]] double regret_bound(Comparator comparator = std::nullopt) const;
   /// The best fixed action in hindsight, for the losses that `regret` measures. After `learn` those
-  /// are linearised, and it may be far from the best for the true ones. Throws
-  /// std::invalid_argument where there is none.
+  /// are linearised, except for OnlineRidge, and it may be far from the best for the true ones.
+  /// Throws std::invalid_argument where there is none.
   [[nodiscard]] std::vector<double> best_action() const;
 
   /// Back to round 0, with the same settings.

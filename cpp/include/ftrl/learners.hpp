@@ -17,6 +17,10 @@ struct FTRLOptions {
   Rate eta = Adaptive();
   Regularizer regularizer = L2();
   bool average = false;  ///< keep the mean action, for `average_action`
+  /// Below 1, G and the regret are multiplied by it after each round, so that the past fades. For
+  /// L2 and Entropy, at a constant or Adaptive rate. `regret` and its bound are then discounted
+  /// too.
+  double discount = 1.0;
 };
 
 /// Follow the regularised leader: plays the minimiser over the domain of <G, x> + R(x) / eta.

@@ -49,6 +49,12 @@ class Algorithm {
   [[nodiscard]] virtual size_t least_chunk_rows(const Batch& /*batch*/) const { return 1; }
   /// Called when the state was overwritten, to bring what is derived from it into line.
   virtual void resume() {}
+  /// The totals as users see them, for an algorithm that keeps them in other units.
+  [[nodiscard]] virtual Totals shown_totals(Totals totals) const { return totals; }
+  /// Whether it has a state that version 1 of the saved format has not, though its settings have.
+  [[nodiscard]] virtual bool has_later_state() const { return false; }
+  /// About how many entries a dense round works through, for the size of a chunk.
+  [[nodiscard]] virtual size_t round_cost(size_t dim) const { return dim; }
   /// May throw a more exact reason than the engine's for refusing a hint.
   virtual void explain_refused_hint() const {}
 

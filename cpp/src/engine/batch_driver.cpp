@@ -22,7 +22,8 @@ class BatchDriver {
         origin_{call.name, call.options != nullptr, call.first_row},
         batch_(engine, origin_, call.rows, call.labels),
         count_(batch_.rows.count()),
-        dim_(engine.dim()) {
+        dim_(engine.dim()),
+        chunk_rows_(count_ > 1 ? kChunkEntries / (engine.algorithm->round_cost(dim_) + 32) : 1) {
     if (!call.labels.present) engine.require_gradients();
     const TraceView& out = call.out;
     for (const auto curve : {out.losses, out.predictions, out.regret, out.bound}) {
@@ -72,7 +73,7 @@ class BatchDriver {
 
   [[nodiscard]] size_t rows_per_chunk() const {
     if (wants_curves() || engine_.has_callbacks || count_ == 1) return 1;
-    size_t rows = batch_.has_sparse_rounds() ? kUnkeptRows : kChunkEntries / (dim_ + 32);
+    size_t rows = batch_.has_sparse_rounds() ? kUnkeptRows : chunk_rows_;
     if (dim_ <= kChunkEntries) rows = std::max(rows, engine_.algorithm->least_chunk_rows(batch_));
     if (call_.out.losses.empty()) rows = std::min(rows, kUnkeptRows);
     return std::max<size_t>(rows, 1);
@@ -81,7 +82,7 @@ class BatchDriver {
   [[nodiscard]] size_t rows_between_polls() const {
     // A callback may take any time, and a sparse chunk may hold an O(dim) refresh.
     if (count_ == 1 || engine_.has_callbacks || batch_.has_sparse_rounds()) return 1;
-    return kChunkEntries / (dim_ + 32) / 8;
+    return chunk_rows_ / 8;
   }
 
   Stop play_chunks() {
@@ -132,7 +133,7 @@ class BatchDriver {
   const Call& call_;
   Origin origin_;
   Batch batch_;
-  size_t count_, dim_;
+  size_t count_, dim_, chunk_rows_;
   std::optional<RegretQuery> regret_;
   bool rolls_back_;
 };

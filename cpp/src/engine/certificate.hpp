@@ -34,6 +34,9 @@ class Certifier {
   [[nodiscard]] virtual Certificate certify(Point u, QueryScratch& scratch) const = 0;
   /// Whether a comparator may have one more entry, an intercept, at its end.
   [[nodiscard]] virtual bool covers_intercept() const { return false; }
+  /// Whether the regret after `learn` is that of the losses themselves, and not of their tangents.
+  /// `best_action` then writes any intercept too.
+  [[nodiscard]] virtual bool measures_true_losses() const { return false; }
   /// The most by which the bound multiplies a gradient's square, if the schedule does not say.
   [[nodiscard]] virtual double largest_rate() const { return 0; }
 

@@ -16,9 +16,11 @@ void predict_sparse(const Engine& engine, const Input& input, std::span<double> 
     if (own_kernel != nullptr) own_kernel(engine.core, batch, out.data() + done);
     for (size_t r = 0; own_kernel == nullptr && r < batch.count; ++r) {
       const size_t first = batch.offsets[r];
-      out[done + r] = sum_over(batch.offsets[r + 1] - first, false, [&](size_t k) {
-        return batch.values[first + k] * action[batch.indices[first + k]];
-      });
+      out[done + r] = sum_over(batch.offsets[r + 1] - first, false,
+                               [&](size_t k) {
+                                 return batch.values[first + k] * action[batch.indices[first + k]];
+                               }) +
+                      engine.core.totals.intercept;
     }
     done += batch.count;
   }

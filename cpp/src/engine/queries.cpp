@@ -16,7 +16,7 @@ std::unique_ptr<Engine> clone(const Engine& engine) {
 
 Totals totals_of(const Engine& engine) {
   const AccessGuard::Reader pass(engine.guard);
-  return engine.core.totals;
+  return engine.algorithm->shown_totals(engine.core.totals);
 }
 
 Certificate certificate_of(const Engine& engine, Comparator comparator) {
@@ -107,7 +107,7 @@ double Learner::eta() const {
     refuse("this learner has no single rate; use coordinate_eta");
   if (!engine().binding.can.eta) refuse(engine().name(), " has no eta");
   const AccessGuard::Reader pass(engine().guard);
-  return visible_rate(engine().core, engine().core.totals.eta);
+  return visible_rate(engine().core, engine().algorithm->shown_totals(engine().core.totals).eta);
 }
 
 std::vector<double> Learner::coordinate_eta() const {

@@ -80,14 +80,15 @@ FTRL_INLINE double marginal_entry(size_t dim, double cap, const double* x, doubl
   for (bool settled = false; open > 0;) {
     const AnyShape shape(open);
     lift += correction;
-    const auto lifted = [&](auto at) FTRL_LAMBDA { return at.pad(at.get(work) + lift, 0); };
-    const double mass = 1 - static_cast<double>(full) * cap;
-    correction = (mass - shape.sum(lifted)) / static_cast<double>(open);
+    const auto lifted = [&](auto at) FTRL_LAMBDA { return at.get(work) + lift; };
+    const auto count = static_cast<double>(open);
+    const double mean = (1 - static_cast<double>(full) * cap) / count;
+    correction =
+        shape.sum([&](auto at) FTRL_LAMBDA { return at.pad(mean - lifted(at), 0); }) / count;
     if (settled) break;
     const auto trial = [&](auto at) FTRL_LAMBDA { return at.pad(lifted(at) + correction, 0); };
-    const double excess = shape.sum([&](auto at) FTRL_LAMBDA {
-      return trial(at) - clip(trial(at), Vec{}, splat(cap));
-    });
+    const double excess = shape.sum(
+        [&](auto at) FTRL_LAMBDA { return trial(at) - clip(trial(at), Vec{}, splat(cap)); });
     settled = excess == 0;
     if (settled) continue;
     const size_t before = open;

@@ -46,8 +46,16 @@ enum class RateKind : std::uint8_t { kConstant, kInverseSqrt, kTable, kSolo, kAd
 struct Schedule {
   RateKind kind;
   double scale;
-  const double* table;  // eta_1, eta_2, ...; the last one repeats
+  const double* table;  // the factors on `scale`; the last one repeats
   size_t length;
+  std::uint64_t first = 0;  // the rounds that come before the table
+};
+
+/// Under a discount, the gradient of a round counts with a weight that keeps growing. Entry k is
+/// for the round that follows `first + k` others. The host sets up the next window at `end`.
+struct Window {
+  const double *weights, *inverses;  // null without a discount
+  std::uint64_t first, end;
 };
 
 /// The scalars that change from round to round. The saved format fixes this list, so a learner
@@ -72,6 +80,7 @@ struct Totals {
 struct Core {
   Region region;
   Schedule schedule;
+  Window window;
   Spread start;            // x0, the regulariser's centre
   Spread anchor;           // p, the first action
   bool uniform;            // every Spread is a scalar

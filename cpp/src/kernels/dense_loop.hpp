@@ -53,6 +53,8 @@ template <class R, class S>
                               round, factor);
       if (stop.fault != Fault::kNone) break;
     }
+    if (R::kTraits.discounts && is_discounted(m))
+      weigh_round(next_weight(m, totals), round, factor);
     Gradient g{row, factor, round.squares};
     if constexpr (R::kTraits.observes) round.loss *= 0.5;
     if constexpr (R::kTraits.hinted) {
@@ -112,6 +114,7 @@ Stop play_dense(Core& core, const DenseBatch& batch, const Sinks& out) {
 
 template <class R>
 bool step_dense(Core& core, const double* gradient, bool /*wants_action*/) {
+  if (R::kTraits.discounts && ends_window(core)) return false;
   double loss = 0;
   return play_dense<R>(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
 }

@@ -54,6 +54,8 @@ struct RuleTraits {
   bool observes = false;
   /// It keeps totals.linear itself, and does not `learn`.
   bool own_regret = false;
+  /// It serves a learner that may have a discount, and its gradients then come weighted.
+  bool discounts = false;
   /// For speed: rows of one or two vectors get loops of their own.
   bool unrolled = false;
   /// For speed: on these domains, short_rows.hpp plays such rows. A box includes the reals.

@@ -75,6 +75,7 @@ FTRL_INLINE Sums<3> group_norms(S shape, const typename R::State& m, const Dense
 }
 
 /// Plays whole groups, and stops before one that has a bad row. An overflow spoils the state.
+/// Here a rule that `discounts` must have a discount.
 template <class R, DomainKind Kind, class S>
 [[gnu::noinline]] Stop play_short_rows(typename R::State& state, S shape, DenseBatch batch,
                                        Sinks out) {
@@ -90,12 +91,15 @@ template <class R, DomainKind Kind, class S>
     const Sums<3> norms = group_norms<R>(shape, m, batch, done);
     if (!all_within(norms.part[0], kMaxSquares) || !all_within(norms.part[2], kMaxSquares)) break;
 
+    Vec weights = splat(1);
+    if (R::kTraits.discounts) weights = load(m.window.weights + (totals.rounds - m.window.first));
+    const Vec squares = norms.part[0] * (weights * weights);
     Sums<3> rounds[kLanes];  // the loss, the same relative to p, and the rule's tally
 #pragma GCC unroll 1
     for (size_t k = 0; k < kLanes; ++k) {
       const size_t offset = (done + k) * dim;
-      const Gradient g{batch.rows + offset, 1,
-                       norms.part[0][k],    R::kTraits.hinted ? batch.hints + offset : nullptr,
+      const Gradient g{batch.rows + offset, R::kTraits.discounts ? weights[k] : 1,
+                       squares[k],          R::kTraits.hinted ? batch.hints + offset : nullptr,
                        norms.part[1][k],    norms.part[2][k]};
       const auto losses = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
         const Vec x = at.get(m.action);
@@ -120,7 +124,7 @@ template <class R, DomainKind Kind, class S>
     const Vec losses = R::kTraits.observes ? 0.5 * totals_of(0) : totals_of(0);
     store(out.losses + done, losses);
     Pair loss_totals{totals.loss, totals.linear};
-    add_in_order(loss_totals, losses, kAtOrigin ? losses : totals_of(1));
+    add_in_order(loss_totals, losses, weights * (kAtOrigin ? losses : totals_of(1)));
     totals.loss = loss_totals[0];
     if constexpr (!R::kTraits.own_regret) totals.linear = loss_totals[1];
     if constexpr (kTallies<R>) {

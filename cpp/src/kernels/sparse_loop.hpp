@@ -9,6 +9,7 @@
 //
 // and, where they apply, learn_intercept as for a dense rule, and:
 //
+//   kDiscounts  As the trait `discounts` of a dense rule.
 //   refresh(state, totals)
 //               Does any O(dim) work that is due after a round, and says whether there was some.
 #pragma once
@@ -33,6 +34,9 @@ template <class R>
     if (batch.labels.present) {
       stop.fault = apply_loss(batch.labels, r, totals.intercept, out, round, factor);
       if (stop.fault != Fault::kNone) break;
+    }
+    if constexpr (requires { R::kDiscounts; }) {
+      if (is_discounted(m)) weigh_round(next_weight(m, totals), round, factor);
     }
     Totals counted = totals;
     count_round(counted, round);

@@ -25,8 +25,17 @@ FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double
     return inverse_sqrt_rate(schedule.scale, static_cast<double>(round));
   }
   if (schedule.kind == RateKind::kAdaHedge) return schedule.scale / rate_sum;
-  return schedule.table[(round < schedule.length ? round : schedule.length) - 1];
+  const std::uint64_t place = round - schedule.first;
+  return schedule.scale * schedule.table[(place < schedule.length ? place : schedule.length) - 1];
 }
+
+FTRL_INLINE bool is_discounted(const Core& core) { return core.window.weights != nullptr; }
+/// Under a discount, the weight of the next round.
+FTRL_INLINE double next_weight(const Core& core, const Totals& totals) {
+  return core.window.weights[totals.rounds - core.window.first];
+}
+/// Whether the host has work to do after the next round, so that `step` must leave it to the host.
+FTRL_INLINE bool ends_window(const Core& core) { return core.totals.rounds + 1 == core.window.end; }
 
 /// min(eta |g|^2 / 2, D |g|). The second arm is rare, so its root is taken only on demand.
 template <class V>
@@ -64,6 +73,13 @@ struct Round {
   double loss, linear, squares;
 };
 
+/// Gives a round its weight under a discount. Its gradient is factor * row.
+FTRL_INLINE void weigh_round(double weight, Round& round, double& factor) {
+  factor *= weight;
+  round.linear *= weight;
+  round.squares *= weight * weight;
+}
+
 FTRL_INLINE void count_round(Totals& totals, const Round& round) {
   ++totals.rounds;
   totals.loss += round.loss;
@@ -79,8 +95,10 @@ FTRL_INLINE void charge_lazy_round(const Core& core, Totals& totals, double squa
   const double played = totals.eta;
   totals.rate_sum += squares;
   totals.eta = rate_at(core.schedule, totals.rounds + 1, totals.rate_sum);
-  totals.charged_eta = first ? totals.eta : played;
-  totals.stability += stability_term(totals.charged_eta, squares, core.region.diameter);
+  const double charged = first ? totals.eta : played;
+  totals.stability += stability_term(charged, squares, core.region.diameter);
+  // Under a discount, zero gradients let the bound fade.
+  if (!is_discounted(core) || squares > 0) totals.charged_eta = charged;
 }
 
 /// Whether eta * G may overflow. |G| is at most sqrt(t S).

@@ -11,6 +11,7 @@ ftrl_learner(ogd CLASSES OGD)
 ftrl_learner(running_mean CLASSES StronglyConvexFTL QuadraticFTL)
 ftrl_learner(proximal CLASSES FTRLProximal)
 ftrl_learner(normalized CLASSES NormalizedFTRL)
+ftrl_learner(ridge CLASSES OnlineRidge HOST least_squares.cpp)
 # These two are no Learner, since their rounds are not gradients.
 ftrl_learner(mixture HOST input.cpp player.cpp saving.cpp)
 ftrl_learner(quantile_tracker)

@@ -23,7 +23,8 @@ namespace ftrl::detail {
 using RateValues = std::variant<std::vector<double>, Rates::Function>;
 
 struct Field {
-  /// A field that a learner or a part gained after its release is saved and shown only if it is set.
+  /// A field that a learner or a part gained after its release is saved and shown only if it is
+  /// set.
   enum class Age : std::uint8_t { kOriginal, kLaterAndUnset, kLaterAndSet };
 
   const char* name;

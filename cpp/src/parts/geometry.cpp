@@ -89,7 +89,8 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
   } else if (const auto cap = cap_of(domain)) {
     // dim * (1 / dim) may round to just under 1.
     if (static_cast<double>(dim) * *cap < 1 - 2 * std::numeric_limits<double>::epsilon()) {
-      refuse("a Simplex needs upper >= 1 / dim, or its entries cannot add up to 1, but upper is ", *cap, " and dim is ", dim);
+      refuse("a Simplex needs upper >= 1 / dim, or its entries cannot add up to 1, but upper is ",
+             *cap, " and dim is ", dim);
     }
     upper_ = SpreadBuffer(*cap);
     region_.diameter = std::sqrt(2 * *cap);  // or less: |u - v|^2 <= |u|^2 + |v|^2
@@ -122,8 +123,9 @@ bool Geometry::contains(std::span<const double> point, double tolerance) const {
                     [&](size_t i) { return std::abs(offset(i)) - std::abs(blur(i)); }) <= reach;
   }
   if (r.kind == DomainKind::kSimplex || r.kind == DomainKind::kCappedSimplex) {
+    // Many equal entries all round the same way, so the sum needs more digits.
     return std::ranges::min(point) >= -tolerance &&
-           std::abs(sum_over(r.dim, false, offset) - 1) <= tolerance + rounding;
+           std::abs(std::accumulate(point.begin(), point.end(), -1.0L)) <= tolerance + rounding;
   }
   return true;
 }

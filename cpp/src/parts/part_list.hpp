@@ -63,10 +63,14 @@ class PartList {
   static Listed<Part> part_made_by(Make make, const char* name, Argument<Getters>... arguments) {
     return {{name, sizeof...(arguments),
              [=]([[maybe_unused]] const FieldVisitor& visit) {
-               return Made<Make>{make, ask<Value<Part, Getters>>(visit, arguments.name, arguments.age)...}.part;
+               return Made<Make>{make,
+                                 ask<Value<Part, Getters>>(visit, arguments.name, arguments.age)...}
+                   .part;
              },
              [=]([[maybe_unused]] const Variant& part, [[maybe_unused]] const FieldVisitor& visit) {
-               (show(visit, arguments.name, arguments.age, std::invoke(arguments.get, std::get<Part>(part))), ...);
+               (show(visit, arguments.name, arguments.age,
+                     std::invoke(arguments.get, std::get<Part>(part))),
+                ...);
              }}};
   }
 

@@ -117,7 +117,7 @@ Schedule make_schedule(const Rate& rate, const RateBasis& basis, FirstResults& r
             [](const AdaGrad&) { return scheduled(kConstant, 1); },
             [&](const Rates& rates) {
               if (!rates.function())
-                return Schedule{kTable, 0, rates.values().data(), rates.values().size()};
+                return Schedule{kTable, 1, rates.values().data(), rates.values().size()};
               const double first = results.number([&] { return rates.function()(1); });
               return scheduled(kConstant, next_rate(1, first, kInfinity));
             }},

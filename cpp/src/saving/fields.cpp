@@ -74,7 +74,8 @@ class FieldWriter {
   void put(const Variant& part) {
     const PartType<Variant>& type = part_types<Variant>()[part.index()];
     bool has_later = false;
-    type.write(part, [&](const Field& field) { has_later |= field.age == Field::Age::kLaterAndSet; });
+    type.write(part,
+               [&](const Field& field) { has_later |= field.age == Field::Age::kLaterAndSet; });
     put_tag<Variant>(part.index() + (has_later ? kHasLaterArguments : 0));
     if constexpr (std::is_same_v<Variant, Regularizer>) {
       if (holds_function(part)) return;  // the tag alone marks its place

@@ -144,7 +144,8 @@ std::string encode(const Engine& engine) {
   const AccessGuard::Reader pass(engine.guard);
   ByteWriter out = begin_frame();
   const std::uint32_t version =
-      write_settings(out, *engine.settings, engine.column_names.empty() ? 1 : 2);
+      write_settings(out, *engine.settings,
+                     engine.column_names.empty() && !engine.algorithm->has_later_state() ? 1 : 2);
   write_state(out, engine, version);
   write_column_names(out, engine.column_names);
   return seal_frame(std::move(out), version);

@@ -41,6 +41,10 @@ inline double penalty(std::string_view name, double value) {
 }
 /// Above 0, and at most 1.
 double positive_fraction(std::string_view name, double value);
+/// The same, for a discount. One below 1e-100 is taken for that, whose inverse is safe to use.
+inline double usable_discount(double value) {
+  return std::max(positive_fraction("discount", value), 1 / kLimit);
+}
 /// From 1e-100 to 1e100.
 double rate_scale(std::string_view name, double value);
 std::size_t valid_dim(std::size_t dim);

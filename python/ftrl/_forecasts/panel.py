@@ -26,7 +26,7 @@ def _learn_rows(
     X: Any,
     y: ArrayLike | None = None,
     *,
-    loss: str | Loss,
+    loss: str | Loss | None = None,
     sample_weight: ArrayLike | None = None,
     actions: bool = False,
     regret: bool = False,

@@ -28,6 +28,15 @@ class FTRL(Predictor, GradientSums, Rated, Certified):
     array([-0.6, -0.8])
     >>> learner.regret(), learner.regret_bound()
     (5.0, 5.125)
+
+    With `discount` = gamma below 1, G is multiplied by gamma after each round, and S by gamma^2, so
+    about the last 1 / (1 - gamma) rounds count. It goes with `L2` and `Entropy`, at a constant or
+    `Adaptive` rate. `regret` is then the discounted one, sum_t gamma^(T - t + 1) <g_t, x_t - u>,
+    and the terms of its bound fade alike.
+
+    >>> learner = ftrl.FTRL(1, eta=1.0, discount=0.5)
+    >>> learner.step(8), learner.step(0)
+    (array([-4.]), array([-2.]))
     """
 
     def __init__(
@@ -38,12 +47,10 @@ class FTRL(Predictor, GradientSums, Rated, Certified):
         eta: float | Rate = _ADAPTIVE,
         regularizer: Regularizer = _L2,
         average: bool = False,
+        discount: float = 1.0,
     ) -> None:
-        _core.initialise(
-            self,
-            "FTRL",
-            dict(dim=dim, domain=domain, eta=eta, regularizer=regularizer, average=average),
-        )
+        parts = dict(dim=dim, domain=domain, eta=eta, regularizer=regularizer)
+        _core.initialise(self, "FTRL", parts | dict(average=average, discount=discount))
 
     def average_action(self) -> Array:
         """The mean of the actions played, without storing them. Needs `average=True`.

@@ -25,5 +25,12 @@ class OGD(Predictor, GradientSums, Rated, Certified):
     (array([-1.]), array([0.]))
     """
 
-    def __init__(self, dim: int, domain: Domain, *, eta: float | Rate = _ADAPTIVE, start: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        dim: int,
+        domain: Domain,
+        *,
+        eta: float | Rate = _ADAPTIVE,
+        start: ArrayLike | None = None,
+    ) -> None:
         _core.initialise(self, "OGD", dict(dim=dim, domain=domain, eta=eta, start=start))

@@ -2,6 +2,7 @@
 //
 // The adaptive rate and the mixability gaps: S. de Rooij, T. van Erven, P. Grunwald and W. Koolen,
 // "Follow the Leader If You Can, Hedge If You Must", JMLR 15, 2014.
+// Hints: A. Rakhlin and K. Sridharan, "Online Learning with Predictable Sequences", COLT 2013.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -16,6 +17,17 @@ RateBasis entropic_basis(size_t dim) {
   const double log_dim = std::log(static_cast<double>(std::max<size_t>(dim, 2)));
   const double radius = std::sqrt(8 * log_dim);
   return {radius * std::numbers::sqrt2, radius, RateKind::kAdaHedge, 1, log_dim};
+}
+
+void prepare_discount(EntropyState& state, double gamma, Layout& layout) {
+  state.discount = gamma;
+  state.fades_slowly = gamma >= kLeastSlowDiscount && is_scalar(state.log_prior);
+  state.series[0] = 1;
+  for (size_t k = 1; k < kSeriesTerms; ++k)
+    state.series[k] = state.series[k - 1] * ((1 - gamma) / gamma) / static_cast<double>(k);
+  for (double** of_rounds : {&state.mass_before, &state.mass_after, &state.shift})
+    *of_rounds = layout.add_scratch(Discount::kLongestWindow);
+  std::fill_n(state.shift, Discount::kLongestWindow, 0.0);
 }
 
 class EntropyAlgorithm final : public Regularized {
@@ -33,18 +45,24 @@ class EntropyAlgorithm final : public Regularized {
     std::vector<double> values(prior.values().begin(), prior.values().end());
     for (double& value : values) value = std::log(value) - top;
     state.log_prior = layout.add_constant(values);
-    log_mass_ = std::log(sum_over(layout.dim, is_scalar(state.log_prior),
-                                  [&](size_t i) { return std::exp(log_prior(i)); }));
-    for (double& value : values) value = std::exp(value - log_mass_);
+    state.log_mass = std::log(sum_over(layout.dim, is_scalar(state.log_prior),
+                                       [&](size_t i) { return std::exp(log_prior(i)); }));
+    for (double& value : values) value = std::exp(value - state.log_mass);
     state.start = state.anchor = layout.add_constant(values);
     set_rate(entropic_basis(layout.dim));
+    if (takes_hints_at_preset_rate()) state.hint = layout.store.add_hint(layout.dim);
+    if (settings.discount < 1 && is_constant(settings.eta))
+      prepare_discount(state, usable_discount(settings.discount), layout);
   }
 
   [[nodiscard]] Binding binding() const override {
-    return {is_constant(settings.eta) ? FTRL_KERNELS(kConstantHedgeKernels)
-                                      : FTRL_KERNELS(kHedgeKernels),
-            capabilities()};
+    const RuleKernels& constant = settings.discount < 1 ? FTRL_KERNELS(kDiscountedHedgeKernels)
+                                                        : FTRL_KERNELS(kConstantHedgeKernels);
+    return {is_constant(settings.eta) ? constant : FTRL_KERNELS(kHedgeKernels), capabilities(),
+            state_.hint != nullptr ? &FTRL_KERNELS(kHintedHedgeKernels) : nullptr};
   }
+
+  [[nodiscard]] bool has_later_state() const override { return state_.totals.optimistic; }
 
   /// The prior, renormalised over the best coordinates.
   void best_action(std::span<double> u, QueryScratch& scratch) const override {
@@ -59,26 +77,41 @@ class EntropyAlgorithm final : public Regularized {
     for (double& weight : u) weight /= mass;
   }
 
-  /// The bound is KL(u || prior) / eta_T plus the sum of the mixability gaps.
+  /// The bound is KL(u || prior) / eta_T plus the sum of the mixability gaps. From the first hint
+  /// on, eta_t range(g - h)^2 / 8 takes the place of a gap.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
     Certificate result = certify_linear(u, scratch, [&](double eta) {
       const double divergence = sum_over(u, [&](size_t i) {
-        return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + log_mass_) : 0;
+        return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + state_.log_mass) : 0;
       });
       return std::max(0.0, divergence) / eta;
     });
-    if (is_constant(settings.eta)) result.bound += gaps_in_closed_form();
+    if (gaps_telescope()) result.bound += gaps_in_closed_form();
     return result;
   }
 
  private:
   [[nodiscard]] double log_prior(size_t i) const { return at(state_.log_prior, i); }
 
-  /// At a constant rate the gaps add up to L + ln(sum prior exp(-eta G)) / eta.
+  [[nodiscard]] bool gaps_telescope() const {
+    return is_constant(settings.eta) && !state_.totals.optimistic;
+  }
+
+  /// The first hint ends the closed form, so the gaps up to then join the total.
+  Stop play_rounds(Batch& batch, const Chunk& chunk) override {
+    if (!batch.hints || !gaps_telescope()) return batch.play(chunk);
+    const double gaps = gaps_in_closed_form();
+    const Stop stop = batch.play({chunk.first, 1, chunk.out});
+    if (stop.done == 1) core_.totals.stability += gaps;
+    return stop;
+  }
+
+  /// At a constant rate the gaps add up to L + ln(sum prior exp(-eta G)) / eta. Under a discount,
+  /// the kernel keeps what they have beyond that.
   [[nodiscard]] double gaps_in_closed_form() const {
     const Point total(state_.sum, state_.region.dim);
     const double least = std::ranges::min(total);
-    const double eta = state_.totals.eta;
+    const double eta = std::max(state_.totals.eta, kLeastDouble);
     const auto prior = [&](size_t i) { return at(state_.anchor, i); };
     const double mean = sum_over(total, [&](size_t i) { return prior(i) * (total[i] - least); });
     // The plain logarithm would cancel at a small rate, and the other one at a large rate.
@@ -91,13 +124,12 @@ class EntropyAlgorithm final : public Regularized {
       double top = -kInfinity;
       for (size_t i = 0; i < total.size(); ++i) top = std::max(top, logit(i));
       mix = top + std::log(sum_over(total, [&](size_t i) { return std::exp(logit(i) - top); })) -
-            log_mass_;
+            state_.log_mass;
     }
-    return std::max(state_.totals.linear + (mean + mix / eta), 0.0);
+    return std::max(state_.totals.linear + (mean + mix / eta), -state_.totals.stability) / weight();
   }
 
   const EntropyState& state_;
-  double log_mass_;  // ln of the sum of exp(log_prior)
 };
 
 }  // namespace

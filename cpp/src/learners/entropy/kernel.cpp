@@ -4,11 +4,31 @@
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
+/// The least and the largest entry of a gradient, and the least of a sum, lane by lane.
+struct Extremes {
+  Vec low, high, least;
+};
+
+template <class S, class Values>
+FTRL_INLINE Extremes extremes(S shape, Values&& values) {
+  const auto merge = [](Extremes& into, const Extremes& from) FTRL_LAMBDA {
+    into = {min(into.low, from.low), max(into.high, from.high), min(into.least, from.least)};
+  };
+  return shape.fold(
+      Extremes{splat(kInfinity), splat(-kInfinity), splat(kInfinity)},
+      [&](auto at, Extremes& into) FTRL_LAMBDA {
+        const Extremes v = values(at);
+        merge(into,
+              {at.pad(v.low, kInfinity), at.pad(v.high, -kInfinity), at.pad(v.least, kInfinity)});
+      },
+      merge);
+}
+
 /// Hedge: x is proportional to prior * exp(-eta G). Weights are always rebuilt from G, so one that
 /// has underflowed can recover.
 struct EntropyRule {
   using State = EntropyState;
-  static constexpr RuleTraits kTraits{.unrolled = true};
+  static constexpr RuleTraits kTraits{.discounts = true, .unrolled = true};
 
   /// ln(weight), up to a constant. eta may be infinite.
   template <class At>
@@ -24,27 +44,41 @@ struct EntropyRule {
                                    FTRL_LAMBDA { return exponential(logit(at) - top).value(); }));
   }
 
-  template <class S, class Sum>
-  static FTRL_INLINE void move(S shape, const State& m, double eta, double least, auto&& target,
-                               Sum&& sum) {
+  /// The weights were exp(logit - top), and added up to `mass`.
+  struct Weighing {
+    double top, mass;
+  };
+
+  struct Unseen {
+    FTRL_INLINE void operator()(Vec /*exponent*/, Vec /*weight*/) const {}
+  };
+
+  /// Each vector of weights is shown to see(logit - top, weight).
+  template <class S, class Sum, class See = Unseen>
+  static FTRL_INLINE Weighing move(S shape, const State& m, double eta, double least, auto&& target,
+                                   Sum&& sum, See see = {}) {
     double* x = target.array;
     const auto logits = [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, sum(at) - least); };
     const auto weigh = [&](auto&& shifted) FTRL_LAMBDA {
       return shape.sum([&](auto at) FTRL_LAMBDA {
-        const Vec weight = exponential(shifted(at)).value();
+        const Vec exponent = shifted(at);
+        const Vec weight = exponential(exponent).value();
+        see(exponent, weight);
         at.set(x, weight);
         return weight;
       });
     };
+    double top = 0;
     double mass = 0;
     if (m.log_prior.mask == 0) {  // a uniform prior is held as 0, so the largest logit is 0
       mass = weigh(logits);
     } else {
-      const double top = shape.maximum(storing(x, logits));
+      top = shape.maximum(storing(x, logits));
       mass = weigh([&](auto at) FTRL_LAMBDA { return at.get(x) - top; });
     }
     const double scale = 1 / mass;
     target.finish(shape, [&](auto at) FTRL_LAMBDA { return scale * at.get(x); });
+    return {top, mass};
   }
 
   template <class S>
@@ -84,21 +118,10 @@ struct EntropyRule {
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
-    struct Extremes {
-      Vec low, high, least;
-    };
-    const auto merge = [](Extremes& into, const Extremes& from) FTRL_LAMBDA {
-      into = {min(into.low, from.low), max(into.high, from.high), min(into.least, from.least)};
-    };
-    const Extremes found = shape.fold(
-        Extremes{splat(kInfinity), splat(-kInfinity), splat(kInfinity)},
-        [&](auto at, Extremes& into) FTRL_LAMBDA {
-          const Vec v = g(at);
-          const Vec sum =
-              fma(splat(g.factor), at.read(g.row), at.get(m.sum));  // as `adding` will round it
-          merge(into, {at.pad(v, kInfinity), at.pad(v, -kInfinity), at.pad(sum, kInfinity)});
-        },
-        merge);
+    const Extremes found = extremes(shape, [&](auto at) FTRL_LAMBDA {
+      // The sum is rounded as `adding` will round it.
+      return Extremes{g(at), g(at), fma(splat(g.factor), at.read(g.row), at.get(m.sum))};
+    });
     totals.charged_eta = totals.eta;
     totals.stability +=
         max(gap(shape, m, totals.eta, g, lowest(found.low), highest(found.high)), 0.0);
@@ -123,8 +146,118 @@ struct ConstantEntropyRule : EntropyRule {
   }
 };
 
+/// Under a discount a constant rate falls in effect, from eta to eta' in a round. The closed form
+/// of the gaps then lacks ln Z(eta) / eta - ln Z(eta') / eta' for that round, where Z(eta) is the
+/// sum of prior * exp(-eta (G - min G)). A round notes both sums, and `play` takes the logarithms
+/// later, a vector of rounds at a time.
+struct DiscountedEntropyRule : EntropyRule {
+  static constexpr RuleTraits kTraits{
+      .discounts = true, .unrolled = true, .short_rows_on_simplex = true};
+
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
+    if (overflows(m, totals)) return false;
+    const size_t place = totals.rounds - 1 - m.window.first;
+    const double played = totals.charged_eta = totals.eta;
+    totals.eta = m.schedule.scale * m.window.inverses[place + 1];
+    const double least = shape.minimum(adding(m.sum, g));
+    if (m.fades_slowly) {
+      Vec before{};
+      m.mass_after[place] = move(shape, m, totals.eta, least, next, reading(m.sum),
+                                 [&](Vec exponent, Vec weight) FTRL_LAMBDA {
+                                   before = fma(weight, sharpening(m, exponent), before);
+                                 })
+                                .mass;
+      m.mass_before[place] = total(before);
+      return true;
+    }
+    const auto logits = [&](auto at)
+                            FTRL_LAMBDA { return logit(at, m, played, at.get(m.sum) - least); };
+    const double top = m.log_prior.mask == 0 ? 0 : shape.maximum(logits);
+    m.mass_before[place] =
+        shape.sum([&](auto at) FTRL_LAMBDA { return exponential(logits(at) - top).value(); });
+    const Weighing after = move(shape, m, totals.eta, least, next, reading(m.sum));
+    m.mass_after[place] = after.mass;
+    m.shift[place] = m.discount * top - after.top;
+    return true;
+  }
+
+  /// exp((1 / gamma - 1) exponent), by a series. It errs upwards, which keeps the bound true, and
+  /// only where the weight exp(exponent) is too small to matter.
+  static FTRL_INLINE Vec sharpening(const State& m, Vec exponent) {
+    const Vec x = max(exponent, splat(-709.0));
+    Vec sum = splat(m.series[kSeriesTerms - 1]);
+    unrolled<kSeriesTerms - 1>(
+        [&](size_t k) FTRL_LAMBDA { sum = fma(sum, x, splat(m.series[kSeriesTerms - 2 - k])); });
+    return sum;
+  }
+
+  static Stop play(Core& core, const DenseBatch& batch, const Sinks& out) {
+    const auto& m = static_cast<const State&>(core);
+    const size_t first = core.totals.rounds - m.window.first;
+    const Stop stop = play_dense<DiscountedEntropyRule>(core, batch, out);
+    if (stop.done == 0) return stop;
+    AnyShape(stop.done).each([&](auto at) FTRL_LAMBDA {
+      const auto log_of = [&](const double* masses) FTRL_LAMBDA {
+        return log(at.pad(at.get(masses + first), 1)) - m.log_mass;
+      };
+      const Vec lack =
+          m.discount * log_of(m.mass_before) - log_of(m.mass_after) + at.get(m.shift + first);
+      add_in_order(core.totals.stability,
+                   at.pad(lack * at.get(m.window.weights + first + 1) / m.schedule.scale, 0));
+    });
+    return stop;
+  }
+
+  static bool step(Core& core, const double* gradient, bool /*wants_action*/) {
+    double loss = 0;
+    return !ends_window(core) && play(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
+  }
+};
+
+/// Optimistic Hedge: the weights come from G + h, and the certificate pays for g - h alone.
+struct HintedEntropyRule : EntropyRule {
+  static constexpr RuleTraits kTraits{.hinted = true};
+
+  template <class S>
+  static FTRL_INLINE void place(S shape, const State& m, double eta, double least, auto&& x) {
+    move(shape, m, eta, least, x,
+         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
+  }
+  template <class S>
+  static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
+    const double least =
+        shape.minimum([&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
+    place(shape, m, m.totals.eta, least, Target{x});
+  }
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
+    if (overflows(m, totals)) return false;
+    const Extremes found = extremes(shape, [&](auto at) FTRL_LAMBDA {
+      const Vec miss = g(at) - at.get(m.hint);
+      const Vec hint = next_hint(at, g);
+      const Vec sum = adding(m.sum, g)(at);
+      at.set(m.hint, hint);
+      return Extremes{miss, miss, sum + hint};
+    });
+    const double range = highest(found.high) - lowest(found.low);
+    totals.optimistic = true;
+    totals.charged_eta = totals.eta;
+    totals.stability += 0.125 * totals.eta * range * range;
+    totals.eta = rate_at(m.schedule, totals.rounds + 1, 0);
+    place(shape, m, totals.eta, lowest(found.least), next);
+    return true;
+  }
+};
+
 }  // namespace
 
+const RuleKernels kHintedHedgeKernels = kernels_for<HintedEntropyRule>();
+const RuleKernels kDiscountedHedgeKernels{.play = exported<DiscountedEntropyRule::play>,
+                                          .step = exported<DiscountedEntropyRule::step>,
+                                          .write_action = exported<write_action_of<EntropyRule>>};
 const RuleKernels kHedgeKernels = kernels_for<EntropyRule>();
 const RuleKernels kConstantHedgeKernels = kernels_for<ConstantEntropyRule>();
 

@@ -15,7 +15,9 @@ struct FtlSettings {
   Domain domain = Reals();
   std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() { return {{"domain", &domain}, later_field("start", &start, std::nullopt)}; }
+  std::vector<Field> fields() {
+    return {{"domain", &domain}, later_field("start", &start, std::nullopt)};
+  }
 };
 
 class FtlAlgorithm final : public Algorithm, public Certifier {
@@ -61,6 +63,7 @@ FTL::FTL(std::size_t dim, Domain domain)
     : Learner(detail::SettingsOf(detail::kFTL, dim, detail::FtlSettings{std::move(domain)})) {}
 
 FTL::FTL(std::size_t dim, Domain domain, Coordinates start)
-    : Learner(detail::SettingsOf(detail::kFTL, dim, detail::FtlSettings{std::move(domain), std::move(start)})) {}
+    : Learner(detail::SettingsOf(detail::kFTL, dim,
+                                 detail::FtlSettings{std::move(domain), std::move(start)})) {}
 
 }  // namespace ftrl

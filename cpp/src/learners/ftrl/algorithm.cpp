@@ -13,6 +13,12 @@ namespace detail {
 namespace {
 
 std::unique_ptr<Algorithm> pick_algorithm(const FtrlSettings& settings, Layout& layout) {
+  if (usable_discount(settings.discount) < 1) {
+    require_combination(is<L2, Entropy>(settings.regularizer), "a discount in FTRL",
+                        name_of(settings.regularizer), "L2 or Entropy");
+    require_combination(is_constant(settings.eta) || is<Adaptive>(settings.eta),
+                        "a discount in FTRL", name_of(settings.eta), "a constant eta or Adaptive");
+  }
   const auto make = std::visit(
       Match{[&](const L2&) { return is<AdaGrad>(settings.eta) ? make_adagrad : make_l2; },
             [](const ElasticNet&) { return make_elastic_net; },
@@ -38,6 +44,7 @@ Regularized::Regularized(const FtrlSettings& chosen, Layout& layout, Core& core)
     : settings(chosen), core_(core), first_results_(layout.first_results) {
   core.sum = layout.add_state(layout.dim);
   if (is<Doubling>(settings.eta)) epochs_.emplace(layout, core);
+  if (settings.discount < 1) discount_.emplace(usable_discount(settings.discount), layout, core);
   if (!settings.average) return;
   action_sum_ = layout.add_state(layout.dim);
   played_rows_ = std::max<size_t>(kBlockEntries / layout.dim, 1);
@@ -47,6 +54,7 @@ Regularized::Regularized(const FtrlSettings& chosen, Layout& layout, Core& core)
 void Regularized::set_rate(const RateBasis& basis) {
   core_.schedule = make_schedule(settings.eta, basis, first_results_);
   if (epochs_) epochs_->set_first_rate(core_.schedule.scale);
+  if (discount_) discount_->divide_constant_rate();
 }
 
 Capabilities Regularized::capabilities() const {
@@ -60,15 +68,18 @@ Capabilities Regularized::capabilities() const {
 Stop Regularized::play_chunk(Batch& batch, const Chunk& chunk) {
   // A round ends by forming the next action, so it needs the rate of the round after it.
   if (batch.engine.has_callbacks) ask_for_rate(settings.eta, core_.totals.rounds + 2, core_);
-  return epochs_ || settings.average ? play_with_options(batch, chunk) : play_rounds(batch, chunk);
+  return epochs_ || discount_ || settings.average ? play_with_options(batch, chunk)
+                                                  : play_rounds(batch, chunk);
 }
 
 Stop Regularized::play_with_options(Batch& batch, const Chunk& given) {
-  const size_t epoch_rest = epochs_ ? epochs_->rounds_left() : SIZE_MAX;
+  size_t until_break = SIZE_MAX;  // the end of an epoch, or of a discount's window
+  if (epochs_) until_break = epochs_->rounds_left();
+  if (discount_) until_break = discount_->rounds_left();
   const bool needs_room = settings.average && given.out.actions == nullptr;
   const Chunk chunk{
       given.first,
-      std::min({given.count, epoch_rest, played_rows_}),
+      std::min({given.count, until_break, played_rows_}),
       {given.out.losses, needs_room ? played_ : given.out.actions, given.out.predictions}};
   const Stop stop = play_rounds(batch, chunk);
 
@@ -76,8 +87,9 @@ Stop Regularized::play_with_options(Batch& batch, const Chunk& given) {
   for (size_t r = 0; action_sum_ != nullptr && r < stop.done; ++r) {
     for (size_t i = 0; i < dim; ++i) action_sum_[i] += chunk.out.actions[r * dim + i];
   }
-  if (epochs_ && stop.done == epoch_rest) {
-    epochs_->begin_next();
+  if (stop.done == until_break) {
+    if (epochs_) epochs_->begin_next();
+    if (discount_) discount_->begin_next();
     batch.engine.resume();
   }
   return stop;
@@ -85,10 +97,15 @@ Stop Regularized::play_with_options(Batch& batch, const Chunk& given) {
 
 void Regularized::resume() {
   if (epochs_) epochs_->resume();
+  if (discount_) discount_->resume();
 }
 
 void Regularized::explain_refused_hint() const {
-  require_combination(is<L2>(settings.regularizer), "a hint", name_of(settings.regularizer), "L2");
+  require_combination(is<L2, Entropy>(settings.regularizer), "a hint",
+                      name_of(settings.regularizer), "L2 or Entropy");
+  require_combination(!discount_, "a hint", "a discount", "discount=1");
+  require_combination(is<L2>(settings.regularizer), "a hint under Entropy", name_of(settings.eta),
+                      "a constant eta, Tuned, InverseSqrt or Rates");
   require_combination(is<Adaptive>(settings.eta), "a hint", name_of(settings.eta),
                       "a constant eta, Tuned, InverseSqrt, Rates or Adaptive");
   require_bounded(settings.domain, "a hint under Adaptive", "a constant eta");
@@ -104,7 +121,16 @@ const double* Regularized::total_sum(QueryScratch& scratch) const {
 std::vector<double> Regularized::gradient_sum() const {
   QueryScratch scratch;
   const double* sum = total_sum(scratch);
-  return {sum, sum + core_.region.dim};
+  std::vector<double> shown(sum, sum + core_.region.dim);
+  if (discount_) std::ranges::for_each(shown, [w = weight()](double& entry) { entry /= w; });
+  return shown;
+}
+
+Totals Regularized::shown_totals(Totals totals) const {
+  if (!discount_) return totals;
+  totals.squares /= weight() * weight();
+  totals.eta = is_constant(settings.eta) ? core_.schedule.scale : totals.eta * weight();
+  return totals;
 }
 
 std::vector<double> Regularized::average_action() const {
@@ -118,9 +144,9 @@ std::vector<double> Regularized::average_action() const {
 }  // namespace detail
 
 FTRL::FTRL(std::size_t dim, Domain domain, FTRLOptions options)
-    : Learner(detail::SettingsOf(
-          detail::kFTRL, dim,
-          detail::FtrlSettings{std::move(domain), std::move(options.eta),
-                               std::move(options.regularizer), options.average})) {}
+    : Learner(detail::SettingsOf(detail::kFTRL, dim,
+                                 detail::FtrlSettings{std::move(domain), std::move(options.eta),
+                                                      std::move(options.regularizer),
+                                                      options.average, options.discount})) {}
 
 }  // namespace ftrl

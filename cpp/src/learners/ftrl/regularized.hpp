@@ -1,8 +1,9 @@
 // What the algorithms of the class FTRL share, whatever their regulariser: the sum G, the rate, and
-// the options Doubling and `average`.
+// the options Doubling, `average` and `discount`.
 #pragma once
 
 #include "engine/algorithm.hpp"
+#include "learners/ftrl/discount.hpp"
 #include "learners/ftrl/doubling.hpp"
 #include "parts/rates.hpp"
 
@@ -13,10 +14,14 @@ struct FtrlSettings {
   Rate eta = Adaptive();
   Regularizer regularizer = L2();
   bool average = false;
+  double discount = 1;
 
   std::vector<Field> fields() {
-    return {
-        {"domain", &domain}, {"eta", &eta}, {"regularizer", &regularizer}, {"average", &average}};
+    return {{"domain", &domain},
+            {"eta", &eta},
+            {"regularizer", &regularizer},
+            {"average", &average},
+            later_field("discount", &discount, 1)};
   }
 };
 
@@ -28,6 +33,7 @@ class Regularized : public Algorithm, public Certifier {
   Stop play_chunk(Batch& batch, const Chunk& chunk) final;
   void resume() override;
   void explain_refused_hint() const override;
+  [[nodiscard]] Totals shown_totals(Totals totals) const final;
   [[nodiscard]] std::vector<double> gradient_sum() const final;
   [[nodiscard]] std::vector<double> average_action() const final;
 
@@ -43,6 +49,12 @@ class Regularized : public Algorithm, public Certifier {
   void set_rate(const RateBasis& basis);
   /// Those of every FTRL.
   [[nodiscard]] Capabilities capabilities() const;
+  /// Whether the rate is known in advance, and no option stands in the way of hints.
+  [[nodiscard]] bool takes_hints_at_preset_rate() const {
+    return (is_sequence(settings.eta) || is<Tuned>(settings.eta)) && !discount_;
+  }
+  /// What the sums of a discounted learner are too large by. Otherwise it is 1.
+  [[nodiscard]] double weight() const { return weight_after(core_, core_.totals.rounds); }
   /// `play_chunk`, inside the work for the options.
   virtual Stop play_rounds(Batch& batch, const Chunk& chunk) { return batch.play(chunk); }
 
@@ -52,9 +64,19 @@ class Regularized : public Algorithm, public Certifier {
   template <class Bias>
   Certificate certify_linear(Point u, QueryScratch& scratch, Bias&& bias) const {
     const double loss = comparator_loss(core_, total_sum(scratch), u);
-    const double eta = epochs_ ? std::max(1 / epochs_->sum_of_inverse_rates(), kLeastDouble)
-                               : last_rate(core_, loss);
-    return {core_.totals.linear - loss, (eta < kInfinity ? bias(eta) : 0) + core_.totals.stability};
+    const double regret = (core_.totals.linear - loss) / weight();
+    const auto bound_at = [&](double eta) {
+      eta *= weight();
+      return (eta < kInfinity ? bias(eta) : 0) + core_.totals.stability / weight();
+    };
+    if (epochs_)
+      return {regret, bound_at(std::max(1 / epochs_->sum_of_inverse_rates(), kLeastDouble))};
+    const double bound = bound_at(last_rate(core_, loss));
+    // A gradient whose square underflows passes for zero, and lets the bound fade. The next rate
+    // gives a bound that covers it.
+    if (discount_ && is<L2>(settings.regularizer) && regret - bound > 1e-9 * std::abs(regret))
+      return {regret, bound_at(std::max(core_.totals.eta, kLeastDouble))};
+    return {regret, bound};
   }
 
   Core& core_;
@@ -64,6 +86,7 @@ class Regularized : public Algorithm, public Certifier {
 
   FirstResults& first_results_;
   std::optional<Epochs> epochs_;
+  std::optional<Discount> discount_;
   double* action_sum_ = nullptr;
   double* played_ = nullptr;  // scratch for the actions of a chunk, to be added to their sum
   size_t played_rows_ = SIZE_MAX;

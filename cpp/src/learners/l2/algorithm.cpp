@@ -30,8 +30,9 @@ class L2Algorithm final : public Regularized {
     closed_form_ = has_closed_form(state, layout.geometry);
     state.may_diverge = !closed_form_ || !layout.geometry.bounded();
     if (closed_form_) layout.add_row_scratch(spare_);
-    takes_hints_ = is_sequence(settings.eta) || is<Tuned>(settings.eta) ||
-                   (is<Adaptive>(settings.eta) && is_bounded(settings.domain));
+    takes_hints_ =
+        takes_hints_at_preset_rate() ||
+        (is<Adaptive>(settings.eta) && is_bounded(settings.domain) && settings.discount == 1);
     if (takes_hints_) state.hint = layout.store.add_hint(layout.dim);
   }
 

@@ -6,13 +6,13 @@
 #include <utility>
 
 #include "engine/engine.hpp"
+#include "learners/ftrl/discount.hpp"
 #include "learners/l2/fused.hpp"
 #include "support/os.hpp"
 
 namespace ftrl::detail {
 namespace {
 
-constexpr size_t kMostRows = 256;
 constexpr size_t kWideRows = 32;  // per block, where a row has several blocks of columns
 constexpr size_t kPitch = kMostRows + kPadding;
 using Sums = std::array<double, kSumsPerRow * kPitch>;
@@ -162,7 +162,8 @@ Stop play_blocks(Core& core, DenseRows rows, Sinks out, double* spare, Batch& ba
 
     if (!(core.totals.squares - squares_before < kMaxSquares / 2)) {
       for (size_t r = 0; r < block.count; ++r) {
-        if (!(sums[r] <= kMaxSquares)) return {done + r, Fault::kBadRow};
+        const double weight = weight_after(core, core.totals.rounds - block.count + r);
+        if (!(sums[r] <= kMaxSquares * weight * weight)) return {done + r, Fault::kBadRow};
       }
     }
     if (!std::isfinite(std::abs(core.totals.loss) + std::abs(core.totals.linear))) {

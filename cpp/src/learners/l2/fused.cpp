@@ -68,7 +68,7 @@ struct RowGroup {
 
 template <class Kind, class T, class S>
 [[gnu::noinline]] void measure_tile(const Core& core, const Tile& tile, S shape, const double* eta,
-                                    RowSums out) {
+                                    RowSums out, auto weights) {
   constexpr size_t kEnd = Kind::kEnd;
   const Kind kind(core, tile.first);
   const size_t dim = core.region.dim;
@@ -79,6 +79,7 @@ template <class Kind, class T, class S>
   const T* row = static_cast<const T*>(tile.rows) + tile.first;
   Held<S::kVectors> held{core.sum + tile.first};
   const T* next_tile = row + tile.width;
+  size_t taken = 0;
 
   // Rows taken together share the loop, and each load and store of G.
   const auto next_rows = [&]<size_t Rows>(RowGroup<Rows, kEnd> zeros) FTRL_LAMBDA {
@@ -86,12 +87,14 @@ template <class Kind, class T, class S>
     if constexpr (Kind::kUsesRate) {
       unrolled<Rows>([&](size_t k) FTRL_LAMBDA { rate[k] = splat(*eta++); });
     }
+    Vec weight[Rows];
+    unrolled<Rows>([&](size_t k) FTRL_LAMBDA { weight[k] = splat(weights[taken++]); });
     const auto add = [&](auto at, RowGroup<Rows, kEnd>& into) FTRL_LAMBDA {
       Vec sum = held.get(at.i);
       unrolled<Rows>([&](size_t k) FTRL_LAMBDA {
         prefetch(fetch.at);
         fetch.at += fetch.step;
-        const Vec g = at.read(row + k * dim);
+        const Vec g = weight[k] * at.read(row + k * dim);
         kind.add(at, g, sum, rate[k], into.row[k]);
         sum += g;
       });
@@ -141,11 +144,13 @@ template <class Kind, class T, class S>
 void measure(const Core& core, const Tile& tile, Pass pass, const double* eta, RowSums out) {
   const auto with = [&]<class Kind>(Type<Kind>) {
     with_shape<kHeldVectors>(tile.width, [&](auto shape) {
-      if (tile.is_float) {
-        measure_tile<Kind, float>(core, tile, shape, eta, out);
-      } else {
-        measure_tile<Kind, double>(core, tile, shape, eta, out);
-      }
+      with_weights(core, core.totals.rounds, [&](auto weights) {
+        if (tile.is_float) {
+          measure_tile<Kind, float>(core, tile, shape, eta, out, weights);
+        } else {
+          measure_tile<Kind, double>(core, tile, shape, eta, out, weights);
+        }
+      });
     });
   };
   if (pass == Pass::kSquares) {
@@ -185,6 +190,9 @@ void rates(const Core& core, const double* squares, size_t count, double* eta, F
     for (size_t r = 0; r <= count; r += kLanes, round += static_cast<double>(kLanes)) {
       store(eta + r, inverse_sqrt_rate(schedule.scale, round));
     }
+  } else if (is_discounted(core)) {
+    const double* factors = schedule.table + (core.totals.rounds - schedule.first);
+    for (size_t r = 0; r <= count; r += kLanes) store(eta + r, schedule.scale * load(factors + r));
   } else {
     for (size_t r = 0; r <= count; ++r) eta[r] = rate_at(schedule, next_round + r, 0);
   }
@@ -193,16 +201,18 @@ void rates(const Core& core, const double* squares, size_t count, double* eta, F
 
 void add_to_totals(Core& core, RowSums sums, size_t count, double* eta, double* losses,
                    Fetch fetch) {
-  core.totals.charged_eta = eta[count - 1];
+  set_charged_rate(core, sums.data, eta, count);
   core.totals.eta = eta[count];
   RunningTotals running(core, is_radial(core), core.at_origin);
-  AnyShape(count).each([&](auto at) FTRL_LAMBDA {
-    const auto sum = [&](size_t k)
-                         FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
-    fetch_for_rows(fetch);
-    Vec steps = at.pad(at.get(eta), 1);
-    at.write(losses, running.add(sum, steps));
-    at.set(eta, steps);
+  with_weights(core, core.totals.rounds, [&](auto weights) FTRL_LAMBDA {
+    AnyShape(count).each([&](auto at) FTRL_LAMBDA {
+      const auto sum = [&](size_t k)
+                           FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
+      fetch_for_rows(fetch);
+      Vec steps = at.pad(at.get(eta), 1);
+      at.write(losses, running.add(sum, steps, weights, at.i));
+      at.set(eta, steps);
+    });
   });
   running.close(core.totals, count, sums.data[2 * sums.pitch + count - 1]);
 }
@@ -214,11 +224,15 @@ void round_per_lane(Core& core, const Tile& tile, double* squares, double* eta, 
   }
   if (core.schedule.kind != RateKind::kSolo) rates(core, nullptr, tile.count, eta, {});
   const auto play = [&](const auto* rows) {
-    if (is_radial(core)) {
-      play_round_per_lane<RadialSums<true>, Dim>(core, rows, tile.count, squares, eta, losses);
-    } else {
-      play_round_per_lane<ClippedSums<true, 1>, Dim>(core, rows, tile.count, squares, eta, losses);
-    }
+    with_weights(core, core.totals.rounds, [&](auto weights) {
+      if (is_radial(core)) {
+        play_round_per_lane<RadialSums<true>, Dim>(core, rows, tile.count, squares, eta, losses,
+                                                   weights);
+      } else {
+        play_round_per_lane<ClippedSums<true, 1>, Dim>(core, rows, tile.count, squares, eta, losses,
+                                                       weights);
+      }
+    });
   };
   tile.is_float ? play(static_cast<const float*>(tile.rows))
                 : play(static_cast<const double*>(tile.rows));
@@ -230,12 +244,16 @@ void replay_rows(const Core& core, const Tile& tile, const double* steps, double
   const Region region = core.region;
   const Spread start = core.start;
   const T* row = static_cast<const T*>(tile.rows);
+  const double* weights = is_discounted(core)
+                              ? RowWeights<true>(core, core.totals.rounds - tile.count).weights
+                              : nullptr;
   with_shape<kHeldVectors>(region.dim, [&]<class S>(S shape) {
     Held<S::kVectors> held{sum};
     for (size_t r = 0; r < tile.count; ++r, row += region.dim, actions += region.dim) {
+      const double weight = weights == nullptr ? 1 : weights[r];
       shape.each([&](auto at) FTRL_LAMBDA {
         at.write(actions, stepped(at, region, start, steps[r], held.get(at.i)));
-        held.set(at.i, held.get(at.i) + at.read(row));
+        held.set(at.i, held.get(at.i) + weight * at.read(row));
       });
     }
   });
@@ -250,13 +268,14 @@ template <class Kind, class S>
 [[gnu::noinline]] Fault play_round(Core& core, S shape, const double* gradient, bool wants_action,
                                    double* loss) {
   constexpr size_t kEnd = Kind::kEnd;
+  const double weight = is_discounted(core) ? next_weight(core, core.totals) : 1;
   double* sum = core.sum;
   double found[kSumsPerRow] = {};
   const auto add_block = [&](size_t first, auto block) FTRL_LAMBDA {
     const Kind kind(core, first);
     const Vec eta = splat(core.totals.eta);
     const auto sums = block.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_LAMBDA {
-      kind.add(at, at.read(gradient + first), at.get(sum + first), eta, into);
+      kind.add(at, weight * at.read(gradient + first), at.get(sum + first), eta, into);
     });
     unrolled<kEnd>([&](size_t k)
                        FTRL_LAMBDA { found[k] = first == 0 ? sums[k] : found[k] + sums[k]; });
@@ -269,7 +288,7 @@ template <class Kind, class S>
                                [&](auto block) FTRL_LAMBDA { add_block(first, block); });
     }
   }
-  if (!(found[0] <= kMaxSquares)) return Fault::kBadRow;
+  if (!(found[0] <= kMaxSquares * weight * weight)) return Fault::kBadRow;
 
   Totals totals = core.totals;
   Round round{found[1], core.at_origin ? found[1] : found[2], found[0]};
@@ -278,6 +297,7 @@ template <class Kind, class S>
     round.loss = core.at_origin ? round.linear : round.linear + found[3];
     set_norm(totals, found[2]);
   }
+  if (is_discounted(core)) round.loss *= *RowWeights<true>(core, totals.rounds).inverses;
   count_round(totals, round);
   charge_lazy_round(core, totals, round.squares);
   if (overflows(core, totals)) return Fault::kOverflow;
@@ -290,7 +310,7 @@ template <class Kind, class S>
   const Spread start = core.start;
   double* action = core.action;
   shape.each([&](auto at) FTRL_LAMBDA {
-    const Vec next = at.get(sum) + at.read(gradient);
+    const Vec next = at.get(sum) + weight * at.read(gradient);
     at.set(sum, next);
     if (wants_action) at.set(action, stepped(at, region, start, step, next));
   });
@@ -309,7 +329,7 @@ Fault round(Core& core, const double* gradient, bool wants_action, double* loss)
 
 bool fused_step(Core& core, const double* gradient, bool wants_action) {
   double loss = 0;
-  return round(core, gradient, wants_action, &loss) == Fault::kNone;
+  return !ends_window(core) && round(core, gradient, wants_action, &loss) == Fault::kNone;
 }
 
 const FusedKernels kFusedKernels{kLanes,

@@ -23,6 +23,7 @@ struct Tile {
 /// A row's sums are taken over blocks of this many columns, and the blocks are added from left to
 /// right. Threads share out whole blocks, so their number cannot change a bit.
 constexpr size_t kBlockColumns = 1024;
+constexpr size_t kMostRows = 256;  // in a block
 
 /// Sum k of row r is data[k * pitch + r], for k < kSumsPerRow. Sum 0 is |g|^2.
 struct RowSums {
@@ -38,7 +39,8 @@ enum class Pass : std::uint8_t {
 };
 
 /// Gradient rounds in closed form, which never store the action. A block of rows goes through
-/// `measure`, `rates` and `add_to_totals`; `round` gives the same bits.
+/// `measure`, `rates` and `add_to_totals`; `round` gives the same bits. Under a discount, all
+/// sums are those of the weighted rows.
 struct FusedKernels {
   size_t lanes;
   /// On a box it reads eta[r], the rate of row r.
@@ -49,7 +51,8 @@ struct FusedKernels {
   void (*add_to_totals)(Core&, RowSums, size_t count, double* eta, double* losses, Fetch per_row);
   /// Those three in one, for a core at the origin, with dim <= lanes / 2 and whole vectors of rows.
   void (*round_per_lane)(Core&, const Tile&, double* squares, double* eta, double* losses);
-  /// Writes the actions that a tile's rounds played, advancing `sum`, a copy of G from before.
+  /// Writes the actions that the rounds just counted played, advancing `sum`, a copy of G from
+  /// before.
   void (*replay)(const Core&, const Tile&, const double* steps, double* sum, double* actions);
   /// One round, checked before anything changes.
   Fault (*round)(Core&, const double* gradient, bool wants_action, double* loss);

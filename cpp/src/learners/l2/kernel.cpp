@@ -9,7 +9,7 @@ namespace {
 
 struct ClosedFormRule {
   using State = Core;
-  static constexpr RuleTraits kTraits{.unrolled = true};
+  static constexpr RuleTraits kTraits{.discounts = true, .unrolled = true};
 
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x, Sum&& sum) {
@@ -44,7 +44,7 @@ struct ClosedFormRule {
 /// x = Proj(x0 - eta G).
 struct ProjectedRule {
   using State = Core;
-  static constexpr RuleTraits kTraits{};
+  static constexpr RuleTraits kTraits{.discounts = true};
 
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x, Sum&& sum) {
@@ -117,6 +117,7 @@ struct HintedRule {
 
 struct SparseClosedForm {
   using State = Core;
+  static constexpr bool kDiscounts = true;
 
   template <bool ForLearning>
   static FTRL_INLINE Round measure(const State& m, const Totals& totals, const SparseRow& row) {

@@ -18,6 +18,7 @@ const char* obstacle(const Engine& engine) {
   if (&engine.settings->family != &kFTRL) return "it is not L2 FTRL";
   const FtrlSettings& s = ftrl_in(engine).settings;
   if (!std::holds_alternative<L2>(s.regularizer)) return "its regulariser is not L2";
+  if (s.discount < 1) return "it has a discount";
   if (std::holds_alternative<Doubling>(s.eta)) return "Doubling restarts its sum at every epoch";
   if (std::holds_alternative<AdaGrad>(s.eta))
     return "AdaGrad has a rate for each coordinate, which (t, G, S) does not give";

@@ -66,9 +66,9 @@ class RunningSum {
     unrolled<Dim / 2>([&](size_t k) FTRL_LAMBDA { pairs_[k] = load_pair(sum + 2 * k); });
   }
   template <class T>
-  FTRL_INLINE void add(const T* row) {
-    unrolled<Dim / 2>([&](size_t k) FTRL_LAMBDA { pairs_[k] += load_pair(row + 2 * k); });
-    if constexpr (Dim % 2 == 1) odd_ += static_cast<double>(row[Dim - 1]);
+  FTRL_INLINE void add(const T* row, double weight) {
+    unrolled<Dim / 2>([&](size_t k) FTRL_LAMBDA { pairs_[k] += weight * load_pair(row + 2 * k); });
+    if constexpr (Dim % 2 == 1) odd_ += weight * static_cast<double>(row[Dim - 1]);
   }
   FTRL_INLINE void write(double* to) const {
     unrolled<Dim / 2>([&](size_t k)
@@ -84,11 +84,12 @@ class RunningSum {
 /// See FusedKernels::round_per_lane.
 template <class Kind, size_t Dim, class T>
 [[gnu::noinline]] void play_round_per_lane(Core& core, const T* rows, size_t count, double* squares,
-                                           double* eta, double* losses) {
+                                           double* eta, double* losses, auto weights) {
   // A load that spans several recent stores waits for them, so the running sums go well ahead.
   constexpr size_t kLead = 2 * kLanes;
   constexpr size_t kRing = 2 * kLead;
   alignas(Vec) double before[kRing * Dim];  // G before each of the latest rows
+  alignas(Vec) double played[kMostRows];    // the rates
   const Kind kind(core, 0);
   const bool solo = core.schedule.kind == RateKind::kSolo;
   const double scale = core.schedule.scale;
@@ -97,19 +98,23 @@ template <class Kind, size_t Dim, class T>
   double rate_sum = core.totals.rate_sum;
   RunningTotals running(core, !Kind::kUsesRate, true);
   Sums<Kind::kEnd> sums{};
-  Vec rates{};
+  const auto columns_at = [&](size_t r) FTRL_LAMBDA {
+    Columns<Dim> g(rows + r * Dim);
+    unrolled<Dim>([&](size_t i) FTRL_LAMBDA { g.at[i] = weights.weigh_lanes(r, g.at[i]); });
+    return g;
+  };
   for (size_t lead = 0; lead < count + kLead; lead += kLanes) {
     if (lead < count) {
       const T* group = rows + lead * Dim;
       unrolled<Dim>([&](size_t k)
                         FTRL_LAMBDA { prefetch(address_of(group + k * kLanes) + kPrefetchBytes); });
-      const Columns<Dim> g(group);
+      const Columns<Dim> g = columns_at(lead);
       store(squares + lead, sum_columns<Dim, 1>([&](size_t i, Sums<1>& into) FTRL_LAMBDA {
                               into.add(0, g.at[i], g.at[i]);
                             }).part[0]);
       unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
         sum.write(before + (lead % kRing + k) * Dim);
-        sum.add(group + k * Dim);
+        sum.add(group + k * Dim, weights[lead + k]);
       });
       if (solo) {
         unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
@@ -120,9 +125,9 @@ template <class Kind, size_t Dim, class T>
     }
     if (lead < kLead) continue;
     const size_t r = lead - kLead;
-    rates = solo ? solo_rate(splat(scale), load(eta + r)) : load(eta + r);
+    Vec rates = solo ? solo_rate(splat(scale), load(eta + r)) : load(eta + r);
     if (r == 0) rates = blend(first_lanes(1), splat(first_rate), rates);
-    const Columns<Dim> g(rows + r * Dim);
+    const Columns<Dim> g = columns_at(r);
     const Columns<Dim> past(before + r % kRing * Dim);
     sums = sum_columns<Dim, Kind::kEnd>([&](size_t i, Sums<Kind::kEnd>& into) FTRL_LAMBDA {
       kind.add(Whole<true>{0}, g.at[i], past.at[i], rates, into);
@@ -132,11 +137,12 @@ template <class Kind, size_t Dim, class T>
                           [&](size_t k) FTRL_LAMBDA {
                             return k == 0 ? load(squares + r) : sums.part[k % Kind::kEnd];
                           },
-                          steps));
+                          steps, weights, r));
+    store(played + r, rates);
     store(eta + r, steps);
   }
   sum.write(core.sum);
-  core.totals.charged_eta = rates[kLanes - 1];
+  set_charged_rate(core, squares, played, count);
   core.totals.eta = solo ? solo_rate(scale, rate_sum) : eta[count];
   running.close(core.totals, count, sums.part[Kind::kEnd - 1][kLanes - 1]);
 }

@@ -9,6 +9,34 @@ inline Spread from_column(Spread s, size_t first) {
   return {s.data + (first & s.mask), s.mask, s.first};
 }
 
+/// The weights of the rounds that follow `rounds` others; without `Weighted`, none.
+template <bool Weighted>
+struct RowWeights {
+  const double *weights = nullptr, *inverses = nullptr;
+  FTRL_INLINE RowWeights(const Core& core, std::uint64_t rounds) {
+    if constexpr (Weighted) {
+      weights = core.window.weights + (rounds - core.window.first);
+      inverses = core.window.inverses + (rounds - core.window.first);
+    }
+  }
+  /// The compiler drops a product with the constant 1.
+  FTRL_INLINE double operator[](size_t r) const { return Weighted ? weights[r] : 1; }
+  /// Lane k of `v` belongs to round r + k.
+  FTRL_INLINE Vec weigh_lanes(size_t r, Vec v) const {
+    return Weighted ? load(weights + r) * v : v;
+  }
+  /// The losses that rounds suffered, from those of their weighted gradients.
+  FTRL_INLINE Vec unweigh_lanes(size_t r, Vec v) const {
+    return Weighted ? load(inverses + r) * v : v;
+  }
+};
+
+template <class Body>
+FTRL_INLINE auto with_weights(const Core& core, std::uint64_t rounds, Body&& body) {
+  return is_discounted(core) ? body(RowWeights<true>(core, rounds))
+                             : body(RowWeights<false>(core, rounds));
+}
+
 // Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
 
 struct SquareSums {
@@ -64,6 +92,13 @@ struct ClippedSums {
   }
 };
 
+/// As `charge_lazy_round` leaves it after these rounds.
+FTRL_INLINE void set_charged_rate(Core& core, const double* squares, const double* eta,
+                                  size_t count) {
+  while (is_discounted(core) && count > 0 && squares[count - 1] == 0) --count;
+  if (count > 0) core.totals.charged_eta = eta[count - 1];
+}
+
 /// Adds rounds to the totals in order, a vector at a time. Lanes past the last round have sums of
 /// 0.
 class RunningTotals {
@@ -78,9 +113,10 @@ class RunningTotals {
         losses_{core.totals.loss, core.totals.linear},
         certificate_{core.totals.squares, core.totals.stability} {}
 
-  /// sum(k) is sum k of the rounds. Returns their losses, and turns their rates into step sizes.
+  /// sum(k) is sum k of the rounds from r on. Returns their losses, and turns their rates into step
+  /// sizes.
   template <class Sum>
-  FTRL_INLINE Vec add(Sum&& sum, Vec& step) {
+  FTRL_INLINE Vec add(Sum&& sum, Vec& step, auto weights, size_t r) {
     add_in_order(certificate_, sum(0), stability_term(step, sum(0), diameter_));
     Vec loss = sum(1);
     Vec linear = at_origin_ ? loss : sum(2);
@@ -92,6 +128,7 @@ class RunningTotals {
       linear = 0.0 - step * loss;
       loss = at_origin_ ? linear : linear + sum(3);
     }
+    loss = weights.unweigh_lanes(r, loss);
     add_in_order(losses_, loss, linear);
     return loss;
   }

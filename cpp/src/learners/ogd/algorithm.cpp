@@ -19,7 +19,9 @@ struct OgdSettings {
   Rate eta = Adaptive();
   std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() { return {{"domain", &domain}, {"eta", &eta}, later_field("start", &start, std::nullopt)}; }
+  std::vector<Field> fields() {
+    return {{"domain", &domain}, {"eta", &eta}, later_field("start", &start, std::nullopt)};
+  }
 };
 
 class OgdAlgorithm final : public Algorithm, public Certifier {
@@ -95,6 +97,8 @@ OGD::OGD(std::size_t dim, Domain domain, Rate eta)
                                  detail::OgdSettings{std::move(domain), std::move(eta)})) {}
 
 OGD::OGD(std::size_t dim, Domain domain, Rate eta, Coordinates start)
-    : Learner(detail::SettingsOf(detail::kOGD, dim, detail::OgdSettings{std::move(domain), std::move(eta), std::move(start)})) {}
+    : Learner(detail::SettingsOf(
+          detail::kOGD, dim,
+          detail::OgdSettings{std::move(domain), std::move(eta), std::move(start)})) {}
 
 }  // namespace ftrl

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/layout.hpp"
+#include "simd/dispatch.hpp"
+
+namespace ftrl::detail {
+
+/// The weight of the round that follows `rounds` others, which must lie in the core's window.
+inline double weight_after(const Core& core, std::uint64_t rounds) {
+  return core.window.weights == nullptr ? 1 : core.window.weights[rounds - core.window.first];
+}
+
+/// Forgetting. To multiply every sum by gamma after each round would take O(dim). So each gradient
+/// is given a weight, 1 / gamma times the one before, and a constant rate is divided by it. The
+/// sums are then the true ones times the next round's weight, and the plain proof holds for them.
+///
+/// At the end of each period they are scaled back, before they can overflow. Kernels read the
+/// weights of a window of rounds from a table. Neither depends on how a stream is cut.
+class Discount {
+ public:
+  static constexpr size_t kLongestWindow = 1024;
+
+  Discount(double gamma, Layout& layout, Core& core) : core_(core), store_(layout.store) {
+    // The period is part of the saved format. Within it, |G| stays below 1e100 * 2^170.
+    const size_t long_enough = std::max(layout.dim, kLongestWindow);
+    for (double kept = gamma * gamma;
+         period_ < long_enough && kept >= 0x1p-169 * static_cast<double>(period_); kept *= kept) {
+      period_ *= 2;
+    }
+    window_ = std::min<size_t>(period_, kLongestWindow);
+    for (double** table : {&growth_, &shrinkage_, &weights_, &inverses_})
+      *table = layout.add_scratch(window_ + 1);
+    for (size_t k = 0; k <= window_; ++k) {
+      growth_[k] = k == 0 ? 1 : growth_[k - 1] / gamma;
+      shrinkage_[k] = 1 / growth_[k];
+    }
+    core.window = {weights_, inverses_, 0, 0};
+    resume();
+  }
+
+  /// An adaptive rate falls by itself as the weights grow.
+  void divide_constant_rate() {
+    Schedule& schedule = core_.schedule;
+    if (schedule.kind == RateKind::kConstant)
+      schedule = {RateKind::kTable, schedule.scale, inverses_, window_ + 1};
+  }
+
+  [[nodiscard]] size_t rounds_left() const { return core_.window.end - core_.totals.rounds; }
+
+  /// Opens the window of the next round.
+  void resume() {
+    const std::uint64_t first = core_.totals.rounds / window_ * window_;
+    core_.window.first = core_.schedule.first = first;
+    core_.window.end = first + window_;
+    if (first % period_ == filled_for_) return;
+    filled_for_ = first % period_;
+    const std::uint64_t windows = filled_for_ / window_;
+    const double weight = std::pow(growth_[window_], static_cast<double>(windows));
+    const double inverse = 1 / weight;
+    std::transform(growth_, growth_ + window_ + 1, weights_, [=](double w) { return w * weight; });
+    std::transform(shrinkage_, shrinkage_ + window_ + 1, inverses_,
+                   [=](double w) { return w * inverse; });
+  }
+
+  /// After the last round of a window.
+  void begin_next() {
+    if (core_.totals.rounds % period_ == 0) scale_back(inverses_[window_]);
+    resume();
+    Totals& totals = core_.totals;
+    totals.eta = common_kernels().rate(core_.schedule, totals.rounds + 1, totals.rate_sum);
+  }
+
+ private:
+  void scale_back(double factor) {
+    const auto faded = [=](double sum) {
+      // A subnormal number might never reach 0, and would slow every round.
+      return std::abs(sum * factor) < std::numeric_limits<double>::min() ? 0 : sum * factor;
+    };
+    store_.touched().each_run([&](size_t first, size_t end) {
+      std::transform(core_.sum + first, core_.sum + end, core_.sum + first, faded);
+    });
+    Totals& totals = core_.totals;
+    for (double* sum : {&totals.linear, &totals.stability}) *sum = faded(*sum);
+    for (double* squares : {&totals.squares, &totals.norm, &totals.norm_low, &totals.norm_error})
+      *squares = faded(*squares * factor);
+    const bool sums_gaps = core_.schedule.kind == RateKind::kAdaHedge;
+    totals.rate_sum = sums_gaps ? totals.stability : totals.squares;
+    totals.charged_eta /= factor;
+  }
+
+  Core& core_;
+  const StateStore& store_;
+  std::uint64_t period_ = 1;
+  size_t window_;
+  double *growth_, *shrinkage_;  // gamma^-k and gamma^k
+  double *weights_, *inverses_;
+  std::uint64_t filled_for_ = UINT64_MAX;  // the place in a period that those two start from
+};
+
+}  // namespace ftrl::detail
