@@ -78,7 +78,7 @@ INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/python -Ccmake.define.F
 	-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 
 .venv/ftrl: .venv/group-build CMakeLists.txt cpp/src/learners/CMakeLists.txt $(filter cpp/%,$(CPP)) \
-		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_learners python/ftrl/_tables
+		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners python/ftrl/_tables
 	$(INSTALL) --editable .
 	touch $@
 

@@ -10,9 +10,7 @@ RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
     : engine_(engine),
       certifier_(engine.certifier()),
       comparator_(comparator),
-      best_(Buffer::scratch(
-          engine.dim() +
-          (certifier_.covers_intercept() && certifier_.measures_true_losses() ? 1 : 0))),
+      best_(Buffer::scratch(engine.dim() + (certifier_.finds_best_intercept() ? 1 : 0))),
       scratch_{Buffer::scratch(engine.dim()), {}} {
   if (!comparator) return;
   if (!certifier_.covers_intercept()) {
@@ -84,10 +82,9 @@ bool has_linearised_losses(const Engine& engine) {
   const Core& core = engine.core;
   const Totals& totals = core.totals;
   if (engine.binding.can.losses == 0 || totals.rounds == 0) return false;
-  if (engine.certifier().measures_true_losses()) return false;
+  if (const auto known = engine.certifier().took_tangents()) return *known;
   if (engine.has_learned) return *engine.has_learned;
   if (!engine.binding.can.gradients) return true;
-  if (core.window.weights != nullptr) return false;  // a discount leaves no way to tell
   // A checkpoint has no flag for it. But on gradients alone, loss = linear + <G, p> up to rounding.
   const std::vector<double> sum = engine.algorithm->gradient_sum();
   const double at_anchor = sum_over(sum, [&](size_t i) { return sum[i] * at(core.anchor, i); });

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <span>
 
 #include "ftrl/trace.hpp"
@@ -34,9 +35,11 @@ class Certifier {
   [[nodiscard]] virtual Certificate certify(Point u, QueryScratch& scratch) const = 0;
   /// Whether a comparator may have one more entry, an intercept, at its end.
   [[nodiscard]] virtual bool covers_intercept() const { return false; }
-  /// Whether the regret after `learn` is that of the losses themselves, and not of their tangents.
-  /// `best_action` then writes any intercept too.
-  [[nodiscard]] virtual bool measures_true_losses() const { return false; }
+  /// Whether `best_action` writes one too.
+  [[nodiscard]] virtual bool finds_best_intercept() const { return false; }
+  /// Whether its regret is that of tangents to its losses. If it does not say, the engine finds
+  /// out.
+  [[nodiscard]] virtual std::optional<bool> took_tangents() const { return std::nullopt; }
   /// The most by which the bound multiplies a gradient's square, if the schedule does not say.
   [[nodiscard]] virtual double largest_rate() const { return 0; }
 

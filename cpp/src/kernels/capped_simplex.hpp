@@ -60,6 +60,20 @@ FTRL_INLINE double marginal_entry(size_t dim, double cap, const double* x, doubl
   return entry_of_rank(dim, filled < dim ? filled : dim - 1, x, work);
 }
 
+/// By Kahan's method: many equal entries would all round the same way.
+template <class Value>
+FTRL_INLINE double compensated_sum(AnyShape shape, Value&& value) {
+  Vec sum{};
+  Vec excess{};
+  shape.each([&](auto at) FTRL_LAMBDA {
+    const Vec term = value(at) - excess;
+    const Vec next = sum + term;
+    excess = (next - sum) - term;
+    sum = next;
+  });
+  return total(sum - excess);
+}
+
 /// x = clip(x - marginal + lift, 0, cap), with the lift that makes the sum 1. The lift lies in
 /// [0, cap], so no digits are lost however large x is.
 ///
@@ -80,11 +94,10 @@ FTRL_INLINE double marginal_entry(size_t dim, double cap, const double* x, doubl
   for (bool settled = false; open > 0;) {
     const AnyShape shape(open);
     lift += correction;
-    const auto lifted = [&](auto at) FTRL_LAMBDA { return at.get(work) + lift; };
-    const auto count = static_cast<double>(open);
-    const double mean = (1 - static_cast<double>(full) * cap) / count;
-    correction =
-        shape.sum([&](auto at) FTRL_LAMBDA { return at.pad(mean - lifted(at), 0); }) / count;
+    const auto lifted = [&](auto at) FTRL_LAMBDA { return at.pad(at.get(work) + lift, 0); };
+    const double mass = 1 - static_cast<double>(full) * cap;
+    const double sum = settled ? compensated_sum(shape, lifted) : shape.sum(lifted);
+    correction = (mass - sum) / static_cast<double>(open);
     if (settled) break;
     const auto trial = [&](auto at) FTRL_LAMBDA { return at.pad(lifted(at) + correction, 0); };
     const double excess = shape.sum(

@@ -17,7 +17,7 @@ class OnlineRidge(WithIntercept, Certified):
 
     The action x minimises sum_t weight_t (y_t - <x, a_t> - intercept)^2 / 2 + l2 |x|^2 / 2, as
     scikit-learn's `Ridge(alpha=l2)` does. It rotates each row into a triangular factor of
-    A = l2 I + sum_t weight_t a_t a_t', and forms no inverse, so badly scaled columns cost no digits.
+    A = l2 I + sum_t weight_t a_t a_t', and forms no inverse, so the columns may be badly scaled.
 
     `regret` is the true one. With q_t = a_t' A^-1 a_t and e_t the error, both from before round t,
     its bound at weights of 1 is
