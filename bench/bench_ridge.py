@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pytest
@@ -58,7 +59,7 @@ def bench_ridge_against_numba(race: Race, dim: int) -> None:
 def bench_ridge_against_river(race: Race, dim: int) -> None:
     """river's rows are made into dicts off the clock."""
     rows, y = labelled(dim, 3000)
-    pairs = [
+    pairs: list[tuple[Any, float]] = [
         (dict(enumerate(row)), label) for row, label in zip(rows.tolist(), y.tolist(), strict=True)
     ]
 

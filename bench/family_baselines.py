@@ -209,4 +209,4 @@ def sorted_capped_simplex(x: Array, cap: float) -> Array:
     knots, slopes = knots[order], np.cumsum(np.where(order < len(x), -1.0, 1.0))
     masses = np.cumsum(slopes[:-1] * (knots[:-1] - knots[1:]))
     k = masses.searchsorted(1.0)
-    return np.clip(x - (knots[k + 1] + (masses[k] - 1) / slopes[k]), 0, cap)
+    return np.asarray(np.clip(x - (knots[k + 1] + (masses[k] - 1) / slopes[k]), 0, cap))

@@ -131,3 +131,13 @@ def test_a_discount_of_one_changes_no_bit(rng):
 def test_a_bad_discount_is_refused(kind, gamma):
     with pytest.raises((ValueError, TypeError), match="discount"):
         kind(2, discount=gamma)
+
+
+@pytest.mark.parametrize(
+    ("eta", "gamma", "size"), [(1e-4, 0.9, 1e-4), (1e-4, 0.99, 1e-4), (1, 1e-30, 1e9)]
+)
+@pytest.mark.parametrize("u", [None, [0.5, 0.5]])
+def test_hedge_stays_under_a_bound_that_is_all_but_zero(eta, gamma, size, u):
+    learner = ftrl.FTRL(2, **HEDGE, eta=eta, discount=gamma)
+    trace = learner.run(np.tile(size * np.eye(2), (300, 1)), regret=True, comparator=u)
+    assert np.all(trace.regret <= trace.bound + 1e-14 * size * gamma)

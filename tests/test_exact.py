@@ -413,3 +413,16 @@ def test_a_subclass_may_keep_a_regulariser_of_its_own():
             super().__init__(1, eta=1.0)
 
     assert Mine().regularizer == "mine"
+
+
+def test_a_weight_that_rounding_keeps_off_zero_on_a_sphere():
+    gradients = [[1, 0, -1, 1], [0, -1, -1, 1], [0, 1, 1, 1]]
+    exact, closed = (kind(4, ftrl.Ball(), eta=1.0) for kind in (ftrl.ExactFTRL, ftrl.FTRL))
+    close(exact.run(gradients).losses, closed.run(gradients).losses, 1e-6)
+    close(exact.action, closed.action, 1e-6)
+
+
+def test_a_comparator_within_the_tolerance_has_a_finite_bound():
+    learner = ftrl.ExactFTRL(2, ftrl.Simplex(), eta=1.0, regularizer=ftrl.Entropy())
+    learner.run([[1, 0]])
+    close(learner.regret_bound([1 + 1e-10, -1e-10]), learner.regret_bound([1, 0]), 1e-8)

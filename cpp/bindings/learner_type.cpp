@@ -91,13 +91,13 @@ py::object predict_one(Learner& learner, PyObject* const* arguments, Py_ssize_t 
 }
 
 constexpr const char* kLearnOneDoc =
-    R"(learn_one($self, /, values, y=None, *, loss, indices=None, sample_weight=1.0)
+    R"(learn_one($self, /, values, y=None, *, loss=None, indices=None, sample_weight=1.0)
 --
 
 One round of `learn`, with the same bits. Returns the prediction made before learning.
 
-With `indices`, the row is sparse: `values` are its entries in those columns. `OnlineRidge` needs
-no `loss`.
+With `indices`, the row is sparse: `values` are its entries in those columns. Only `OnlineRidge`
+may leave out `loss`.
 
 >>> model = ftrl.FTRLProximal(2**20, alpha=1.0)
 >>> [model.learn_one([1.0], 1, loss="squared", indices=[77]) for _ in range(2)]

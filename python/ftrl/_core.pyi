@@ -31,7 +31,7 @@ class Predictor(Learner):
         values: ArrayLike,
         y: float | None = None,
         *,
-        loss: str | Loss = ...,
+        loss: str | Loss | None = None,
         indices: ArrayLike | None = None,
         sample_weight: float = 1.0,
     ) -> float: ...

@@ -299,7 +299,8 @@ class ExactFTRL(HasSettings):
     def _comparator(self, given: ArrayLike | None) -> Array | None:
         if given is not None:
             self._twin.regret(given)
-            return _core.finite_vector(given, self.dim, "comparator")
+            u = _core.finite_vector(given, self.dim, "comparator")
+            return u if self.domain.contains(u, 0.0) else self.domain.project(u)
         try:
             total = _total(self._losses, is_trial=True)
             return self._leader.lead(total, np.inf, self._action).copy()

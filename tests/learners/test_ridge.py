@@ -211,3 +211,28 @@ def test_a_panel_needs_no_loss(rng):
     assert np.array_equal(trace.losses[::2], ftrl.OnlineRidge(3).learn(rows[::2], y[::2]).losses)
     with pytest.raises(TypeError, match="loss"):
         ftrl.Panel(ftrl.FTRL(3)).learn(rows, y, keys=np.arange(20))
+
+
+@pytest.mark.parametrize("l2", [1, 1e-3, 1e-6])
+def test_rounding_does_not_send_the_best_action_along_collinear_columns(l2, rng):
+    kinds = rng.integers(0, 3, 100_000)
+    y = kinds + rng.normal(size=len(kinds))
+    one_hot = ftrl.OnlineRidge(3, l2=l2, fit_intercept=True)
+    one_hot.learn(np.eye(3)[kinds], y)
+    means = np.bincount(kinds, y) / np.bincount(kinds)
+    close(one_hot.best_action(), [*means - means.mean(), means.mean()], 1e-9 / l2)
+
+    column, y = 1e6 * rng.normal(size=200), rng.normal(size=200)
+    twins = ftrl.OnlineRidge(2, l2=l2)
+    suffered = twins.learn(np.c_[column, column], y).losses.sum()
+    close(twins.regret(), suffered - (y @ y - (column @ y) ** 2 / (column @ column)) / 2, 1e-8)
+
+
+@pytest.mark.parametrize("vaw", [False, True])
+def test_a_weight_that_would_overflow_the_rotations_is_refused(vaw):
+    model = ftrl.OnlineRidge(50, l2=1e-100, discount=0.5, vaw=vaw)
+    model.learn(np.zeros((50, 50)), np.zeros(50))
+    before = pickle.dumps(model)
+    with pytest.raises(OverflowError):
+        model.learn_one(np.full(50, 1e49), 1, sample_weight=1e100)
+    assert pickle.dumps(model) == before

@@ -78,7 +78,7 @@ def _by_program(problem: Kinked, domain: Domain, start: Array) -> Array:
     x = domain.project(least_squares(problem.rows, problem.y - problem.rows @ start, domain, start))
     # Answers only shrink towards a perfect fit at 0, since their rounding shrinks with them.
     x = min(x, start, domain.project(0 * x), key=problem.total)
-    perfect = 1e-8 * min(problem.total(x), (problem.high - problem.low) @ np.abs(problem.y))
+    perfect = 1e-8 * min(problem.total(x), float((problem.high - problem.low) @ np.abs(problem.y)))
     for _ in range(20):
         if (unit := problem.unit(x)) == 0:
             return x

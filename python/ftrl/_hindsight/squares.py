@@ -101,7 +101,7 @@ def _nearest_capped_blend(points: Array, simplex: Simplex, x: Array) -> Array:
         slopes, distance = (points @ x) @ points, np.hypot.reduce(np.abs(points @ x))
         worst = np.where(is_full, slopes, -np.inf).argmax()
         if distance >= least or not is_full[worst] or slopes[worst] <= slopes[~is_full].min():
-            return x
+            return np.asarray(x)
         is_full[worst], least = False, float(distance)
     raise failure("the weights at the cap did not settle")
 

@@ -12,6 +12,7 @@ from ftrl._types import Array
 
 _MOST_RESTARTS = 60
 _MOST_CUTS = 400
+_MOST_PROBES = 10_000
 _FAR = 1e12
 _LIMIT = 1e100
 _PROBE = 1e-7  # of the length of a point
@@ -105,8 +106,11 @@ class Problem:
         It goes by slopes alone, which stay sharp where a difference of values is lost in rounding.
         """
         step, grows = probe, True
-        while size(p.x) < _LIMIT:
+        for _ in range(_MOST_PROBES):
             x = self.domain.project(p.x + step * direction)
+            # A wall that takes back all but the rounding of a move leaves nothing to follow.
+            if size(p.x) >= _LIMIT or size(x - p.x) < 1e-6 * probe:
+                break
             before = slope_along(p.gradient, p.x, x)
             ahead = self.at(x) if before < 0 else p
             after = slope_along(ahead.gradient, p.x, x) if np.isfinite(ahead.value) else np.inf

@@ -80,13 +80,19 @@ class EntropyAlgorithm final : public Regularized {
   /// The bound is KL(u || prior) / eta_T plus the sum of the mixability gaps. From the first hint
   /// on, eta_t range(g - h)^2 / 8 takes the place of a gap.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
+    double bias = 0;
     Certificate result = certify_linear(u, scratch, [&](double eta) {
       const double divergence = sum_over(u, [&](size_t i) {
         return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + state_.log_mass) : 0;
       });
-      return std::max(0.0, divergence) / eta;
+      return bias = std::max(0.0, divergence) / eta;
     });
-    if (gaps_telescope()) result.bound += gaps_in_closed_form();
+    if (!gaps_telescope()) return result;
+    const Totals& totals = state_.totals;
+    result.bound += std::max(gaps_in_closed_form(totals.eta), -totals.stability / weight());
+    // What a discount adds is right only to 1e-16 / eta. Without it there is a lesser bound.
+    if (settings.discount < 1 && result.regret > result.bound)
+      result.bound = bias + gaps_in_closed_form(totals.charged_eta);
     return result;
   }
 
@@ -100,7 +106,7 @@ class EntropyAlgorithm final : public Regularized {
   /// The first hint ends the closed form, so the gaps up to then join the total.
   Stop play_rounds(Batch& batch, const Chunk& chunk) override {
     if (!batch.hints || !gaps_telescope()) return batch.play(chunk);
-    const double gaps = gaps_in_closed_form();
+    const double gaps = std::max(gaps_in_closed_form(core_.totals.eta), 0.0);
     const Stop stop = batch.play({chunk.first, 1, chunk.out});
     if (stop.done == 1) core_.totals.stability += gaps;
     return stop;
@@ -108,10 +114,10 @@ class EntropyAlgorithm final : public Regularized {
 
   /// At a constant rate the gaps add up to L + ln(sum prior exp(-eta G)) / eta. Under a discount,
   /// the kernel keeps what they have beyond that.
-  [[nodiscard]] double gaps_in_closed_form() const {
+  [[nodiscard]] double gaps_in_closed_form(double rate) const {
     const Point total(state_.sum, state_.region.dim);
     const double least = std::ranges::min(total);
-    const double eta = std::max(state_.totals.eta, kLeastDouble);
+    const double eta = std::clamp(rate, kLeastDouble, std::numeric_limits<double>::max());
     const auto prior = [&](size_t i) { return at(state_.anchor, i); };
     const double mean = sum_over(total, [&](size_t i) { return prior(i) * (total[i] - least); });
     // The plain logarithm would cancel at a small rate, and the other one at a large rate.
@@ -126,7 +132,7 @@ class EntropyAlgorithm final : public Regularized {
       mix = top + std::log(sum_over(total, [&](size_t i) { return std::exp(logit(i) - top); })) -
             state_.log_mass;
     }
-    return std::max(state_.totals.linear + (mean + mix / eta), -state_.totals.stability) / weight();
+    return (state_.totals.linear + (mean + mix / eta)) / weight();
   }
 
   const EntropyState& state_;

@@ -65,8 +65,9 @@ struct Example {
   if (!(example.squares <= kMaxSquares)) return Fault::kBadRow;
   const Verdict verdict = judge(m, m.spare);
   const RidgeRound round(m, verdict, example.y, example.weight);
-  const bool fits = example.weight * example.squares <= kMaxSquares &&
-                    is_finite(loss + round.loss + abs(round.gained) + verdict.leverage);
+  const bool fits =
+      example.weight * example.squares <= kMaxSquares &&
+      is_finite(loss + round.loss + abs(round.gained) + (1 + example.weight) * verdict.leverage);
   return fits ? Fault::kNone : Fault::kOverflow;
 }
 

@@ -1,5 +1,6 @@
 #include "learners/ridge/least_squares.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -41,6 +42,25 @@ Unknowns whitened_pull(const RidgeState& m, Unknowns u) {
   return u;
 }
 
+/// The squared residual that the last digits of the action x and of the labels leave.
+double rounding_of_fit(const RidgeState& m, const Unknowns& x) {
+  double squares = 1e-30 * m.totals.squares;
+  for (size_t j = 0; j < x.size(); ++j) squares += 1e-23 * m.penalties[j] * x[j] * x[j];
+  return squares;
+}
+
+/// The same from directions that no row visits, where the rows' rounding pulls against the penalty
+/// alone, in proportion to the errors of the fit.
+double rounding_off_the_data(const RidgeState& m) {
+  double trace = 0;
+  for (size_t j = 0; j < m.unknowns; ++j) {
+    const auto row = beyond_diagonal(m, j).first(m.unknowns - j - 1);
+    trace += (1 + dot(row, row)) / m.variances[j];
+  }
+  const double errors = std::min(m.totals.squares, 2 * std::abs(m.totals.loss - m.totals.linear));
+  return 1e-29 * trace * m.most_variance * errors;
+}
+
 }  // namespace
 
 double squared_distance_from_action(const RidgeState& state, std::span<const double> u) {
@@ -64,15 +84,15 @@ std::vector<double> least_squares(const RidgeState& state) {
   Unknowns direction = residual;
   Unknowns step(best.size());
   std::vector<Unknowns> earlier;  // the residuals, of length 1
-  // Below this the residual is the rounding of x, which must not send it along unvisited
-  // directions.
-  double noise = 1e-30 * state.totals.squares;
-  for (size_t j = 0; j < best.size(); ++j) noise += 1e-23 * state.penalties[j] * best[j] * best[j];
-  for (double squares = dot(residual, residual); squares > noise && earlier.size() < best.size();) {
+  const double settled = rounding_of_fit(state, best);
+  const double doubtful = rounding_off_the_data(state);
+  for (double squares = dot(residual, residual);
+       squares > settled && earlier.size() < best.size();) {
     Unknowns image = direction;
     add_multiple(image, -1, whitened_pull(state, unwhitened(state, direction)));
     const double curvature = dot(direction, image);
-    if (!(curvature > kLeastShare * dot(direction, direction))) break;
+    // A step magnifies the residual by the inverse of the share, so rounding needs a large one.
+    if (!(curvature > (squares > doubtful ? kLeastShare : 0.5) * dot(direction, direction))) break;
     add_multiple(earlier.emplace_back(best.size()), 1 / std::sqrt(squares), residual);
     add_multiple(step, squares / curvature, direction);
     add_multiple(residual, -squares / curvature, image);
