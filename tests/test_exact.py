@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -426,3 +427,26 @@ def test_a_comparator_within_the_tolerance_has_a_finite_bound():
     learner = ftrl.ExactFTRL(2, ftrl.Simplex(), eta=1.0, regularizer=ftrl.Entropy())
     learner.run([[1, 0]])
     close(learner.regret_bound([1 + 1e-10, -1e-10]), learner.regret_bound([1, 0]), 1e-8)
+
+
+def test_slopes_of_very_different_sizes_take_few_evaluations():
+    calls, g = [], np.array([1, 0, 1e6])
+    close(
+        after([lambda x: (calls.append(x) or x @ g, g)], 3, ftrl.Simplex(), np.inf), [0, 1, 0], 1e-6
+    )
+    assert len(calls) < 2000
+
+
+def test_common_slips_are_named():
+    learner, exact = ftrl.ExactFTRL(1, eta=1.0), partial(ftrl.ExactFTRL, 2, eta=1.0)
+    for slip, words in [
+        (lambda: learner.step(lambda x: x[0] ** 2), "a loss must return"),
+        (lambda: learner.run(lambda x: (0, x)), "step takes one"),
+        (lambda: exact(regularizer=lambda x: x @ x), "regularizer.* must return"),
+        (lambda: exact(regularizer=ftrl.L2), r"must be L2\(\)"),
+        (lambda: ftrl.adversaries.play(ftrl.OnlineRidge(1), lambda t, x: 1, 2), "no gradients"),
+    ]:
+        with pytest.raises(TypeError, match=words):
+            slip()
+    with pytest.raises(ValueError, match="no first action"):
+        exact(ftrl.Box(0, np.inf), regularizer=lambda x: (-np.log(x).sum(), -1 / x))

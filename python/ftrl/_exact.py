@@ -15,7 +15,7 @@ from ftrl._batches import as_rows
 from ftrl._copying import slots_of
 from ftrl._domains import Domain, Reals, Simplex
 from ftrl._extras import require
-from ftrl._leader import Leader, Loss, evaluate, leader_for
+from ftrl._leader import Leader, Loss, evaluate, leader_for, pair_from
 from ftrl._leader.slsqp import Function
 from ftrl._leader.solver import UnboundedError
 from ftrl._leader.steep import middle_of
@@ -50,6 +50,8 @@ def _total(losses: Sequence[Loss | Array], is_trial: bool = False) -> Function:
 
 def _as_losses(stream: Any, dim: int) -> list[Loss | Array]:
     """Each function as it is, and each vector as a copy that a compiled learner has accepted."""
+    if callable(stream):
+        raise TypeError("losses must be a list of functions or of vectors; step takes one function")
     is_table = hasattr(stream, "shape") and getattr(stream, "dtype", None) != np.dtype(object)
     items = list(stream) if isinstance(stream, Iterable) and not is_table else None
     functions = {t: item for t, item in enumerate(items or ()) if callable(item)}
@@ -117,9 +119,9 @@ class ExactFTRL(HasSettings):
             FTRL(dim, Simplex() if isinstance(domain, Simplex) else domain, regularizer=regularizer)
         elif isinstance(regularizer, Regularizer):
             _refuse(regularizer, "L2, Entropy or a function x -> (value, gradient)")
-        elif not callable(regularizer):
+        elif isinstance(regularizer, type) or not callable(regularizer):
             raise TypeError(
-                "regularizer must be L2, Entropy or a function x -> (value, gradient), but is "
+                "regularizer must be L2(), Entropy() or a function x -> (value, gradient), but is "
                 f"{regularizer!r}"
             )
         self._regularizer = regularizer
@@ -248,7 +250,7 @@ class ExactFTRL(HasSettings):
 
     def _suffer(self, loss: Loss | Array, total: Function, x: Array) -> tuple[float, Array]:
         """The loss at x, and a point from which to minimise the total."""
-        value = loss(x.copy())[0] if callable(loss) else 0.0
+        value = pair_from(loss, x, "a loss")[0] if callable(loss) else 0.0
         # A logarithm is infinite on the edge, as for a portfolio that holds none of the winner.
         if np.all(_core.as_floats(value, "the value of a loss") == np.inf):
             for target in (self._leader.first, middle_of(self.domain, self.dim)):

@@ -62,6 +62,8 @@ def play(
     >>> ftrl.adversaries.play(learner, lambda t, x: 1 if x[0] >= 0 else -1, 4).losses
     array([0., 1., 0., 1.])
     """
+    if not hasattr(learner, "run"):
+        raise TypeError(f"{type(learner).__name__} takes no gradients, so it cannot play")
     losses, regret, bound = (np.empty(_count(rounds)) for _ in range(3))
     actions = np.empty((rounds, learner.dim))
     for t in range(rounds):

@@ -126,7 +126,7 @@ class BatchDriver {
              " gives a wealth that is not positive, which the log-wealth loss needs", stopped);
     }
     throw std::overflow_error(text(origin_.row(stop.done), " makes the learner diverge", stopped,
-                                   ". Use a smaller rate, or scale the data down"));
+                                   ". Use a smaller rate, if it has one, or scale the data down"));
   }
 
   Engine& engine_;

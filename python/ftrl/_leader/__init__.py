@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from ftrl import _core
 from ftrl._domains import Ball, Domain
 from ftrl._extras import require
 from ftrl._leader.slsqp import Function
-from ftrl._leader.solver import Problem, minimise, size
+from ftrl._leader.solver import FAR, Problem, minimise, size
 from ftrl._leader.steep import SteepProblem, from_inside, is_steep, middle_of
 from ftrl._leader.ties import break_tie
 from ftrl._regularizers import L2, Entropy
@@ -21,9 +22,18 @@ from ftrl._types import Array
 Loss = Callable[[Array], tuple[float, ArrayLike]]
 
 
+def pair_from(function: Loss, x: Array, name: str) -> tuple[Any, Any]:
+    result = function(x.copy())
+    try:
+        value, gradient = result
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must return (value, gradient), but returned {result!r}") from None
+    return value, gradient
+
+
 def evaluate(function: Loss, x: Array, name: str, is_trial: bool) -> tuple[float, Array]:
     """A solver's trial may lie where the function is not finite. It is then infinitely bad."""
-    value, gradient = function(x.copy())
+    value, gradient = pair_from(function, x, name)
     names = f"the value of {name}", f"the gradient of {name}"
     try:
         value = _core.finite_vector(value, 1, names[0])[0]
@@ -84,6 +94,8 @@ class _FunctionLeader(Leader):
             evaluate(function, self.center, "the regularizer in the middle of the domain", False)
             self.is_steep = is_steep(self._trial, domain, self.center)
             self.first = self.lead(lambda x: (0.0, np.zeros(dim)), 1.0, self.center)
+        if size(self.first) > FAR * (1 + size(self.center)):
+            raise ValueError("the regularizer falls without limit, so there is no first action")
 
     def _trial(self, x: Array) -> tuple[float, Array]:
         return evaluate(self.function, x, "the regularizer", is_trial=True)

@@ -13,7 +13,7 @@ from ftrl._types import Array
 _MOST_RESTARTS = 60
 _MOST_CUTS = 400
 _MOST_PROBES = 10_000
-_FAR = 1e12
+FAR = 1e12
 _LIMIT = 1e100
 _PROBE = 1e-7  # of the length of a point
 EPSILON = float(np.finfo(float).eps)
@@ -183,7 +183,7 @@ def minimise(problem: Problem, x: Array) -> Array:
     """
     p = problem.at(x)
     has_no_floor = np.isinf(problem.eta) and np.isinf(problem.width)
-    far, flat_slope = _FAR * (1 + size(x)), 1e-8 * min(1, size(p.gradient))
+    far, flat_slope = FAR * (1 + size(x)), 1e-8 * min(1, size(p.gradient))
     flat, is_cut = None, False
     for _ in range(_MOST_RESTARTS):
         if not is_cut:

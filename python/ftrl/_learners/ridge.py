@@ -24,8 +24,9 @@ class OnlineRidge(WithIntercept, Certified):
 
         l2 |u|^2 / 2 + sum_t e_t^2 q_t / (2 (1 + q_t)).
 
-    The best fixed action is that of plain least squares, and may take O(dim^3) to find. With an
-    intercept, a comparator may have one more entry at its end, and `best_action` has.
+    The best fixed action is that of plain least squares, and may take O(dim^3) to find. It misses
+    features whose squares add up to less than 1e-12 l2. With an intercept, a comparator may have
+    one more entry at its end, and `best_action` has.
 
     Args:
         l2: the penalty, from 1e-100 to 1e100.

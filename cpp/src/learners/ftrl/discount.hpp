@@ -27,10 +27,9 @@ class Discount {
   Discount(double gamma, Layout& layout, Core& core) : core_(core), store_(layout.store) {
     // The period is part of the saved format. Within it, |G| stays below 1e100 * 2^170.
     const size_t long_enough = std::max(layout.dim, kLongestWindow);
-    for (double kept = gamma * gamma;
-         period_ < long_enough && kept >= 0x1p-169 * static_cast<double>(period_); kept *= kept) {
-      period_ *= 2;
-    }
+    double kept = gamma * gamma;  // over twice the period
+    for (; period_ < long_enough && kept >= 0x1p-169 * static_cast<double>(period_); period_ *= 2)
+      kept *= kept;
     window_ = std::min<size_t>(period_, kLongestWindow);
     for (double** table : {&growth_, &shrinkage_, &weights_, &inverses_})
       *table = layout.add_scratch(window_ + 1);

@@ -38,8 +38,8 @@ void require_alike(const Engine& engine, const Engine& other) {
 void require_prefix_form(const Engine& engine) {
   if (const char* reason = obstacle(engine)) {
     refuse("this ", engine.name(), " has no exact parallel form here: ", reason,
-           ". Use FTRL with L2 and a constant eta, Tuned, InverseSqrt or Adaptive, or call its own "
-           "run");
+           ". Use FTRL with L2 and a constant eta, Tuned, InverseSqrt or Adaptive, or train it in "
+           "one process");
   }
 }
 
