@@ -68,7 +68,7 @@ def bench_discounted_step(race: Race) -> None:
     np.testing.assert_allclose(found, faded_sum(gradients, 0.99), atol=1e-9)
 
 
-@pytest.mark.parametrize("gamma", [0.999, 0.99])
+@pytest.mark.parametrize("gamma", [0.999, 0.99, 0.9])
 def bench_discounted_sparse_rows(race: Race, gamma: float) -> None:
     rows = clicks(20).rows
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "engine/layout.hpp"
 #include "simd/dispatch.hpp"
@@ -75,10 +74,9 @@ class Discount {
 
  private:
   void scale_back(double factor) {
-    const auto faded = [=](double sum) {
-      // A subnormal number might never reach 0, and would slow every round.
-      return std::abs(sum * factor) < std::numeric_limits<double>::min() ? 0 : sum * factor;
-    };
+    // Adding and taking away this rounds to 0 what would become subnormal, and slow every round.
+    constexpr double kSweeper = 1e-290;
+    const auto faded = [=](double sum) { return (sum * factor + kSweeper) - kSweeper; };
     store_.touched().each_run([&](size_t first, size_t end) {
       std::transform(core_.sum + first, core_.sum + end, core_.sum + first, faded);
     });

@@ -266,9 +266,9 @@ void replay(const Core& core, const Tile& tile, const double* steps, double* sum
 /// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
 template <class Kind, class S>
 [[gnu::noinline]] Fault play_round(Core& core, S shape, const double* gradient, bool wants_action,
-                                   double* loss) {
+                                   double* loss, auto weights) {
   constexpr size_t kEnd = Kind::kEnd;
-  const double weight = is_discounted(core) ? next_weight(core, core.totals) : 1;
+  const double weight = weights[0];
   double* sum = core.sum;
   double found[kSumsPerRow] = {};
   const auto add_block = [&](size_t first, auto block) FTRL_LAMBDA {
@@ -297,7 +297,7 @@ template <class Kind, class S>
     round.loss = core.at_origin ? round.linear : round.linear + found[3];
     set_norm(totals, found[2]);
   }
-  if (is_discounted(core)) round.loss *= *RowWeights<true>(core, totals.rounds).inverses;
+  round.loss *= weights.inverse(0);
   count_round(totals, round);
   charge_lazy_round(core, totals, round.squares);
   if (overflows(core, totals)) return Fault::kOverflow;
@@ -320,7 +320,9 @@ template <class Kind, class S>
 Fault round(Core& core, const double* gradient, bool wants_action, double* loss) {
   return with_sums(core, [&]<class Kind>(Type<Kind>) {
     return with_shape<kHeldVectors>(core.region.dim, [&](auto shape) {
-      return play_round<Kind>(core, shape, gradient, wants_action, loss);
+      return with_weights(core, core.totals.rounds, [&](auto weights) {
+        return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
+      });
     });
   });
 }

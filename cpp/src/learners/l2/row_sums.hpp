@@ -21,6 +21,7 @@ struct RowWeights {
   }
   /// The compiler drops a product with the constant 1.
   FTRL_INLINE double operator[](size_t r) const { return Weighted ? weights[r] : 1; }
+  FTRL_INLINE double inverse(size_t r) const { return Weighted ? inverses[r] : 1; }
   /// Lane k of `v` belongs to round r + k.
   FTRL_INLINE Vec weigh_lanes(size_t r, Vec v) const {
     return Weighted ? load(weights + r) * v : v;
