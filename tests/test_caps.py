@@ -93,6 +93,16 @@ def test_an_old_pickle_of_a_subclass():
     assert pickle.loads(pickle.dumps(Portfolios())).upper is None
 
 
+class Limited(ftrl.Simplex):
+    upper = 0.1
+
+
+def test_a_subclass_keeps_an_upper_of_its_own():
+    changed = Limited()
+    object.__setattr__(changed, "upper", 0.2)
+    assert [pickle.loads(pickle.dumps(part)).upper for part in (Limited(), changed)] == [0.1, 0.2]
+
+
 def test_bad_caps_are_refused():
     for upper in [0, -1, np.nan, [0.5, 0.5], "half"]:
         with pytest.raises((ValueError, TypeError), match="upper"):

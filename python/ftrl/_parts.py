@@ -30,7 +30,11 @@ class Part:
         for value in spec:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-        vars(self).update(zip(self._fields, spec[1:], strict=True), _spec=spec)
+        vars(self)["_spec"] = spec
+        for name, value in zip(self._fields, spec[1:], strict=True):
+            # A subclass that is older than an optional argument may use its name.
+            if value is not None or not hasattr(self, name):
+                vars(self)[name] = value
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{self._kind} is immutable; make a new one")
@@ -57,7 +61,8 @@ class Part:
 
     def _reduce_subclass(self) -> Any:
         """Its constructor may take other arguments, and may have set attributes of its own."""
-        own = {k: v for k, v in vars(self).items() if k not in (*self._fields, "_spec")}
+        given = dict(zip(self._fields, self._spec[1:], strict=True), _spec=self._spec)
+        own = {k: v for k, v in vars(self).items() if k not in given or v is not given[k]}
         return rebuilt, (type(self), self._spec[1:], own, slots_of(self))
 
     def __repr__(self) -> str:
