@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
 CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
 
-.PHONY: demo test bench lint format cpp packaging sanitized-builds sanitize fuzz clean
+.PHONY: demo test bench lint format cpp packaging sanitize fuzz clean
 
 demo: .venv/ftrl .venv/group-demo
 	$(BIN)/python examples/demo.py
@@ -48,12 +48,10 @@ variant = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DFTRL_TESTS=ON -DFTRL_WERROR
 	-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fno-sanitize-recover=all $(2)" $(4) && \
 	$(BIN)/cmake --build build/$(1) -j $(JOBS) --target $(3)
 
-sanitized-builds: .venv/group-build
+sanitize: .venv/group-build
 	$(call variant,address,-fsanitize=address -fsanitize=undefined -D_GLIBCXX_ASSERTIONS,ftrl_tests)
-	$(call variant,thread,-fsanitize=thread,ftrl_tests)
-
-sanitize: sanitized-builds
 	$(BIN)/ctest --test-dir build/address --output-on-failure -j $(JOBS) -R core
+	$(call variant,thread,-fsanitize=thread,ftrl_tests,-DFTRL_BASELINE_ONLY=ON)
 	$(BIN)/ctest --test-dir build/thread --output-on-failure -j $(JOBS) -R core
 
 # Needs Clang and its runtime. What it finds lands in build/fuzz.

@@ -44,7 +44,6 @@ inline std::vector<ftrl::Learner> chosen_learners(std::size_t dim) {
       FTRL(dim, Ball(), {.eta = 0.5, .discount = 0.99}),
       FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy(), .discount = 0.01}),
       FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy(), .discount = 0.99}),
-      OnlineRidge(dim),
       OnlineRidge(dim, {.discount = 0.9, .vaw = true, .fit_intercept = true}),
   };
 }

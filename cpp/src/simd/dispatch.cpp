@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 3> kIsaNames{"baseline", "avx2", "avx512"
 
 /// The CPU has the first this many of kIsaNames.
 size_t count_supported() {
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(FTRL_BASELINE_ONLY)
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&

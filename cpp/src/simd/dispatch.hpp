@@ -14,7 +14,7 @@ inline size_t chosen_isa() {
 }
 
 /// This CPU's build of a table that FTRL_DECLARE_KERNELS declared.
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(FTRL_BASELINE_ONLY)
 #define FTRL_KERNELS(table) \
   (chosen_isa() == 2 ? avx512::table : (chosen_isa() == 1 ? avx2::table : baseline::table))
 #else
