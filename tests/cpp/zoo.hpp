@@ -14,7 +14,7 @@ inline std::vector<ftrl::Learner> chosen_learners(std::size_t dim) {
   using namespace ftrl;
   const std::vector<double> center = check::noise(dim, 7);
   const Box box(-1, 1);
-  return {
+  std::vector<Learner> all{
       FTRL(dim),
       FTRL(dim, box),
       FTRL(dim, Box(center, 2), {.eta = InverseSqrt(0.5), .average = true}),
@@ -46,6 +46,8 @@ inline std::vector<ftrl::Learner> chosen_learners(std::size_t dim) {
       FTRL(dim, Simplex(), {.eta = 0.5, .regularizer = Entropy(), .discount = 0.99}),
       OnlineRidge(dim, {.discount = 0.9, .vaw = true, .fit_intercept = true}),
   };
+  if (dim < 200) all.push_back(OnlineRidge(dim));  // a second wide one is slow under the sanitizers
+  return all;
 }
 
 /// Those above, and any other class in the registry with its default settings.
