@@ -237,8 +237,7 @@ Domain as_domain(const py::tuple& spec) {
 }
 
 Loss as_loss(py::handle loss, detail::LossSet advised) {
-  // A learner with no other loss need not be told.
-  if (loss.is_none() && advised == detail::kLossSet<losses::Squared>) return losses::Squared();
+  if (loss.is_none() && implies_loss(advised)) return losses::Squared();
   if (!PyUnicode_Check(loss.ptr()))
     return as_part<Loss>(loss, "loss", "one of ftrl.losses, or the name of one");
   Py_ssize_t size = 0;

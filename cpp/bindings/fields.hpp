@@ -22,6 +22,10 @@ void read_field(const detail::Field& field, py::handle object);
 Domain as_domain(const py::tuple& spec);
 /// From a loss object, or the name of one. A name that is none is answered with the `advised`.
 Loss as_loss(py::handle loss, detail::LossSet advised);
+/// A learner that has only the squared loss need not be told it.
+inline bool implies_loss(detail::LossSet taken) {
+  return taken == detail::kLossSet<losses::Squared>;
+}
 MixingRule as_mixing_rule(py::handle rule);
 py::tuple spec_of(const Loss& loss);
 py::tuple spec_of(const MixingRule& rule);

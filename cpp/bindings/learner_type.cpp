@@ -1,7 +1,6 @@
 #include "learner_type.hpp"
 
 #include <array>
-#include <bit>
 
 #include "arrays.hpp"
 #include "column_names.hpp"
@@ -65,7 +64,7 @@ py::object learn_one(Learner& learner, PyObject* const* arguments, Py_ssize_t co
   const auto [values, y, loss, indices, sample_weight] =
       parse<5>("learn_one", {"values", "y", "loss", "indices", "sample_weight"}, 2, arguments,
                count, keywords);
-  if (!loss && !std::has_single_bit(losses_of(learner)))
+  if (!loss && !implies_loss(losses_of(learner)))
     throw py::type_error("learn_one() needs the argument 'loss'");
   const Numbers row = as_vector(values, "values");
   const auto label = y ? std::optional(as_real(y, "y")) : std::nullopt;

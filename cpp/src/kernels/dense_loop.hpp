@@ -54,7 +54,7 @@ template <class R, class S>
       if (stop.fault != Fault::kNone) break;
     }
     if (R::kTraits.discounts && is_discounted(m))
-      weigh_round(next_weight(m, totals), round, factor);
+      weigh_round(next_weight(m, totals.rounds), round, factor);
     Gradient g{row, factor, round.squares};
     if constexpr (R::kTraits.observes) round.loss *= 0.5;
     if constexpr (R::kTraits.hinted) {

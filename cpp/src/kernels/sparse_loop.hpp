@@ -36,7 +36,7 @@ template <class R>
       if (stop.fault != Fault::kNone) break;
     }
     if constexpr (requires { R::kDiscounts; }) {
-      if (is_discounted(m)) weigh_round(next_weight(m, totals), round, factor);
+      if (is_discounted(m)) weigh_round(next_weight(m, totals.rounds), round, factor);
     }
     Totals counted = totals;
     count_round(counted, round);

@@ -30,9 +30,9 @@ FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double
 }
 
 FTRL_INLINE bool is_discounted(const Core& core) { return core.window.weights != nullptr; }
-/// Under a discount, the weight of the next round.
-FTRL_INLINE double next_weight(const Core& core, const Totals& totals) {
-  return core.window.weights[totals.rounds - core.window.first];
+/// Under a discount, the weight of the round that follows `rounds` others.
+FTRL_INLINE double next_weight(const Core& core, std::uint64_t rounds) {
+  return core.window.weights[rounds - core.window.first];
 }
 /// Whether the host has work to do after the next round, so that `step` must leave it to the host.
 FTRL_INLINE bool ends_window(const Core& core) { return core.totals.rounds + 1 == core.window.end; }

@@ -50,7 +50,7 @@ class EntropyAlgorithm final : public Regularized {
     for (double& value : values) value = std::exp(value - state.log_mass);
     state.start = state.anchor = layout.add_constant(values);
     set_rate(entropic_basis(layout.dim));
-    if (takes_hints_at_preset_rate()) state.hint = layout.store.add_hint(layout.dim);
+    if (options_allow_hints(false)) state.hint = layout.store.add_hint(layout.dim);
     if (settings.discount < 1 && is_constant(settings.eta))
       prepare_discount(state, usable_discount(settings.discount), layout);
   }

@@ -52,9 +52,12 @@ class Regularized : public Algorithm, public Certifier {
   void set_rate(const RateBasis& basis);
   /// Those of every FTRL.
   [[nodiscard]] Capabilities capabilities() const;
-  /// Whether the rate is known in advance, and no option stands in the way of hints.
-  [[nodiscard]] bool takes_hints_at_preset_rate() const {
-    return (is_sequence(settings.eta) || is<Tuned>(settings.eta)) && !discount_;
+  /// Whether the rate and the discount allow hints, given whether the algorithm has a bound for
+  /// them under Adaptive.
+  [[nodiscard]] bool options_allow_hints(bool under_adaptive) const {
+    const Rate& eta = settings.eta;
+    return !discount_ &&
+           (is_sequence(eta) || is<Tuned>(eta) || (under_adaptive && is<Adaptive>(eta)));
   }
   /// What the sums of a discounted learner are too large by. Otherwise it is 1.
   [[nodiscard]] double weight() const { return weight_after(core_, core_.totals.rounds); }
@@ -67,19 +70,15 @@ class Regularized : public Algorithm, public Certifier {
   template <class Bias>
   Certificate certify_linear(Point u, QueryScratch& scratch, Bias&& bias) const {
     const double loss = comparator_loss(core_, total_sum(scratch), u);
-    const double regret = (core_.totals.linear - loss) / weight();
-    const auto bound_at = [&](double eta) {
-      eta *= weight();
-      return (eta < kInfinity ? bias(eta) : 0) + core_.totals.stability / weight();
-    };
-    if (epochs_)
-      return {regret, bound_at(std::max(1 / epochs_->sum_of_inverse_rates(), kLeastDouble))};
-    const double bound = bound_at(last_rate(core_, loss));
-    // A gradient whose square underflows passes for zero, and lets the bound fade. The next rate
-    // gives a bound that covers it.
-    if (discount_ && is<L2>(settings.regularizer) && regret - bound > 1e-9 * std::abs(regret))
-      return {regret, bound_at(std::max(core_.totals.eta, kLeastDouble))};
-    return {regret, bound};
+    const double eta = epochs_ ? std::max(1 / epochs_->sum_of_inverse_rates(), kLeastDouble)
+                               : last_rate(core_, loss);
+    return {(core_.totals.linear - loss) / weight(), bound_at(eta, bias)};
+  }
+  /// That bound for this eta_T, as the totals hold it.
+  template <class Bias>
+  double bound_at(double eta, Bias&& bias) const {
+    eta *= weight();
+    return (eta < kInfinity ? bias(eta) : 0) + core_.totals.stability / weight();
   }
 
   Core& core_;

@@ -30,9 +30,7 @@ class L2Algorithm final : public Regularized {
     closed_form_ = has_closed_form(state, layout.geometry);
     state.may_diverge = !closed_form_ || !layout.geometry.bounded();
     if (closed_form_) layout.add_row_scratch(spare_);
-    takes_hints_ =
-        takes_hints_at_preset_rate() ||
-        (is<Adaptive>(settings.eta) && is_bounded(settings.domain) && settings.discount == 1);
+    takes_hints_ = options_allow_hints(is_bounded(settings.domain));
     if (takes_hints_) state.hint = layout.store.add_hint(layout.dim);
   }
 
@@ -50,7 +48,13 @@ class L2Algorithm final : public Regularized {
   }
 
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
-    return certify_linear(u, scratch, [&](double eta) { return l2_bias(core_, u, eta); });
+    const auto bias = [&](double eta) { return l2_bias(core_, u, eta); };
+    Certificate result = certify_linear(u, scratch, bias);
+    // A gradient whose square underflows passes for zero, and lets a discounted bound fade. The
+    // next rate gives a bound that covers it.
+    if (settings.discount < 1 && result.regret - result.bound > 1e-9 * std::abs(result.regret))
+      result.bound = bound_at(std::max(core_.totals.eta, kLeastDouble), bias);
+    return result;
   }
 
  private:

@@ -144,7 +144,7 @@ template <class Kind, class T, class S>
 void measure(const Core& core, const Tile& tile, Pass pass, const double* eta, RowSums out) {
   const auto with = [&]<class Kind>(Type<Kind>) {
     with_shape<kHeldVectors>(tile.width, [&](auto shape) {
-      with_weights(core, core.totals.rounds, [&](auto weights) {
+      with_weights(core, [&](auto weights) {
         if (tile.is_float) {
           measure_tile<Kind, float>(core, tile, shape, eta, out, weights);
         } else {
@@ -204,7 +204,7 @@ void add_to_totals(Core& core, RowSums sums, size_t count, double* eta, double* 
   set_charged_rate(core, sums.data, eta, count);
   core.totals.eta = eta[count];
   RunningTotals running(core, is_radial(core), core.at_origin);
-  with_weights(core, core.totals.rounds, [&](auto weights) FTRL_LAMBDA {
+  with_weights(core, [&](auto weights) FTRL_LAMBDA {
     AnyShape(count).each([&](auto at) FTRL_LAMBDA {
       const auto sum = [&](size_t k)
                            FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
@@ -224,7 +224,7 @@ void round_per_lane(Core& core, const Tile& tile, double* squares, double* eta, 
   }
   if (core.schedule.kind != RateKind::kSolo) rates(core, nullptr, tile.count, eta, {});
   const auto play = [&](const auto* rows) {
-    with_weights(core, core.totals.rounds, [&](auto weights) {
+    with_weights(core, [&](auto weights) {
       if (is_radial(core)) {
         play_round_per_lane<RadialSums<true>, Dim>(core, rows, tile.count, squares, eta, losses,
                                                    weights);
@@ -244,13 +244,12 @@ void replay_rows(const Core& core, const Tile& tile, const double* steps, double
   const Region region = core.region;
   const Spread start = core.start;
   const T* row = static_cast<const T*>(tile.rows);
-  const double* weights = is_discounted(core)
-                              ? RowWeights<true>(core, core.totals.rounds - tile.count).weights
-                              : nullptr;
+  const bool discounted = is_discounted(core);
+  const std::uint64_t first = core.totals.rounds - tile.count;
   with_shape<kHeldVectors>(region.dim, [&]<class S>(S shape) {
     Held<S::kVectors> held{sum};
     for (size_t r = 0; r < tile.count; ++r, row += region.dim, actions += region.dim) {
-      const double weight = weights == nullptr ? 1 : weights[r];
+      const double weight = discounted ? next_weight(core, first + r) : 1;
       shape.each([&](auto at) FTRL_LAMBDA {
         at.write(actions, stepped(at, region, start, steps[r], held.get(at.i)));
         held.set(at.i, held.get(at.i) + weight * at.read(row));
@@ -320,7 +319,7 @@ template <class Kind, class S>
 Fault round(Core& core, const double* gradient, bool wants_action, double* loss) {
   return with_sums(core, [&]<class Kind>(Type<Kind>) {
     return with_shape<kHeldVectors>(core.region.dim, [&](auto shape) {
-      return with_weights(core, core.totals.rounds, [&](auto weights) {
+      return with_weights(core, [&](auto weights) {
         return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
       });
     });

@@ -9,14 +9,14 @@ inline Spread from_column(Spread s, size_t first) {
   return {s.data + (first & s.mask), s.mask, s.first};
 }
 
-/// The weights of the rounds that follow `rounds` others; without `Weighted`, none.
+/// The weights of the rounds to come; without `Weighted`, none.
 template <bool Weighted>
 struct RowWeights {
   const double *weights = nullptr, *inverses = nullptr;
-  FTRL_INLINE RowWeights(const Core& core, std::uint64_t rounds) {
+  explicit FTRL_INLINE RowWeights(const Core& core) {
     if constexpr (Weighted) {
-      weights = core.window.weights + (rounds - core.window.first);
-      inverses = core.window.inverses + (rounds - core.window.first);
+      weights = core.window.weights + (core.totals.rounds - core.window.first);
+      inverses = core.window.inverses + (core.totals.rounds - core.window.first);
     }
   }
   /// The compiler drops a product with the constant 1.
@@ -33,9 +33,8 @@ struct RowWeights {
 };
 
 template <class Body>
-FTRL_INLINE auto with_weights(const Core& core, std::uint64_t rounds, Body&& body) {
-  return is_discounted(core) ? body(RowWeights<true>(core, rounds))
-                             : body(RowWeights<false>(core, rounds));
+FTRL_INLINE auto with_weights(const Core& core, Body&& body) {
+  return is_discounted(core) ? body(RowWeights<true>(core)) : body(RowWeights<false>(core));
 }
 
 // Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
