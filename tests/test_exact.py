@@ -391,7 +391,10 @@ def test_a_copy_goes_on_by_itself(copier):
     learner.run([[1, 0]])
     other = copier(learner)
     np.testing.assert_array_equal(played(other, [[0, 3]]), played(learner, [[0, 3]]))
-    assert (other.rounds, other.eta) == (learner.rounds, learner.eta) == (2, 1 / np.sqrt(3))
+    played(other, [[1, 1]])  # the rate of round 4 is exact on every instruction set
+    assert (other.rounds, other.eta, learner.rounds) == (3, 1 / 2, 2)
+    played(learner, [[1, 1]])
+    assert (learner.rounds, learner.eta) == (3, 1 / 2)
 
 
 def test_the_state_of_the_first_version_goes_on():

@@ -125,14 +125,6 @@ def test_progress_bar(capsys):
     assert "70.0/70.0" in shown
 
 
-@pytest.fixture
-def ctrl_c_handled():
-    """A shell starts its background jobs with SIGINT ignored."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
-
-
 @pytest.mark.usefixtures("ctrl_c_handled")
 def test_ctrl_c_leaves_a_valid_learner():
     """Uninterrupted, this call would take hours."""

@@ -255,6 +255,7 @@ def test_the_ranges_of_cut_are_categories():
         assert pickle.dumps(model) == pickle.dumps(plain)
 
 
+@pytest.mark.usefixtures("ctrl_c_handled")
 def test_ctrl_c_in_the_source_of_a_stream_stays_an_interrupt():
     batch = pa.record_batch({"x": ["a", "b"], "y": [0, 1]})
 
