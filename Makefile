@@ -5,25 +5,27 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
 CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
+# Marks the editable install, which also configures build/cpp.
+FTRL := build/cpp/installed
 
 .PHONY: demo test bench lint format cpp packaging sanitize fuzz clean
 
-demo: .venv/ftrl .venv/group-demo
+demo: $(FTRL) .venv/group-demo
 	$(BIN)/python examples/demo.py
 
-test: .venv/ftrl .venv/group-test cpp
+test: .venv/group-test cpp
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
 	$(BIN)/python -m pytest
 
 # SAVE=name keeps the run, AGAINST=name compares with a kept one, and FTRL_BENCH=quick only checks
 # the answers. ONLY=words picks cases as pytest -k does.
 RUN := build/bench/$(or $(SAVE),latest).json
-bench: .venv/ftrl .venv/bench cpp
+bench: .venv/bench cpp
 	mkdir -p build/bench
 	$(BIN)/python -m pytest bench -q --benchmark-json=$(RUN) -k '$(ONLY)'
 	$(BIN)/python bench/report.py $(RUN) build/bench/report.html $(if $(AGAINST),--against build/bench/$(AGAINST).json)
 
-lint: .venv/ftrl .venv/group-test .venv/group-lint .venv/bench cpp
+lint: .venv/group-test .venv/group-lint .venv/bench cpp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy python/ftrl bench examples
@@ -36,8 +38,7 @@ format: .venv/group-lint
 	$(BIN)/ruff format --quiet
 	$(BIN)/clang-format -i $(CPP)
 
-cpp: .venv/group-build
-	$(BIN)/cmake -S . -B build/cpp -G Ninja -DFTRL_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON --log-level=WARNING
+cpp: $(FTRL)
 	$(BIN)/cmake --build build/cpp -j $(JOBS)
 
 packaging: .venv/group-test cpp
@@ -74,14 +75,15 @@ clean:
 	touch $@
 .PRECIOUS: .venv/group-%
 
-INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/python -Ccmake.define.FTRL_UNITY=OFF \
-	-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+# The extension and the C++ tests share a build tree, so that the core is compiled once for both.
+INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/cpp -Cbuild.targets=_core \
+	-Ccmake.define.FTRL_TESTS=ON -Ccmake.define.FTRL_UNITY=OFF -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 
-.venv/ftrl: .venv/group-build CMakeLists.txt cpp/src/learners/CMakeLists.txt $(filter cpp/%,$(CPP)) \
+$(FTRL): .venv/group-build CMakeLists.txt cpp/src/learners/CMakeLists.txt $(filter cpp/%,$(CPP)) \
 		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners python/ftrl/_tables
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/bench: .venv/group-build | .venv/ftrl
+.venv/bench: .venv/group-build | cpp
 	$(INSTALL) --editable '.[bench]'
 	touch $@

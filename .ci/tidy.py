@@ -1,4 +1,4 @@
-"""Runs clang-tidy once on each C++ source of the two builds; kernels in their widest form."""
+"""Runs clang-tidy once on each C++ source of the build; kernels in their widest form."""
 
 from __future__ import annotations
 
@@ -21,11 +21,8 @@ def tidy(source: str) -> int:
 
 
 def main() -> int:
-    entries = {
-        entry["file"]: entry
-        for build in ("python", "cpp")
-        for entry in json.loads(Path("build", build, "compile_commands.json").read_text())
-    }
+    commands = json.loads(Path("build/cpp/compile_commands.json").read_text())
+    entries = {entry["file"]: entry for entry in commands}
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(list(entries.values())))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
