@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import pytest
+from certified_baselines import CERTIFIED
 from family_baselines import (
     ETA,
     L1,
     L2,
     LOOPS,
     MU,
+    SCALE,
     TABLE,
     sorted_capped_simplex,
     sorted_l1_ball,
@@ -28,7 +30,7 @@ LEARNERS: dict[str, Any] = {
     "Rates": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.Rates(TABLE)),
     "Doubling": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.Doubling(d**0.5 / ETA)),
     "hints": lambda d: ftrl.FTRL(d, BOX, eta=ETA),
-    "AdaGrad": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.AdaGrad(0.7)),
+    "AdaGrad": lambda d: ftrl.FTRL(d, BOX, eta=ftrl.AdaGrad(SCALE)),
     "ElasticNet": lambda d: ftrl.FTRL(d, BOX, eta=ETA, regularizer=ftrl.ElasticNet(L1, L2)),
     "FTL, box": lambda d: ftrl.FTL(d, BOX),
     "FTL, ball": lambda d: ftrl.FTL(d, BALL),
@@ -41,21 +43,31 @@ LEARNERS: dict[str, Any] = {
 }
 
 
-def run(name: str, gradients: Array) -> Any:
+def run(name: str, gradients: Array) -> tuple[Array, float, float]:
     hints = gradients if name == "hints" else None  # the last gradient guesses the next
-    return LEARNERS[name](gradients.shape[1]).run(gradients, next_hints=hints).losses
+    learner = LEARNERS[name](gradients.shape[1])
+    return learner.run(gradients, next_hints=hints).losses, learner.regret(), learner.regret_bound()
 
 
 @pytest.mark.parametrize("dim", [8, 100, 1024])
 @pytest.mark.parametrize("name", LEARNERS)
 def bench_learner(race: Race, name: str, dim: int) -> None:
     gradients = stream(dim)
-    LOOPS[name](gradients[:2])
-    rivals = {"Numba": partial(LOOPS[name], gradients)}
+    loops: dict[str, Any] = {"Numba": LOOPS[name]}
+    if name in CERTIFIED:
+        loops = {"Numba": CERTIFIED[name], "bare Numba": LOOPS[name]}
+    for loop in loops.values():
+        loop(gradients[:2])
+    rivals = {who: partial(loop, gradients) for who, loop in loops.items()}
     ours = partial(run, name, gradients)
     answers = race.run("The family", f"{name}, d={dim}", len(gradients), ours, rivals, repeats=6)
-    assert np.abs(answers["ftrl"] - answers["Numba"][0]).max() < 1e-6
+    for who in rivals:
+        assert np.abs(answers["ftrl"][0] - answers[who][0]).max() < 1e-6, who
     race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9)
+    if name in CERTIFIED:
+        assert answers["Numba"][1:] == pytest.approx(answers["ftrl"][1:], rel=1e-7)
+        bare = race.seconds["bare Numba"] / race.seconds["ftrl"]
+        race.info["figures"]["speed-up over bare Numba"] = bare
 
 
 @pytest.mark.parametrize("spread", ["wide", "narrow"])

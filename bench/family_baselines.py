@@ -15,7 +15,7 @@ from l2_baselines import TINY, Function, fused
 
 Result = tuple[Array, float]
 Loop = Callable[[Array], Result]
-ETA, L1, L2, MU = 0.01, 0.01, 0.1, 2.0
+ETA, L1, L2, MU, SCALE = 0.01, 0.01, 0.1, 2.0, 0.7
 
 
 def inline(function: Function) -> Function:
@@ -55,10 +55,6 @@ def _lazy(eta: float, g: float, total: float, unused: float) -> tuple[float, flo
     return g * clip(-eta * total), total + g, unused
 
 
-def _hinted(eta: float, g: float, total: float, last: float) -> tuple[float, float, float]:
-    return g * clip(-eta * (total + last)), total + g, g
-
-
 def _leader(_: float, g: float, total: float, unused: float) -> tuple[float, float, float]:
     return g * (-1.0 if total > 0 else (1.0 if total < 0 else 0.0)), total + g, unused
 
@@ -71,8 +67,18 @@ def _adagrad(scale: float, g: float, total: float, squares: float) -> tuple[floa
     return g * clip(-scale * total / np.sqrt(squares + TINY)), total + g, squares + g * g
 
 
+def elastic_constants(t: int) -> tuple[float, float]:
+    return (t - 1) * L1, 1 / (1 / ETA + (t - 1) * L2)
+
+
+@inline
+def elastic_entry(constants: tuple[float, ...], total: float) -> float:
+    threshold, step = constants
+    return clip((min(max(total, -threshold), threshold) - total) * step)
+
+
 def _elastic(c: tuple[float, float], g: float, total: float, unused: float) -> tuple[float, ...]:
-    return g * clip((min(max(total, -c[0]), c[0]) - total) * c[1]), total + g, unused
+    return g * elastic_entry(c, total), total + g, unused
 
 
 def _quadratic(share: float, z: float, mean: float, unused: float) -> tuple[float, float, float]:
@@ -93,6 +99,22 @@ def _epoch(t: int) -> tuple[float, float]:
     for shift in (1, 2, 4, 8, 16):
         last |= last >> shift
     return ETA / np.sqrt((last + 1) >> 1), 0.0 if t == last else 1.0
+
+
+@fused
+def hinted(gradients: Array, hints: Array) -> Result:
+    rounds, dim = gradients.shape
+    total, hint, losses, squares = np.zeros(dim), np.zeros(dim), np.empty(rounds), 0.0
+    for t in range(rounds):
+        loss = 0.0
+        for i in range(dim):
+            g = gradients[t, i]
+            loss += g * clip(-ETA * (total[i] + hint[i]))
+            squares += g * g
+            total[i] += g
+            hint[i] = hints[t, i]
+        losses[t] = loss
+    return losses, squares
 
 
 @fused
@@ -175,9 +197,9 @@ LOOPS: dict[str, Loop] = {
     "InverseSqrt": coordinatewise(lambda t: ETA / np.sqrt(t), _lazy),
     "Rates": coordinatewise(lambda t: TABLE[min(t, len(TABLE)) - 1], _lazy),
     "Doubling": coordinatewise(lambda t: _epoch(t), _doubling),
-    "hints": coordinatewise(lambda t: ETA, _hinted),
-    "AdaGrad": coordinatewise(lambda t: 0.7, _adagrad),
-    "ElasticNet": coordinatewise(lambda t: ((t - 1) * L1, 1 / (1 / ETA + (t - 1) * L2)), _elastic),
+    "hints": lambda gradients: hinted(gradients, gradients),
+    "AdaGrad": coordinatewise(lambda t: SCALE, _adagrad),
+    "ElasticNet": coordinatewise(elastic_constants, _elastic),
     "FTL, box": coordinatewise(lambda t: 0.0, _leader),
     "FTL, ball": leader_on_ball,
     "OGD, box": coordinatewise(lambda t: ETA, _greedy),
