@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,47 +12,62 @@ import pytest
 from bench_ridge import labelled
 from clicks import clicks
 from harness import QUICK, Array, Race, stream
+from results import Label
 
 import ftrl
 
 HEDGE = {"domain": ftrl.Simplex(), "regularizer": ftrl.Entropy()}
-SETTINGS: dict[str, dict[str, Any]] = {
-    "ball, constant": {"domain": ftrl.Ball(), "eta": 0.01},
-    "ball, adaptive": {"domain": ftrl.Ball()},
-    "box, constant": {"domain": ftrl.Box(-1, 1), "eta": 0.01},
-    "box, adaptive": {"domain": ftrl.Box(-1, 1)},
-    "simplex, adaptive": {"domain": ftrl.Simplex()},
-    "Entropy, constant": HEDGE | {"eta": 0.01},
-    "Entropy, AdaHedge": HEDGE,
+# By the row of the table, and the variant in it.
+SETTINGS: dict[tuple[str, str], dict[str, Any]] = {
+    ("L2, box or ball", "ball, constant"): {"domain": ftrl.Ball(), "eta": 0.01},
+    ("L2, box or ball", "ball, adaptive"): {"domain": ftrl.Ball()},
+    ("L2, box or ball", "box, constant"): {"domain": ftrl.Box(-1, 1), "eta": 0.01},
+    ("L2, box or ball", "box, adaptive"): {"domain": ftrl.Box(-1, 1)},
+    ("L2, simplex", "adaptive"): {"domain": ftrl.Simplex()},
+    ("Entropy, constant", ""): HEDGE | {"eta": 0.01},
+    ("Entropy, AdaHedge", ""): HEDGE,
 }
+OTHERS = "Discounts elsewhere"
+OfDiscount = Callable[[float], Array]
 
 
-def compare(race: Race, case: str, rounds: int, play: Callable[[float], Any], gamma: float) -> Any:
-    ours, rivals = partial(play, gamma), {"no discount": partial(play, 1.0)}
-    case = f"{case}, discount={gamma}"
-    answers = race.run("Discount", case, rounds, ours, rivals, repeats=5, equal_turns=True)
+def compare(
+    race: Race,
+    label: Label,
+    rounds: int,
+    gamma: float,
+    play: OfDiscount,
+    expected: OfDiscount,
+    tolerance: float,
+) -> None:
+    label = replace(label, row=f"{label.row}, discount={gamma}")
+    answers = race.run(label, rounds, partial(play, gamma), {"no discount": partial(play, 1.0)})
+    for name, discount in {"ftrl": gamma, "no discount": 1.0}.items():
+        np.testing.assert_allclose(answers[name], expected(discount), atol=tolerance)
     race.within("no discount", 1.3)
-    return answers["ftrl"]
 
 
-def faded_sum(gradients: Array, gamma: float) -> Array:
-    recent = gradients[-5000:]
-    return np.asarray(gamma ** np.arange(len(recent), 0, -1) @ recent)
+def weights(rounds: int, gamma: float) -> Array:
+    return gamma ** np.arange(rounds, 0.0, -1)
 
 
-@pytest.mark.parametrize("gamma", [0.99, 0.9])
+def faded_sum(gradients: Any, gamma: float) -> Array:
+    return np.asarray(weights(gradients.shape[0], gamma) @ gradients)
+
+
 @pytest.mark.parametrize("dim", [8, 100, 1024])
-@pytest.mark.parametrize("name", SETTINGS)
-def bench_discounted_run(race: Race, name: str, dim: int, gamma: float) -> None:
+@pytest.mark.parametrize("gamma", [0.99, 0.9])
+@pytest.mark.parametrize(("row", "variant"), SETTINGS)
+def bench_discounted_run(race: Race, row: str, variant: str, dim: int, gamma: float) -> None:
     gradients = stream(dim)[: 2**23 // dim]
 
     def play(discount: float) -> Array:
-        learner = ftrl.FTRL(dim, **SETTINGS[name], discount=discount)
+        learner = ftrl.FTRL(dim, **SETTINGS[row, variant], discount=discount)
         learner.run(gradients)
         return learner.gradient_sum
 
-    found = compare(race, f"{name}, d={dim}", len(gradients), play, gamma)
-    np.testing.assert_allclose(found, faded_sum(gradients, gamma), atol=1e-9)
+    label = Label("Discounts", row, dim, variant)
+    compare(race, label, len(gradients), gamma, play, partial(faded_sum, gradients), 1e-9)
 
 
 def bench_discounted_step(race: Race) -> None:
@@ -64,8 +80,8 @@ def bench_discounted_step(race: Race) -> None:
             learner.step(g)
         return learner.gradient_sum
 
-    found = compare(race, "step, d=8", len(rows), play, 0.99)
-    np.testing.assert_allclose(found, faded_sum(gradients, 0.99), atol=1e-9)
+    label = Label(OTHERS, "step, d=8")
+    compare(race, label, len(rows), 0.99, play, partial(faded_sum, gradients), 1e-9)
 
 
 @pytest.mark.parametrize("gamma", [0.999, 0.99, 0.9])
@@ -77,8 +93,8 @@ def bench_discounted_sparse_rows(race: Race, gamma: float) -> None:
         learner.run(rows)
         return learner.gradient_sum
 
-    found = compare(race, "sparse rows, 2^20 columns", rows.shape[0], play, gamma)
-    np.testing.assert_allclose(found, gamma ** np.arange(rows.shape[0], 0, -1) @ rows, atol=1e-8)
+    label = Label(OTHERS, "sparse rows, 2^20 columns")
+    compare(race, label, rows.shape[0], gamma, play, partial(faded_sum, rows), 1e-8)
 
 
 @pytest.mark.parametrize("dim", [8, 32, 128])
@@ -90,7 +106,8 @@ def bench_discounted_ridge(race: Race, dim: int) -> None:
         model.learn(rows, y)
         return model.action
 
-    found = compare(race, f"OnlineRidge, d={dim}", len(y), play, 0.99)
-    roots = 0.99 ** (np.arange(len(y), 0, -1) / 2)
-    batch = np.linalg.lstsq(rows * roots[:, None], y * roots, rcond=None)[0]
-    np.testing.assert_allclose(found, batch, atol=1e-6)
+    def batch(discount: float) -> Array:
+        roots = weights(len(y), discount**0.5)
+        return np.asarray(np.linalg.lstsq(rows * roots[:, None], y * roots, rcond=None)[0])
+
+    compare(race, Label(OTHERS, f"OnlineRidge, d={dim}"), len(y), 0.99, play, batch, 1e-6)

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 import psutil
-from harness import QUICK, Race, stream
+from harness import QUICK, Prefix, Race, stream
+from results import Label
 
 import ftrl
 
@@ -25,20 +26,20 @@ def native(mode: str, rounds: int) -> Any:
 def bench_native_step(race: Race) -> None:
     rounds = 10**4 if QUICK else 10**7
     found = race.run(
-        "One call", "step in C++, ball, d=8", rounds, partial(native, "step", rounds), {}, repeats=5
+        Label("One call", "step in C++, d=8"), rounds, partial(native, "step", rounds), {}
     )
     assert 0 < found["ftrl"]["regret"] <= found["ftrl"]["bound"]
+    race.record_time("a call")
 
 
 def bench_native_soak(race: Race) -> None:
     rounds = 10**6 if QUICK else 10**9
     soak = partial(native, "soak", rounds)
-    found = race.run("Soak", "10^9 rounds in C++, with their check", rounds, soak, {}, repeats=1)[
-        "ftrl"
-    ]
+    label = Label("Long runs", "10^9 rounds in C++")
+    found = race.run(label, rounds, soak, {}, repeats=1)["ftrl"]
     assert found["error"] < 1e-6
-    race.target("relative error of the regret", found["error"], most=1e-6)
-    race.target("MB gained after the first tenth", found["growth"] / 1e6, most=1)
+    race.record("relative error of the regret", found["error"], most=1e-6)
+    race.record("MB gained after the first tenth", found["growth"] / 1e6, most=1)
 
 
 def bench_python_soak(race: Race) -> None:
@@ -56,13 +57,12 @@ def bench_python_soak(race: Race) -> None:
         regret = loss + passes * np.abs(rows.sum(axis=0, dtype=np.longdouble)).sum()
         return regret, process.memory_info().rss - early
 
-    exact, growth = race.run(
-        "Soak", "10^7 Python calls, with their check", 1000 * passes, soak, {}, repeats=1
-    )["ftrl"]
+    label = Label("Long runs", "10^7 Python calls")
+    exact, growth = race.run(label, 1000 * passes, soak, {}, repeats=1)["ftrl"]
     error = float(abs(learner.regret() / exact - 1))
     assert error < 1e-6
-    race.target("relative error of the regret", error, most=1e-6)
-    race.target("MB gained after the first tenth", growth / 1e6, most=1)
+    race.record("relative error of the regret", error, most=1e-6)
+    race.record("MB gained after the first tenth", growth / 1e6, most=1)
 
 
 def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
@@ -76,17 +76,10 @@ def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
         memory = process.memory_info()
         return int(memory.rss - memory.shared)
 
-    before = private_bytes()
-    trace = race.run(
-        "Soak",
-        "a mapped stream of over 2^31 entries",
-        rounds,
-        partial(learner.run, gradients),
-        {},
-        repeats=1,
-    )["ftrl"]
+    label, before = Label("Long runs", "a mapped stream of over 2^31 entries"), private_bytes()
+    trace = race.run(label, rounds, partial(learner.run, gradients), {}, repeats=1)["ftrl"]
     assert (learner.rounds, trace.losses[-1], learner.regret()) == (rounds, 1.5 * dim, 3.5 * dim)
-    race.target(
+    race.record(
         "MB taken beyond the losses", (private_bytes() - before - trace.losses.nbytes) / 1e6, most=4
     )
     (tmp_path / "stream").unlink()
@@ -112,24 +105,13 @@ def bench_checkpoints(race: Race, tmp_path: Path) -> None:
             seconds[name, touched] = min(taken, seconds.get((name, touched), taken))
         return loaded
 
-    rivals = {"a tenth of the size": partial(round_trip, small)}
-    loaded = race.run(
-        "Checkpoints",
-        "save and load, per touched column",
-        large,
-        partial(round_trip, large),
-        rivals,
-        repeats=3,
-    )
-    assert np.array_equal(loaded["a tenth of the size"].action, models[small].action)
-    del race.info["rounds_per_second"]["a tenth of the size"]
-    race.info["figures"] = {
-        f"{name} at {n:,} touched, seconds": value for (name, n), value in seconds.items()
-    }
-    race.info["figures"]["bytes a touched column"] = (tmp_path / str(large)).stat().st_size / large
+    rivals = {"a tenth of the size": Prefix(small, partial(round_trip, small))}
+    label = Label("Long runs", "a checkpoint of 10^7 touched columns")
+    loaded = race.run(label, large, partial(round_trip, large), rivals, repeats=3)
+    for name, touched in {"ftrl": large, "a tenth of the size": small}.items():
+        assert np.array_equal(loaded[name].action, models[touched].action)
+    race.record("bytes a touched column", (tmp_path / str(large)).stat().st_size / large)
     for name in ("save", "load"):
-        race.target(
-            f"{name}: time per column at ten times the size",
-            seconds[name, large] / seconds[name, small] / 10,
-            most=1.5,
-        )
+        race.record(f"seconds to {name}", seconds[name, large])
+        growth = seconds[name, large] / seconds[name, small] / 10
+        race.record(f"time to {name} a column ÷ at a tenth of the size", growth, most=1.5)

@@ -21,6 +21,7 @@ from family_baselines import (
     sorted_simplex,
 )
 from harness import QUICK, Array, Race, stream
+from results import Label
 
 import ftrl
 
@@ -52,7 +53,7 @@ def run(name: str, gradients: Array) -> tuple[Array, float, float]:
 @pytest.mark.parametrize("dim", [8, 100, 1024])
 @pytest.mark.parametrize("name", LEARNERS)
 def bench_learner(race: Race, name: str, dim: int) -> None:
-    gradients = stream(dim)
+    gradients = stream(dim, "compute")
     loops: dict[str, Any] = {"Numba": LOOPS[name]}
     if name in CERTIFIED:
         loops = {"Numba": CERTIFIED[name], "bare Numba": LOOPS[name]}
@@ -60,14 +61,14 @@ def bench_learner(race: Race, name: str, dim: int) -> None:
         loop(gradients[:2])
     rivals = {who: partial(loop, gradients) for who, loop in loops.items()}
     ours = partial(run, name, gradients)
-    answers = race.run("The family", f"{name}, d={dim}", len(gradients), ours, rivals, repeats=6)
+    answers = race.run(Label("The other learners", name, dim), len(gradients), ours, rivals)
     for who in rivals:
         assert np.abs(answers["ftrl"][0] - answers[who][0]).max() < 1e-6, who
-    race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9)
+    headline = "Other learners, with their certificates" if name in CERTIFIED else ""
+    race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9, headline=headline)
     if name in CERTIFIED:
         assert answers["Numba"][1:] == pytest.approx(answers["ftrl"][1:], rel=1e-7)
-        bare = race.seconds["bare Numba"] / race.seconds["ftrl"]
-        race.info["figures"]["speed-up over bare Numba"] = bare
+        race.faster_than("bare Numba")
 
 
 @pytest.mark.parametrize("spread", ["wide", "narrow"])
@@ -88,8 +89,7 @@ def bench_projection(race: Race, name: str, dim: int, spread: str) -> None:
         return projected
 
     rivals = {"NumPy": partial(each, by_sorting)}
-    answers = race.run(
-        "Projections", f"{name}, {spread}, d={dim}", len(points), partial(each, project), rivals
-    )
+    label = Label("Projections", name, dim, spread)
+    answers = race.run(label, len(points), partial(each, project), rivals)
     np.testing.assert_allclose(answers["ftrl"], answers["NumPy"], atol=1e-12)
     race.faster_than("NumPy", 3)

@@ -1,7 +1,7 @@
-"""Mixtures of experts, alone and in panels. Every contender is timed as often as ftrl.
+"""Mixtures of experts, alone and in panels.
 
-Each returns only a sample of its outputs. If they kept them whole, the one at the top of the heap
-would pay for fresh pages in every turn, and the others would not.
+Each contender returns only a sample of its outputs. If they kept them whole, the one at the top of
+the heap would pay for fresh pages in every turn, and the others would not.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import pyarrow as pa
 import pytest
 from forecast_baselines import bare_ml_poly, certified_ml_poly
 from harness import QUICK, Array, Race
+from results import Label
 
 import ftrl
 
@@ -58,12 +59,13 @@ def bench_ml_poly(race: Race, dim: int, least: float) -> None:
     data = experts(SERIES * ROUNDS * 5 // dim, dim)
     rivals: dict[str, Any] = {
         "Numba": partial(mix_by_loop, certified_ml_poly, *data),
-        "Numba with no certificate": partial(mix_by_loop, bare_ml_poly, *data),
+        "bare Numba": partial(mix_by_loop, bare_ml_poly, *data),
     }
     for rival in rivals.values():
         rival()
-    ours, case = partial(mix, "MLPoly", *data), f"MLPoly, {dim} experts"
-    answers = race.run("Forecasts", case, len(data[1]), ours, rivals, equal_turns=True)
+    ours, label = partial(mix, "MLPoly", *data), Label("Forecasts", "MLPoly", f"{dim} experts")
+    answers = race.run(label, len(data[1]), ours, rivals, repeats=8)
+    race.record_time()
     for name in rivals:
         for found, expected in zip(answers["ftrl"], answers[name], strict=False):
             np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-7)
@@ -74,8 +76,8 @@ def bench_ml_poly(race: Race, dim: int, least: float) -> None:
 def bench_default_rule(race: Race, dim: int) -> None:
     data = experts(SERIES * ROUNDS * 5 // dim, dim)
     ours, rivals = partial(mix, "default rule", *data), {"MLPoly": partial(mix, "MLPoly", *data)}
-    case = f"the default rule, {dim} experts"
-    answers = race.run("Forecasts", case, len(data[1]), ours, rivals, equal_turns=True)
+    label = Label("Forecasts", "the default rule", f"{dim} experts")
+    answers = race.run(label, len(data[1]), ours, rivals, repeats=8)
     _, losses, regret, bound = answers["ftrl"]
     assert np.all(regret <= bound)
     assert losses.sum() < 1.05 * answers["MLPoly"][1].sum()
@@ -92,12 +94,14 @@ def bench_panel(race: Race, rule: str, order: str) -> None:
     keys = pa.array([f"store {n}" for n in numbers]) if "strings" in order else numbers
     ours = partial(play_panel, rule, forecasts, y, keys)
     rivals = {"one stream": partial(mix, rule, forecasts, y)}
-    case = f"{SERIES:,} series x {ROUNDS}, {rule}, {order}"
-    answers = race.run("Panels", case, len(y), ours, rivals, equal_turns=True)
+    label = Label("Panels", f"{SERIES:,} series of {ROUNDS} rounds, {order}", rule)
+    answers = race.run(label, len(y), ours, rivals, repeats=8)
     for row in STRIDE * np.arange(len(answers["ftrl"]))[-20:]:
         its = np.flatnonzero(numbers[: row + 1] == numbers[row])
         alone: Any = ftrl.Mixture(5, rule=RULES[rule]).learn(forecasts[its], y[its]).predictions
         assert answers["ftrl"][row // STRIDE] == alone[-1]
+    start = mix(rule, forecasts[:1000], y[:1000])[0]
+    assert np.array_equal(answers["one stream"][0][: len(start)], start)
     race.within("one stream", 2, goal=order != "interleaved")
 
 
@@ -107,14 +111,12 @@ def bench_panel_threads(race: Race, rule: str) -> None:
         play_panel, rule, *experts(SERIES * ROUNDS, 5), np.tile(np.arange(SERIES), ROUNDS)
     )
     answers = race.run(
-        "Panels",
-        f"two threads, {rule}",
+        Label("Panels", "two threads", rule),
         SERIES * ROUNDS,
         partial(play, 2),
         {"one thread": play},
         repeats=25,
         pinned=False,
-        equal_turns=True,
     )
     assert np.array_equal(answers["ftrl"], answers["one thread"])
     race.faster_than("one thread", 1.6)
@@ -142,14 +144,14 @@ def bench_panel_of_a_million(race: Race, rule: str) -> None:
 
     together()
     one_by_one()
-    case = f"a row for each of {MILLION:,} series, {rule}"
+    label = Label("Panels", f"a row for each of {MILLION:,} series", rule)
     rivals = {"a Python loop": one_by_one}
-    answers = race.run("Panels", case, MILLION, together, rivals, repeats=3, equal_turns=True)
+    answers = race.run(label, MILLION, together, rivals, repeats=3)
     assert np.array_equal(answers["ftrl"], answers["a Python loop"])
     race.faster_than("a Python loop", 10)
     taken, state = bytes_of_a_series(rule)
-    race.info["figures"] = {"bytes a series": taken, "of which state": state}
-    race.target("bytes a series beyond its state", taken - state, most=200)
+    race.record("bytes of state a series", state)
+    race.record("bytes a series beyond its state", taken - state, most=200)
 
 
 def bytes_of_a_series(rule: str) -> list[float]:

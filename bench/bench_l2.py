@@ -1,4 +1,4 @@
-"""L2 FTRL on a box and a ball: whole streams and single calls."""
+"""L2 FTRL on a box, a ball and a simplex: whole streams and single calls."""
 
 from __future__ import annotations
 
@@ -10,64 +10,131 @@ from typing import Any
 import l2_baselines as baselines
 import numpy as np
 import pytest
-from harness import QUICK, Array, Race, stream
+from family_baselines import sorted_simplex
+from harness import QUICK, Answers, Array, Prefix, Race, stream
+from results import Label
 
 import ftrl
 
-DIMS = [2, 3, 8, 10, 64, 100, 1024, 65536]
+DIMS = [1, 2, 3, 4, 5, 8, 10, 64, 100, 1024, 65536]
 DOMAINS = {"box": ftrl.Box(-1, 1), "ball": ftrl.Ball(1.0)}
+RATES = ["constant", "adaptive"]
 ETA, SCALE = 0.01, 0.7
 
 
-def run(gradients: Any, domain: str, adaptive: bool = False, **options: Any) -> tuple[Array, float]:
-    eta = ftrl.Adaptive(SCALE) if adaptive else ETA
-    learner = ftrl.FTRL(gradients.shape[1], DOMAINS[domain], eta=eta)
-    return learner.run(gradients, **options).losses, learner.squared_gradient_sum
+def new_learner(dim: int, domain: str, rate: str = "constant") -> ftrl.FTRL:
+    return ftrl.FTRL(dim, DOMAINS[domain], eta=ftrl.Adaptive(SCALE) if rate == "adaptive" else ETA)
 
 
-@pytest.mark.parametrize("rate", ["constant", "adaptive"])
+def run(gradients: Any, domain: str, rate: str = "constant") -> tuple[Array, float]:
+    learner = new_learner(gradients.shape[1], domain, rate)
+    return learner.run(gradients).losses, learner.squared_gradient_sum
+
+
+def numba_run(gradients: Array, domain: str, rate: str) -> Callable[[], tuple[Array, float]]:
+    loop = baselines.numba_ball if domain == "ball" else baselines.numba_box
+    settings = (SCALE, True) if rate == "adaptive" else (ETA, False)
+    loop(gradients[:2], *settings)
+    return partial(loop, gradients, *settings)
+
+
+def floor(gradients: Array) -> Array:
+    """The least that `run` must do: read the rows, and write a new array with a loss for each."""
+    return np.full(len(gradients), gradients.max())
+
+
+def check_reads(answers: Answers, gradients: Array) -> None:
+    largest = gradients.flat[gradients.argmax()]
+    assert answers["floor"].shape == (len(gradients),)
+    assert answers["floor"][-1] == largest
+    assert "bare read" not in answers or answers["bare read"] == largest
+
+
+def check_run(found: Any, losses: Array, gradients: Array, tolerance: float = 1e-7) -> None:
+    """`found` must have played `gradients`, and suffered the first of `losses`."""
+    assert np.abs(np.asarray(found[0]) - losses[: len(gradients)]).max() < tolerance
+    assert float(found[1]) == pytest.approx(np.vdot(gradients, gradients))
+
+
+@pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("domain", DOMAINS)
 @pytest.mark.parametrize("dim", DIMS)
-@pytest.mark.parametrize("size", ["memory", "cache"])
-def bench_run(race: Race, size: str, dim: int, domain: str, rate: str) -> None:
-    gradients = stream(dim, size)
-    ball, adaptive = domain == "ball", rate == "adaptive"
-    number = SCALE if adaptive else ETA
-    loop = baselines.numba_ball if ball else baselines.numba_box
-    loop(gradients[:2], number, adaptive)
-    peers = {
-        "Numba": partial(loop, gradients, number, adaptive),
-        "NumPy": partial(baselines.numpy_run, gradients, ball, number, adaptive),
-        "JAX": baselines.jax_scan(gradients, ball, number, adaptive),
-    }
-    rivals = {
-        **peers,
-        "ftrl on float32": partial(run, gradients.astype(np.float32), domain, adaptive),
-        **({"ftrl at a constant rate": partial(run, gradients, domain)} if adaptive else {}),
+def bench_run(race: Race, dim: int, domain: str, rate: str) -> None:
+    gradients, adaptive = stream(dim), rate == "adaptive"
+    first = gradients[: min(max(len(gradients) // 8, 2), 2**20)]
+    settings = first, domain == "ball", SCALE if adaptive else ETA, adaptive
+    rivals: dict[str, Any] = {
+        "Numba": numba_run(gradients, domain, rate),
+        "NumPy": Prefix(len(first), partial(baselines.numpy_run, *settings)),
+        "JAX": Prefix(len(first), baselines.jax_scan(*settings)),
+        "float32": partial(run, gradients.astype(np.float32), domain, rate),
+        "constant rate": partial(run, gradients, domain) if adaptive else None,
         "bare read": gradients.max,
+        "floor": partial(floor, gradients),
     }
-    ours = partial(run, gradients, domain, adaptive)
-    section, case = f"L2 from {size}", f"{domain}, {rate}, d={dim}"
-    answers = race.run(section, case, len(gradients), ours, rivals, warm=size == "cache")
-    race.info.update(dim=dim, series=f"{domain}, {rate}")
+    label = Label("L2 from memory", "run", dim, f"{domain}, {rate}")
+    ours = partial(run, gradients, domain, rate)
+    answers = race.run(label, len(gradients), ours, rivals)
 
-    losses, squares = answers["ftrl"]
-    for name in peers:
-        assert np.abs(np.asarray(answers[name][0]) - losses).max() < 1e-7, name
-        assert float(answers[name][1]) == pytest.approx(squares), name
-    if size == "cache":
-        return
-    if dim == 8 or dim >= 64:
-        race.within("bare read", 2.5 if dim == 8 else 1.3)
+    losses = answers["ftrl"][0]
+    for name, rows in {"ftrl": gradients, "Numba": gradients, "NumPy": first, "JAX": first}.items():
+        check_run(answers[name], losses, rows)
+    check_run(answers["float32"], losses, gradients, 1e-4)
+    if adaptive:
+        check_run(
+            answers["constant rate"], numba_run(gradients, domain, "constant")()[0], gradients
+        )
+    check_reads(answers, gradients)
+
+    race.record_time()
+    headline = f"run, L2, {'1 to 5' if dim <= 5 else '8 to 65,536'} columns"
+    race.within("floor", 1.3 if dim <= 5 else None, headline=headline)
+    race.within("bare read", 1.3 if dim >= 64 else 2.5 if dim == 8 else None)
     if dim >= 8:
         race.within("bare read", 1.1, goal=True)
     race.faster_than("Numba", 2 if dim <= 10 else 0.9)
     race.faster_than("NumPy", 8 if dim >= 8 else 4)
     race.faster_than("JAX", 3 if dim <= 1024 else 1.5)
-    single = race.seconds["ftrl on float32"] / race.seconds["ftrl"]
-    race.target("float32 time relative to float64", single, most=1)
+    single = race.seconds["float32"] / race.seconds["ftrl"]
+    race.record("float32 ÷ float64", single, most=1)
     if adaptive:
-        race.within("ftrl at a constant rate", 1.5)
+        race.within("constant rate", 1.5)
+
+
+@pytest.mark.parametrize("rate", RATES)
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("dim", [2, 3, 8, 10, 64, 100, 1024, 65536])
+def bench_run_in_cache(race: Race, dim: int, domain: str, rate: str) -> None:
+    gradients = stream(dim, "cache")
+    rivals = {"Numba": numba_run(gradients, domain, rate), "floor": partial(floor, gradients)}
+    label = Label("L2 from cache", "run", dim, f"{domain}, {rate}")
+    ours = partial(run, gradients, domain, rate)
+    answers = race.run(label, len(gradients), ours, rivals, repeats=12, warm=True)
+    check_run(answers["ftrl"], answers["Numba"][0], gradients)
+    check_reads(answers, gradients)
+    race.record_time()
+    race.faster_than("Numba")
+
+
+@pytest.mark.parametrize("rate", RATES)
+def bench_simplex(race: Race, rate: str) -> None:
+    gradients = stream(64)
+
+    def play(rows: Array) -> tuple[Array, ftrl.FTRL]:
+        learner = ftrl.FTRL(64, ftrl.Simplex(), eta=ETA if rate == "constant" else ftrl.Adaptive())
+        return learner.run(rows).losses, learner
+
+    label, rivals = (
+        Label("L2 on a simplex", f"{rate} rate", 64),
+        {"floor": partial(floor, gradients)},
+    )
+    answers = race.run(label, len(gradients), partial(play, gradients), rivals)
+    for t in (1, 100, len(gradients) - 1):
+        action = sorted_simplex(-play(gradients[:t])[1].eta * gradients[:t].sum(axis=0))
+        assert answers["ftrl"][0][t] == pytest.approx(gradients[t] @ action, abs=1e-9)
+    check_reads(answers, gradients)
+    race.record_time()
+    race.within("floor", 3)
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
@@ -75,38 +142,40 @@ def bench_run(race: Race, size: str, dim: int, domain: str, rate: str) -> None:
 def bench_actions(race: Race, dim: int, domain: str) -> None:
     gradients = stream(dim)
     answers = race.run(
-        "Keeping actions",
-        f"{domain}, d={dim}",
+        Label("Keeping actions", "run(actions=True)", dim, domain),
         len(gradients),
-        partial(run, gradients, domain, actions=True),
-        {"ftrl without": partial(run, gradients, domain), "copy of the stream": gradients.copy},
+        lambda: new_learner(dim, domain).run(gradients, actions=True),
+        {"plain run": partial(run, gradients, domain), "a copy of the stream": gradients.copy},
     )
-    assert np.array_equal(answers["ftrl"][0], answers["ftrl without"][0])
+    trace = answers["ftrl"]
+    assert np.array_equal(trace.losses, answers["plain run"][0])
+    suffered = np.einsum("ij,ij->i", trace.actions, answers["a copy of the stream"])
+    assert np.abs(suffered - trace.losses).max() < 1e-9
+    race.record_time()
+    race.within("a copy of the stream")
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
 def bench_ten_times_the_rounds(race: Race, domain: str) -> None:
     gradients = stream(64)
 
-    def play(passes: int) -> int:
+    def play(passes: int) -> Array:
         learner = ftrl.FTRL(64, DOMAINS[domain])
         for _ in range(passes):
             learner.run(gradients)
-        return learner.rounds
+        return learner.gradient_sum / passes
 
-    rivals = {"a tenth of the rounds": partial(play, 1)}
-    answers = race.run(
-        "Long streams", f"{domain}, d=64", 10 * len(gradients), partial(play, 10), rivals, repeats=5
-    )
-    assert answers["ftrl"] == 10 * len(gradients)
-    del race.info["rounds_per_second"]["a tenth of the rounds"]
-    ratio = race.seconds["ftrl"] / 10 / race.seconds["a tenth of the rounds"]
-    race.target("time per round at ten times the rounds", ratio, most=1.1)
+    label = Label("Long runs", "a round of run, in ten passes over a stream", variant=domain)
+    rivals = {"a round in one pass": Prefix(len(gradients), partial(play, 1))}
+    answers = race.run(label, 10 * len(gradients), partial(play, 10), rivals)
+    for name in answers:
+        np.testing.assert_allclose(answers[name], gradients.sum(axis=0), atol=1e-6)
+    race.within("a round in one pass", 1.1)
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
 def bench_step(race: Race, domain: str) -> None:
-    calls = 1000 if QUICK else 100_000
+    calls = 1000 if QUICK else 30_000
     g = stream(8)[0].copy()
 
     def steps(make: Callable[[], Any]) -> Any:
@@ -121,10 +190,14 @@ def bench_step(race: Race, domain: str) -> None:
         return doubled
 
     by_hand = baselines.NumpyBall if domain == "ball" else baselines.NumpyBox
-    ours = partial(steps, lambda: ftrl.FTRL(8, DOMAINS[domain], eta=ETA))
+    ours = partial(steps, partial(new_learner, 8, domain))
     rivals = {"np.add": adds, "a NumPy class": partial(steps, lambda: by_hand(8, ETA))}
-    answers = race.run("One call", f"step, {domain}, d=8", calls, ours, rivals)
+    answers = race.run(
+        Label("One call", "step, d=8", variant=domain), calls, ours, rivals, repeats=7
+    )
     np.testing.assert_allclose(answers["ftrl"], answers["a NumPy class"])
+    assert np.array_equal(answers["np.add"], 2 * g)
+    race.record_time("a call")
     race.within("np.add", 0.5)
     race.within("np.add", 0.25, goal=True)
-    race.faster_than("a NumPy class", 20)
+    race.faster_than("a NumPy class", 20, headline="step, 8 columns")

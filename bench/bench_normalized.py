@@ -6,10 +6,12 @@ from functools import partial
 
 import numpy as np
 import pytest
-from bench_learn import learn_clicks, resident_bytes_per_column
+from bench_learn import labels_of
+from bench_sparse import learn_clicks, resident_bytes_per_column
 from clicks import ROWS, clicks
 from harness import Array, Race, stream
 from l2_baselines import fused
+from results import Label
 
 import ftrl
 
@@ -23,14 +25,14 @@ def bench_normalized_clicks(race: Race, bits: int) -> None:
         return float(model.learn(data.rows, data.labels, loss="logistic").losses.mean())
 
     rivals = {"FTRLProximal": partial(learn_clicks, data.rows, data.labels)}
-    case = f"NormalizedFTRL, 2^{bits} columns"
-    answers = race.run("Sparse rows", case, ROWS, ours, rivals, repeats=8, equal_turns=True)
+    label = Label("Sparse rows", "NormalizedFTRL", f"2^{bits} columns")
+    answers = race.run(label, ROWS, ours, rivals)
     assert answers["ftrl"] == pytest.approx(answers["FTRLProximal"], abs=0.06)
     race.within("FTRLProximal", 1.5)
 
 
 def bench_normalized_state_size(race: Race) -> None:
-    race.target(
+    race.record(
         "resident bytes a column", resident_bytes_per_column(race, ftrl.NormalizedFTRL), most=32
     )
 
@@ -78,8 +80,8 @@ def numba_normalized(rows: Array, labels: Array, logistic: bool) -> tuple[Array,
 @pytest.mark.parametrize("dim", [10, 100, 1000])
 @pytest.mark.parametrize("loss", ["logistic", "squared"])
 def bench_normalized_dense(race: Race, loss: str, dim: int) -> None:
-    rows = stream(dim)
-    labels = (rows[:, :3].sum(axis=1) > 0) * 1.0
+    rows = stream(dim, "compute")
+    labels = labels_of(rows)
     numba_normalized(rows[:2], labels, loss == "logistic")
 
     def ours() -> tuple[Array | None, Array]:
@@ -87,7 +89,7 @@ def bench_normalized_dense(race: Race, loss: str, dim: int) -> None:
         return trace.predictions, trace.losses
 
     rivals = {"Numba": partial(numba_normalized, rows, labels, loss == "logistic")}
-    case = f"NormalizedFTRL, {loss}, d={dim}"
-    answers = race.run("Dense learn", case, len(rows), ours, rivals, repeats=6, equal_turns=True)
+    label = Label("Dense learn", f"NormalizedFTRL, {loss}", dim)
+    answers = race.run(label, len(rows), ours, rivals)
     np.testing.assert_allclose(answers["Numba"], answers["ftrl"], atol=1e-8)
     race.faster_than("Numba", 0.9)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster, wait
 from harness import QUICK, Array, Race, stream
+from results import Label
 
 import ftrl
 
@@ -38,8 +40,7 @@ def bench_threads(race: Race, name: str, dim: int) -> None:
 
         rivals = {"one thread": partial(run, 1), "two-thread read": read}
         answers = race.run(
-            "Threads",
-            f"{name}, d={dim}",
+            Label("Threads", name, dim),
             len(gradients),
             partial(run, 2),
             rivals,
@@ -47,44 +48,45 @@ def bench_threads(race: Race, name: str, dim: int) -> None:
             pinned=False,
         )
     assert np.array_equal(answers["ftrl"], answers["one thread"])
+    assert answers["two-thread read"] == gradients.max()
     race.faster_than("one thread", 0.9)
     if dim == 65536 and name != "adaptive box":
         race.within("two-thread read", 1.4)
 
 
+@pytest.fixture(scope="module")
+def two_workers() -> Iterator[None]:
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster):
+        yield
+
+
+@pytest.mark.usefixtures("two_workers")
 @pytest.mark.parametrize(
     "case", ["ball, rows in memory", "simplex, rows in memory", "ball, rows generated"]
 )
 def bench_cluster(race: Race, case: str) -> None:
     dim, rounds = 256, 800 if QUICK else 2**19
     domain = ftrl.Simplex() if "simplex" in case else ftrl.Ball()
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, Client(cluster):
-        array = da.random.default_rng(0).standard_normal((rounds, dim), chunks=(rounds // 8, dim))
+    array = da.random.default_rng(0).standard_normal((rounds, dim), chunks=(rounds // 8, dim))
 
-        def generated() -> Any:
-            return (block.compute(scheduler="sync") for block in array.blocks)
+    def generated() -> Any:
+        return (block.compute(scheduler="sync") for block in array.blocks)
 
-        held = list(generated()) if "memory" in case else None
-        on_cluster = array.persist() if held else array
-        wait(on_cluster)
+    held = list(generated()) if "memory" in case else None
+    on_cluster = array.persist() if held else array
+    wait(on_cluster)
 
-        def one_process() -> Array:
-            learner = ftrl.FTRL(dim, domain)
-            return np.concatenate([learner.run(block).losses for block in held or generated()])
+    def one_process() -> Array:
+        learner = ftrl.FTRL(dim, domain)
+        return np.concatenate([learner.run(block).losses for block in held or generated()])
 
-        def replay() -> Any:
-            return ftrl.distributed.run(ftrl.FTRL(dim, domain), on_cluster).losses
+    def replay() -> Any:
+        return ftrl.distributed.run(ftrl.FTRL(dim, domain), on_cluster).losses
 
-        answers = race.run(
-            "Two worker processes",
-            f"{case}, d={dim}",
-            rounds,
-            replay,
-            {"one process": one_process},
-            repeats=3,
-            pinned=False,
-        )
+    label, rivals = Label("Two worker processes", case, dim), {"one process": one_process}
+    answers = race.run(label, rounds, replay, rivals, repeats=3, pinned=False)
     np.testing.assert_allclose(answers["ftrl"], answers["one process"], atol=1e-9)
+    race.faster_than("one process")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import QUICK, Array, Race, stream
 from l2_baselines import fused
+from results import Label
 from river.linear_model import BayesianLinearRegression
 
 import ftrl
@@ -50,9 +51,10 @@ def bench_ridge_against_numba(race: Race, dim: int) -> None:
     numba_ridge(rows[:2], y[:2])
     rivals = {"Numba": partial(numba_ridge, rows, y)}
     ours = partial(learn, rows, y)
-    answers = race.run("Ridge", f"d={dim}", len(y), ours, rivals, repeats=6, equal_turns=True)
+    answers = race.run(Label("Ridge", "OnlineRidge.learn", dim), len(y), ours, rivals)
     np.testing.assert_allclose(answers["ftrl"], answers["Numba"], atol=1e-9)
-    race.faster_than("Numba", 0.9)
+    race.record_time()
+    race.faster_than("Numba", 0.9, headline="OnlineRidge.learn, 8 to 128 columns")
 
 
 @pytest.mark.parametrize("dim", [8, 32, 128])
@@ -71,7 +73,6 @@ def bench_ridge_against_river(race: Race, dim: int) -> None:
         return predictions
 
     ours, rivals = partial(learn, rows, y), {"river": river}
-    case = f"d={dim}, a short stream"
-    answers = race.run("Ridge", case, len(y), ours, rivals, repeats=6, equal_turns=True)
+    answers = race.run(Label("Ridge", "on a short stream", dim), len(y), ours, rivals)
     np.testing.assert_allclose(answers["ftrl"], answers["river"], atol=1e-8)
     race.faster_than("river", 50)

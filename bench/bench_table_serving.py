@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 from click_tables import labels, mixed_table
 from clicks import ROWS, run_vowpal_wabbit
-from harness import QUICK, Race
+from harness import QUICK, UNLIKE, Race
+from results import Label
 from river import linear_model
 
 import ftrl
@@ -53,22 +54,23 @@ def bench_table_one_row(race: Race, call: str) -> None:
 
     def predict(model: Any, inputs: list[dict[str, Any]]) -> Any:
         for row in inputs:
-            model.predict_proba_one(row)
-        return model
+            chance = model.predict_proba_one(row)
+        return chance
 
-    play = learn if call == "learn_one" else predict
-    ours, theirs = (
-        learn(ftrl.TableClassifier(), rows),
-        learn(linear_model.LogisticRegression(), encoded),
-    )
-    rivals = {"river": partial(play, theirs, encoded)}
-    case = f"{call}, a dict of 15 raw values"
-    race.run(
-        "One call", case, CALLS, partial(play, ours, rows), rivals, repeats=5, equal_turns=True
-    )
-    for model, inputs in ((ours, rows), (theirs, encoded)):
-        assert np.mean([model.predict_one(row) for row in inputs] == np.array(late)) > 0.7
-    race.faster_than("river", 10 if call == "learn_one" else 3)
+    play, river = learn if call == "learn_one" else predict, "river" + UNLIKE
+    contenders: dict[str, Any] = {
+        "ftrl": (learn(ftrl.TableClassifier(), rows), rows),
+        river: (learn(linear_model.LogisticRegression(), encoded), encoded),
+    }
+    ours, theirs = (partial(play, *pair) for pair in contenders.values())
+    label = Label("Rows and text", f"{call}, a dict of 7 strings and 8 numbers")
+    answers = race.run(label, CALLS, ours, {river: theirs})
+    for name, (model, inputs) in contenders.items():
+        assert answers[name] == (model if play is learn else model.predict_proba_one(inputs[-1]))
+        right = np.mean([model.predict_one(row) for row in inputs] == np.array(late))
+        assert right > max(np.mean(late), 1 - np.mean(late)) + 0.15, name
+    race.record_time("a row")
+    race.faster_than(river, 10 if call == "learn_one" else 3)
 
 
 def bench_table_text(race: Race, tmp_path: Path) -> None:
@@ -89,18 +91,12 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
     # 2^18 weights, its default, are too few for 77 classes, but that is also its fastest.
     options = f"--oaa 77 --ngram 2 -d {tmp_path / 'rows'}"
     rivals = {
-        f"Vowpal Wabbit, -b {b}": partial(run_vowpal_wabbit, f"{options} -b {b}") for b in (18, 22)
+        f"Vowpal Wabbit with 2^{b} weights{UNLIKE}": partial(run_vowpal_wabbit, f"{options} -b {b}")
+        for b in (18, 22)
     }
-    answers = race.run(
-        "Tables",
-        "banking77: 77 classes of text",
-        len(frame),
-        ours,
-        rivals,
-        equal_turns=True,
-        repeats=6,
-    )
-    assert max(answers.values()) < 0.5
+    answers = race.run(Label("Rows and text", "training on Banking77"), len(frame), ours, rivals)
+    assert all(answers[name] < 0.5 for name in answers)
+    race.record_time("a row")
     for name in rivals:
         race.faster_than(name, 3)
 
@@ -138,16 +134,16 @@ def bench_table_stream_memory(race: Race, tmp_path: Path) -> None:
     for name, copies in (("short", 1), ("long", 10)):
         pq.write_table(pa.concat_tables([part] * copies), tmp_path / name, row_group_size=50_000)
     ours = partial(measured, STREAM, tmp_path / "long")
-    case = "A Parquet stream, with Python's start and the reading"
-    long = race.run("Memory", case, 10 * rows, ours, {}, repeats=1)["ftrl"]
+    label = Label("Memory", f"a process that learns a Parquet stream of {10 * rows:,} rows")
+    long = race.run(label, 10 * rows, ours, {}, repeats=1)["ftrl"]
     short = measured(STREAM, tmp_path / "short")
     assert (short[0], long[0]) == (rows, 10 * rows)
-    race.info["figures"]["peak MB beside the outputs"] = long[1] / 1e6
-    race.target("that peak, relative to a tenth of the stream's", long[1] / short[1], most=1.1)
+    race.record("peak MB beside the outputs", long[1] / 1e6)
+    race.record("that peak ÷ on a tenth of the rows", long[1] / short[1], most=1.1)
 
 
 def bench_table_snapshot_memory(race: Race) -> None:
-    case = "Snapshots of 3,000 weights among 2^24 slots"
-    found = race.run("Memory", case, 21, partial(measured, SNAPSHOTS), {}, repeats=1)["ftrl"]
+    label = Label("Memory", "snapshots of 3,000 weights among 2^24 slots")
+    found = race.run(label, 21, partial(measured, SNAPSHOTS), {}, repeats=1)["ftrl"]
     assert found[0] == 2
-    race.target("MB for each", found[1] / 1e6, most=1)
+    race.record("MB for each", found[1] / 1e6, most=1)

@@ -18,14 +18,18 @@ from click_tables import (
     mixed_table,
     vowpal_wabbit_text_peer,
 )
-from clicks import ALPHA, BETA, L1, L2, ROWS, datatable_peer
-from harness import Array, Race
+from clicks import ALPHA, BETA, L1, L2, ROWS, VOWPAL_WABBIT, datatable_chances, datatable_peer
+from harness import Answers, Array, Race
+from results import Label
 from sklearn.metrics import log_loss
 
 import ftrl
 
-SECTION = "Tables"
 FEATURES = ftrl.Features(categorical=NAMES)
+
+
+def label(row: str, bits: int) -> Label:
+    return Label("Tables", row, f"2^{bits} slots")
 
 
 def new_model(bits: int, *, default: bool = False) -> ftrl.TableClassifier:
@@ -41,46 +45,52 @@ def learn_table(table: Any, bits: int, *, default: bool = False, threads: int = 
     return new_model(bits, default=default).learn(table, labels(), threads=threads).losses
 
 
-def check_datatable(answers: dict[str, Any], table: Any, bits: int) -> None:
-    """It reports no loss, so both trained models score the last rows."""
-    if "datatable" in answers:
-        import datatable
+def last_rows(table: Any, bits: int, learned: int) -> tuple[Any, Array, float]:
+    """The last rows, their labels, and ftrl's loss on them once it has learned the first rows."""
+    model, last, y = new_model(bits), table[-2500:], labels()[-2500:]
+    model.learn(table[:learned], labels()[:learned])
+    return last, y, log_loss(y, model.predict_proba(last))
 
-        model, last, y = new_model(bits), table[-5000:], labels()[-5000:]
-        model.learn(table, labels())
-        theirs = answers["datatable"].predict(datatable.Frame(last.to_pydict()))["True"].to_numpy()
-        ours = model.predict_proba(last)
-        assert log_loss(y, theirs) == pytest.approx(log_loss(y, ours), abs=0.02)
+
+def check_datatable(answers: Answers, table: Any, bits: int) -> None:
+    """It reports no loss, so both trained models score the last rows."""
+    last, y, ours = last_rows(table, bits, ROWS)
+    assert answers["ftrl"][-len(y) :].mean() < log_loss(y, np.full(len(y), y.mean()))
+    if "datatable" in answers:
+        theirs = datatable_chances(answers["datatable"], last.to_pydict())
+        assert log_loss(y, theirs) == pytest.approx(ours, abs=0.02)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
 def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
-    table = mixed_table()
-    peers = {
+    table, row = mixed_table(), "13 integer and 26 string columns"
+    wabbit = vowpal_wabbit_text_peer(table, 2**bits, tmp_path)
+    hasher = feature_hasher_peer(table, 2**bits)
+    rivals = {
         "datatable": datatable_peer(table, labels(), 2**bits),
-        "Vowpal Wabbit": vowpal_wabbit_text_peer(table, 2**bits, tmp_path),
-        "FeatureHasher and SGD": feature_hasher_peer(table, 2**bits),
+        VOWPAL_WABBIT: wabbit,
+        "FeatureHasher and SGD": hasher,
     }
-    rivals = {name: peer for name, peer in peers.items() if peer}
-    case = f"13 integer and 26 string columns, 2^{bits} slots"
-    answers = race.run(SECTION, case, ROWS, partial(learn_table, table, bits), rivals, repeats=4)
+    answers = race.run(label(row, bits), ROWS, partial(learn_table, table, bits), rivals, repeats=4)
     (tmp_path / "rows").unlink(missing_ok=True)
     check_datatable(answers, table, bits)
-    if "Vowpal Wabbit" in answers:
-        assert answers["Vowpal Wabbit"] == pytest.approx(answers["ftrl"].mean(), abs=0.01)
-    assert answers["FeatureHasher and SGD"] > 0.6
-    for name, least in zip(peers, (4, 10, 25), strict=True):
-        race.faster_than(name, least)
+    if wabbit:
+        expected = answers["ftrl"][: wabbit.rounds].mean()
+        assert answers[VOWPAL_WABBIT] == pytest.approx(expected, abs=0.01)
+    last, y, ours = last_rows(table, bits, hasher.rounds)
+    assert log_loss(y, answers["FeatureHasher and SGD"](last)) == pytest.approx(ours, abs=0.03)
+    race.record_time("a row")
+    race.faster_than("datatable", 4, headline="From a raw table of strings and integers to a model")
+    race.faster_than(VOWPAL_WABBIT, 10)
+    race.faster_than("FeatureHasher and SGD", 25)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
 def bench_table_of_integers(race: Race, bits: int) -> None:
     table = integer_table()
-    peer = datatable_peer(table, labels(), 2**bits)
-    ours, rivals = partial(learn_table, table, bits), {"datatable": peer} if peer else {}
-    case = f"39 integer columns, 2^{bits} slots"
-    answers = race.run(SECTION, case, ROWS, ours, rivals, repeats=5, equal_turns=True)
-    check_datatable(answers, table, bits)
+    ours = partial(learn_table, table, bits)
+    rivals = {"datatable": datatable_peer(table, labels(), 2**bits)}
+    check_datatable(race.run(label("39 integer columns", bits), ROWS, ours, rivals), table, bits)
     race.faster_than("datatable", 2.2)
 
 
@@ -89,29 +99,26 @@ def against_plain(
 ) -> tuple[Array, Array]:
     """Races a variant against the Arrow table, FTRLProximal and one thread."""
     answers = race.run(
-        SECTION,
-        f"{case}, 2^{bits} slots",
+        label(case, bits),
         ROWS,
         partial(learn_table, table, bits, **options),
-        {"the plain case": partial(learn_table, mixed_table(), bits)},
-        repeats=5,
+        {"the first case": partial(learn_table, mixed_table(), bits)},
         pinned="threads" not in options,
-        equal_turns=True,
     )
-    return answers["ftrl"], answers["the plain case"]
+    return answers["ftrl"], answers["the first case"]
 
 
 @pytest.mark.parametrize("bits", [20, 24])
 def bench_table_default_learner(race: Race, bits: int) -> None:
-    ours, plain = against_plain(race, "The default learner", bits, mixed_table(), default=True)
+    ours, plain = against_plain(race, "the default learner", bits, mixed_table(), default=True)
     assert ours.mean() == pytest.approx(plain.mean(), abs=0.06)
-    race.within("the plain case", 1.5)
+    race.within("the first case", 1.5)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
 def bench_table_two_threads(race: Race, bits: int) -> None:
-    assert np.array_equal(*against_plain(race, "Two threads", bits, mixed_table(), threads=2))
-    race.faster_than("the plain case", 1.4)
+    assert np.array_equal(*against_plain(race, "two threads", bits, mixed_table(), threads=2))
+    race.faster_than("the first case", 1.4)
 
 
 @pytest.mark.parametrize("strings", ["Arrow", "Python"])
@@ -120,7 +127,7 @@ def bench_table_in_pandas(race: Race, strings: str) -> None:
     if strings == "Python":
         frame = frame.astype(dict.fromkeys(NAMES[13:], object))
     assert np.array_equal(*against_plain(race, f"pandas with {strings} strings", 20, frame))
-    race.within("the plain case", 1.2, goal=strings == "Python")
+    race.within("the first case", 1.2, goal=strings == "Python")
 
 
 def bench_table_of_dictionaries(race: Race) -> None:
@@ -135,9 +142,9 @@ def bench_table_of_dictionaries(race: Race) -> None:
 
     ours, rivals = (
         partial(learn_table, coded(1000), 20),
-        {"8 bytes": partial(learn_table, coded(8), 20)},
+        {"values of 8 bytes": partial(learn_table, coded(8), 20)},
     )
     case = "39 dictionary columns with values of 1,000 bytes"
-    answers = race.run(SECTION, case, ROWS, ours, rivals, repeats=4, equal_turns=True)
-    assert answers["ftrl"].mean() == pytest.approx(answers["8 bytes"].mean(), abs=0.01)
-    race.within("8 bytes", 1.1)
+    answers = race.run(label(case, 20), ROWS, ours, rivals)
+    assert answers["ftrl"].mean() == pytest.approx(answers["values of 8 bytes"].mean(), abs=0.01)
+    race.within("values of 8 bytes", 1.1)

@@ -93,7 +93,7 @@ def _elastic_end(gradients: Array, total: Array, unused: Array) -> Floats:
     rounds = len(gradients)
     size = np.clip((np.abs(total) - rounds * L1) / (rounds * L2), 0, 1)
     penalty = rounds * size @ (L1 + 0.5 * L2 * size)
-    return np.abs(total) @ size - penalty, size @ size / (2 * ETA)
+    return float(np.abs(total) @ size - penalty), float(size @ size) / (2 * ETA)
 
 
 @inline

@@ -15,8 +15,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from clicks import FIELDS, Peer, clicks, ids, run_vowpal_wabbit, vowpal_wabbit_options
-from harness import Array
+from clicks import (
+    FIELDS,
+    ROWS,
+    clicks,
+    ids,
+    run_vowpal_wabbit,
+    vowpal_wabbit_options,
+    vowpal_wabbit_rows,
+)
+from harness import Array, Prefix
 from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import SGDClassifier
 
@@ -43,32 +51,38 @@ def mixed_table() -> Any:
     return pa.table([*integer_table().columns[:13], *strings], names=NAMES)
 
 
-def vowpal_wabbit_text_peer(table: Any, slots: int, folder: Path) -> Peer:
+def vowpal_wabbit_text_peer(table: Any, slots: int, folder: Path) -> Prefix | None:
     """Each column is a namespace, which is the form that it parses fastest."""
     if not find_spec("vowpalwabbit"):
         return None
-    pieces = [pa.array(np.where(labels() == 1, "1", "-1"))]
+    table = table[: vowpal_wabbit_rows(slots)]
+    pieces = [pa.array(np.where(labels()[: len(table)] == 1, "1", "-1"))]
     for name in NAMES:
         pieces += [f"|{name}", table[name].cast(pa.string())]
     lines = pc.binary_join_element_wise(*pieces, " ")
     (folder / "rows").write_text("\n".join(lines.to_pylist()) + "\n")
-    return partial(run_vowpal_wabbit, f"{vowpal_wabbit_options(slots)} -d {folder / 'rows'}")
+    options = f"{vowpal_wabbit_options(slots)} -d {folder / 'rows'}"
+    return Prefix(len(table), partial(run_vowpal_wabbit, options))
 
 
-def feature_hasher_peer(table: Any, slots: int) -> Peer:
-    """It is given each cell already joined to its column's name. Its call returns a score."""
+def tokens(table: Any) -> Any:
+    """For each row, a list of its cells, each joined to its column's name."""
     columns = []
     for name in NAMES:
         coded = table[name].combine_chunks().dictionary_encode()
-        tokens = np.array([f"{name}{v}".encode() for v in coded.dictionary.to_pylist()], object)
-        columns.append(tokens[coded.indices.to_numpy()])
-    rows = np.column_stack(columns).tolist()
+        names = np.array([f"{name}{v}".encode() for v in coded.dictionary.to_pylist()], object)
+        columns.append(names[coded.indices.to_numpy()])
+    return np.column_stack(columns).tolist()
+
+
+def feature_hasher_peer(table: Any, slots: int) -> Prefix:
+    """It is given tokens. Its call returns a function from a table to its chances."""
+    rows = tokens(table[: ROWS // 4])
 
     def learn() -> Any:
-        hashed = FeatureHasher(slots, input_type="string", alternate_sign=False).transform(rows)
+        hasher = FeatureHasher(slots, input_type="string", alternate_sign=False)
         model = SGDClassifier("log_loss", shuffle=False, learning_rate="constant", eta0=0.01)
-        return model.partial_fit(hashed, labels(), classes=[0, 1]).score(
-            hashed[:5000], labels()[:5000]
-        )
+        model.partial_fit(hasher.transform(rows), labels()[: len(rows)], classes=[0, 1])
+        return lambda unseen: model.predict_proba(hasher.transform(tokens(unseen)))
 
-    return learn
+    return Prefix(len(rows), learn)

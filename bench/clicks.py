@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from harness import QUICK, Array
+from harness import QUICK, UNLIKE, Array, Prefix
 from l2_baselines import fused
 
 ROWS, FIELDS = 5000 if QUICK else 1_000_000, 39
 ALPHA, BETA, L1, L2 = 0.1, 1.0, 1.0, 1.0
+VOWPAL_WABBIT = "Vowpal Wabbit" + UNLIKE  # it reads a file
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,21 @@ def ids() -> Any:
     return np.column_stack([(rng.zipf(1.1, ROWS) % size).astype(np.uint32) for size in sizes])
 
 
-@lru_cache(maxsize=1)
+def as_csr(columns: Any, dim: int, dtype: Any = np.float64) -> Any:
+    indptr = np.arange(0, columns.size + 1, FIELDS, dtype=np.int32)
+    return sp.csr_array(
+        (np.ones(columns.size, dtype), columns.ravel(), indptr), (len(columns), dim)
+    )
+
+
+@lru_cache(maxsize=3)
 def clicks(bits: int) -> Clicks:
     hashed = ids() + (np.arange(FIELDS, dtype=np.uint64) << np.uint64(32))
     for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
         hashed ^= hashed >> np.uint64(31)
         hashed *= np.uint64(multiplier)
     columns = (hashed >> np.uint64(64 - bits)).astype(np.int32)
-    indptr = np.arange(0, columns.size + 1, FIELDS, dtype=np.int32)
-    unsorted = sp.csr_array((np.ones(columns.size), columns.ravel(), indptr), (ROWS, 2**bits))
+    unsorted = as_csr(columns, 2**bits)
     rows = unsorted.copy()
     rows.sum_duplicates()
     rng = np.random.default_rng(1)
@@ -82,19 +89,19 @@ def _numba_proximal(
 Peer = Callable[[], Any] | None
 
 
-def numba_peer(data: Clicks) -> Peer:
-    rows = data.rows
+def numba_peer(indptr: Any, indices: Any, values: Any, labels: Array, dim: int) -> Peer:
+    def learn(labels: Array = labels) -> Any:
+        return _numba_proximal(indptr, indices, values, labels, np.zeros(dim), np.zeros(dim))
 
-    def learn(labels: Array = data.labels) -> Any:
-        z, n = np.zeros(rows.shape[1]), np.zeros(rows.shape[1])
-        return _numba_proximal(rows.indptr, rows.indices, rows.data, labels, z, n)
-
-    learn(data.labels[:2])
+    learn(labels[:2])
     return learn
 
 
-def datatable_peer(columns: Any, labels: Array, slots: int) -> Peer:
-    """It hashes the fields itself and reports no loss, so its call returns the model."""
+def datatable_peer(columns: Any, labels: Array, slots: int, *, ready: bool = True) -> Peer:
+    """It hashes the fields itself and reports no loss, so its call returns the model.
+
+    Unless they are `ready`, its frames are made on the clock.
+    """
     if not find_spec("datatable"):
         return None
     import datatable as dt
@@ -102,17 +109,27 @@ def datatable_peer(columns: Any, labels: Array, slots: int) -> Peer:
 
     dt.options.nthreads = 1
     dt.options.progress.enabled = False
-    frame, targets = dt.Frame(columns), dt.Frame(labels == 1)
-    frame.materialize(to_memory=True)
 
-    def learn() -> Any:
+    def frames() -> tuple[Any, Any]:
+        frame = dt.Frame(columns)
+        if ready:
+            frame.materialize(to_memory=True)
+        return frame, dt.Frame(labels == 1)
+
+    def learn(frame: Any, targets: Any) -> Any:
         model = Ftrl(
             alpha=ALPHA, beta=BETA, lambda1=L1, lambda2=L2, nbins=slots, double_precision=True
         )
         model.fit(frame, targets)
         return model
 
-    return learn
+    return partial(learn, *frames()) if ready else lambda: learn(*frames())
+
+
+def datatable_chances(model: Any, columns: Any) -> Any:
+    import datatable as dt
+
+    return model.predict(dt.Frame(columns))["True"].to_numpy()
 
 
 def run_vowpal_wabbit(options: str) -> float:
@@ -139,15 +156,19 @@ def vowpal_wabbit_options(slots: int) -> str:
     )
 
 
-def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Peer:
+def vowpal_wabbit_rows(slots: int) -> int:
+    """It is slow, but a large model takes so long to set up that only all the rows are fair."""
+    return ROWS if slots > 2**20 else ROWS // 4
+
+
+def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Prefix | None:
     if not find_spec("vowpalwabbit"):
         return None
-    np.savetxt(
-        folder / "rows",
-        np.column_stack([2 * data.labels.astype(int) - 1, data.columns]),
-        "%d |" + " %d" * FIELDS,
-    )
-    options = f"{vowpal_wabbit_options(data.rows.shape[1])} --cache_file {folder / 'cache'}"
+    slots = data.rows.shape[1]
+    rows = np.column_stack([2 * data.labels.astype(int) - 1, data.columns])
+    rows = rows[: vowpal_wabbit_rows(slots)]
+    np.savetxt(folder / "rows", rows, "%d |" + " %d" * FIELDS)
+    options = f"{vowpal_wabbit_options(slots)} --cache_file {folder / 'cache'}"
     run_vowpal_wabbit(f"{options} -d {folder / 'rows'}")  # writes the cache
     (folder / "rows").unlink()
-    return partial(run_vowpal_wabbit, options)
+    return Prefix(len(rows), partial(run_vowpal_wabbit, options))

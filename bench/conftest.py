@@ -24,14 +24,17 @@ PEERS = [
     "river",
     "dask",
     "pandas",
+    "polars",
     "pyarrow",
 ]
 
 
 @pytest.fixture
 def race(benchmark: Any) -> Iterator[Race]:
+    race = Race(benchmark)
     with threadpool_limits(1):
-        yield Race(benchmark)
+        yield race
+    assert not race.answers.keys() - race.answers.checked, "every answer must be checked"
 
 
 def _version(package: str) -> str:

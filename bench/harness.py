@@ -6,15 +6,24 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from dataclasses import asdict
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from results import Label, Measure
 
 Array = NDArray[np.float64]
 QUICK = os.environ.get("FTRL_BENCH") == "quick"
-STREAM_BYTES = {"memory": 2**21 if QUICK else 2**28, "cache": 2**19 if QUICK else 2**22}
+# A case that is limited by arithmetic needs only to be well out of cache.
+STREAM_BYTES = (
+    {"memory": 2**21, "compute": 2**20, "cache": 2**19}
+    if QUICK
+    else {"memory": 2**28, "compute": 2**27, "cache": 2**22}
+)
+# Ends the name of a rival that cannot start from ftrl's input.
+UNLIKE = " (not like for like)"
 
 os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false")
 
@@ -52,48 +61,66 @@ def one_core() -> Iterator[None]:
         confine(allowed)
 
 
-class Race:
-    """Times ftrl with pytest-benchmark, and each rival between two of its rounds."""
+class Prefix(NamedTuple):
+    """A rival that plays only the first `rounds`. Its time is scaled up to the whole stream."""
 
-    # A rival is timed at least twice, and then until it has used this many seconds.
-    RIVAL_BUDGET = 0.4
+    rounds: int
+    call: Callable[[], Any]
+
+
+class Answers(dict[str, Any]):
+    """What each contender returned. It notes which were looked at."""
+
+    def __init__(self) -> None:
+        self.checked: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        self.checked.add(name)
+        return super().__getitem__(name)
+
+
+class Race:
+    """Times ftrl with pytest-benchmark, and each rival once before each of ftrl's runs."""
 
     def __init__(self, benchmark: Any) -> None:
         self._benchmark = benchmark
-        self.info: dict[str, Any] = benchmark.extra_info
-        self.info.update(targets=[], figures={})
+        self._info: dict[str, Any] = benchmark.extra_info
+        self._info["measures"] = []
+        self.answers = Answers()
         self.seconds: dict[str, float] = {}
 
     def run(
         self,
-        section: str,
-        case: str,
+        label: Label,
         rounds: int,
         ours: Callable[[], Any],
         rivals: Mapping[str, Any],
         *,
-        repeats: int = 12,
+        repeats: int = 5,
         pinned: bool = True,
         warm: bool = False,
-        equal_turns: bool = False,
-    ) -> dict[str, Any]:
-        """Calls `ours` and each rival, and returns their answers. One call plays `rounds`.
+    ) -> Answers:
+        """Calls `ours` and each rival `repeats` times, and returns their last answers.
 
-        With `warm`, an untimed call first brings back into cache what the others pushed out.
-        With `equal_turns`, each rival is timed as often as ftrl, however long that takes.
+        One call plays `rounds`. A rival is a call, a Prefix, or None if it is absent. With `warm`,
+        an untimed call first brings back into cache what the others pushed out.
         """
-        times: dict[str, list[float]] = {name: [] for name in rivals}
-        answers: dict[str, Any] = {}
+        present = {
+            name: rival if isinstance(rival, Prefix) else Prefix(rounds, rival)
+            for name, rival in rivals.items()
+            if rival
+        }
+        times: dict[str, list[float]] = {name: [] for name in present}
+        answers = self.answers
 
         def time_rivals() -> None:
-            for name, rival in rivals.items():
-                if equal_turns or len(times[name]) < 2 or sum(times[name][1:]) < self.RIVAL_BUDGET:
-                    answers.pop(name, None)
-                    if warm:
-                        rival()
-                    start = time.perf_counter()
-                    answers[name] = rival()
-                    times[name].append(time.perf_counter() - start)
+            for name, (played, call) in present.items():
+                answers.pop(name, None)
+                if warm:
+                    call()
+                start = time.perf_counter()
+                answers[name] = call()
+                times[name].append((time.perf_counter() - start) * rounds / played)
             answers.pop("ftrl", None)
             if warm:
                 ours()
@@ -105,23 +132,25 @@ class Race:
             self._benchmark.pedantic(play, setup=time_rivals, rounds=1 if QUICK else repeats)
         self.seconds = {"ftrl": self._benchmark.stats.stats.min}
         self.seconds.update({name: min(found) for name, found in times.items()})
-        self.info.update(
-            section=section,
-            case=case,
+        self._info.update(
+            label=asdict(label),
             rounds_per_second={name: rounds / best for name, best in self.seconds.items()},
         )
         return answers
 
-    def faster_than(self, rival: str, least: float, *, goal: bool = False) -> None:
-        """Records the target that ftrl is at least `least` times as fast as `rival`."""
+    def record(self, name: str, value: float | None, **notes: Any) -> None:
+        """`notes` are the other fields of a Measure. With least= or most= it is a target."""
+        self._info["measures"].append(asdict(Measure(name, value, **notes)))
+
+    def record_time(self, unit: str = "a round") -> None:
+        self.record(f"ns {unit}", 1e9 / self._info["rounds_per_second"]["ftrl"])
+
+    def faster_than(self, rival: str, least: float | None = None, **notes: Any) -> None:
+        """Records how many times as fast as `rival` ftrl is, and any target for that."""
         ratio = self.seconds[rival] / self.seconds["ftrl"] if rival in self.seconds else None
-        self.target(f"speed-up over {rival}", ratio, least=least, goal=goal)
+        self.record(f"speed-up over {rival}", ratio, least=least, **notes)
 
-    def within(self, rival: str, most: float, *, goal: bool = False) -> None:
-        """Records the target that ftrl takes at most `most` times the time of `rival`."""
+    def within(self, rival: str, most: float | None = None, **notes: Any) -> None:
+        """Records how many times the time of `rival` ftrl takes, and any target for that."""
         ratio = self.seconds["ftrl"] / self.seconds[rival]
-        self.target(f"time relative to {rival}", ratio, most=most, goal=goal)
-
-    def target(self, name: str, value: float | None, *, goal: bool = False, **limit: float) -> None:
-        """`limit` is least= or most=. A value of None marks an absent peer."""
-        self.info["targets"].append({"name": name, "value": value, "goal": goal, **limit})
+        self.record(f"time ÷ {rival}", ratio, most=most, **notes)

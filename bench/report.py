@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser
-from collections import Counter
 from html import escape
 from pathlib import Path
 
 import charts
-from results import Case, Run, Target, rate, read
+import pivots
+from results import Case, Measure, Run, rate, read
 
 # A fall in rounds per second beyond this share is marked.
 NOISE = 0.1
+MISSED = r'<span class="missed">\1</span>'
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2329; background: #fff;
        max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
@@ -32,16 +33,24 @@ def table(head: list[str], rows: list[list[str]]) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def show_target(target: Target) -> str:
-    value = "" if target.value is None else f"<b>{target.value:.3g}</b>"
-    limit = f"{'goal' if target.goal else 'target'} {target.limit}"
-    verdict = f'<span class="{target.verdict}">{target.verdict}</span>'
-    return f"{escape(target.name)} {value} <small>{limit}</small> {verdict}"
+def show_measure(measure: Measure) -> str:
+    value = "" if measure.value is None else f"<b>{pivots.number(measure.value)}</b>"
+    if not measure.limit:
+        return f"{escape(measure.name)} {value}"
+    limit = f"{'goal' if measure.goal else 'target'} {measure.limit}"
+    verdict = f'<span class="{measure.verdict}">{measure.verdict}</span>'
+    return f"{escape(measure.name)} {value} <small>{limit}</small> {verdict}"
+
+
+def headlines(run: Run) -> str:
+    head, *rows = pivots.headlines(run)
+    cells = [[pivots.MISSED.sub(MISSED, escape(cell)) for cell in row] for row in rows]
+    return f"<section>{table(head, cells)}</section>" if rows else ""
 
 
 def change(case: Case, earlier: Run) -> float | None:
-    for old in earlier.section(case.section):
-        if old.name == case.name:
+    for old in earlier.cases:
+        if old.label == case.label:
             return case.speeds["ftrl"] / old.speeds["ftrl"] - 1
     return None
 
@@ -53,25 +62,23 @@ def show_change(share: float | None) -> str:
 
 
 def chart(name: str, cases: list[Case]) -> str:
-    if cases[0].series:
-        return charts.against_dimension(cases)
+    if name.startswith("L2 from"):
+        return charts.svg(charts.against_dimension(cases))
     if name == "One call":
-        return charts.bars(cases, "ns a call", per_call=True)
-    return charts.bars(cases, "rows/s") if name in ("Sparse rows", "Threads") else ""
+        return charts.svg(charts.bars(cases, "ns a call", per_call=True))
+    return charts.svg(charts.bars(cases, "rows/s")) if name in ("Sparse rows", "Threads") else ""
 
 
 def section(name: str, cases: list[Case], earlier: Run | None) -> str:
     rows = []
     for case in cases:
         others = [f"{escape(who)} {rate(v)}" for who, v in case.speeds.items() if who != "ftrl"]
-        figures = [f"{escape(what)} <b>{value:.3g}</b>" for what, value in case.figures.items()]
-        notes = [*map(show_target, case.targets), *figures]
         rows.append(
             [
-                escape(case.name),
+                escape(case.label.name),
                 f"<b>{rate(case.speeds['ftrl'])}</b>",
                 "<br>".join(others),
-                "<br>".join(notes),
+                "<br>".join(map(show_measure, case.measures)),
             ]
         )
         if earlier:
@@ -87,27 +94,20 @@ def section(name: str, cases: list[Case], earlier: Run | None) -> str:
     return f'<section id="{escape(name)}"><h2>{escape(name)}</h2>{body}</section>'
 
 
-def tally(run: Run, goals: bool) -> str:
-    counts = Counter(t.verdict for case in run.cases for t in case.targets if t.goal == goals)
-    return (
-        f"{counts['met']} met, {counts['missed']} missed, {counts['absent']} with the peer absent"
-    )
-
-
 def page(run: Run, earlier: Run | None) -> str:
-    first = ["L2 from memory", "One call", "Sparse rows", "Threads"]
-    names = [n for n in dict.fromkeys([*first, *(c.section for c in run.cases)]) if run.section(n)]
-    links = " ".join(f'<a href="#{escape(name)}">{escape(name)}</a>' for name in names)
+    links = " ".join(f'<a href="#{escape(name)}">{escape(name)}</a>' for name in run.sections)
     return f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>ftrl benchmarks</title><style>{STYLE}</style><h1>ftrl benchmarks</h1>
-<p>Targets: {tally(run, goals=False)}. Long-range goals: {tally(run, goals=True)}.</p>
+{headlines(run)}
+<p>Targets: {run.tally()}. Long-range goals: {run.tally(goals=True)}.</p>
 <p>ftrl and its baselines run in turn in one process, on one core unless the section says otherwise,
-and their answers are checked against each other. Each is shown at its best. A bare read is
-<code>Z.max()</code>. Trust the ratios: times vary between runs.</p>
+and every answer is checked. Each is timed equally often, and shown at its best. A bare read is
+<code>Z.max()</code>, and the floor is that plus writing a loss for each row. Trust the ratios:
+times vary between runs.</p>
 <p>{" · ".join(f"<small>{escape(k)}</small> {escape(v)}" for k, v in run.machine.items())}</p>
 <nav>{links}</nav>
-{"".join(section(name, run.section(name), earlier) for name in names)}</html>"""
+{"".join(section(name, run.section(name), earlier) for name in run.sections)}</html>"""
 
 
 def main() -> None:
@@ -121,8 +121,8 @@ def main() -> None:
     for case in run.cases:
         share = change(case, earlier) if earlier else None
         if share is not None and share < -NOISE:
-            print(f"fell {-share:.0%}: {case.section}, {case.name}")
-    print(f"Targets: {tally(run, goals=False)}. See {arguments.page}")
+            print(f"fell {-share:.0%}: {case.label.section}, {case.label.name}")
+    print(f"Targets: {run.tally()}. See {arguments.page}")
 
 
 if __name__ == "__main__":

@@ -3,22 +3,56 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+FIRST_SECTIONS = [
+    "Tables",
+    "L2 from memory",
+    "Regret curves",
+    "Frames",
+    "One call",
+    "Sparse rows",
+    "Dense learn",
+]
+
 
 @dataclass(frozen=True)
-class Target:
+class Label:
+    """A case's place in the tables. The variants of one row and size share a cell, as a range."""
+
+    section: str
+    row: str
+    size: int | str = ""  # a number is a dimension
+    variant: str = ""
+
+    @property
+    def heading(self) -> str:
+        return f"d={self.size:,}" if isinstance(self.size, int) else self.size
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.row, self.variant, self.heading]))
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A figure, or with a limit a target."""
+
     name: str
-    value: float | None
-    goal: bool
+    value: float | None  # None where the peer is absent
     least: float | None = None
     most: float | None = None
+    goal: bool = False  # the limit is a long-range one
+    headline: str = ""  # what it is called among the headlines, if it is one
 
     @property
     def limit(self) -> str:
-        return f"≥ {self.least:g}" if self.most is None else f"≤ {self.most:g}"
+        if self.most is not None:
+            return f"≤ {self.most:g}"
+        return "" if self.least is None else f"≥ {self.least:g}"
 
     @property
     def verdict(self) -> str:
@@ -31,13 +65,9 @@ class Target:
 
 @dataclass(frozen=True)
 class Case:
-    section: str
-    name: str
+    label: Label
     speeds: dict[str, float]  # rounds per second, by contender
-    targets: list[Target]
-    figures: dict[str, float]
-    dim: int | None
-    series: str | None
+    measures: list[Measure]
 
 
 @dataclass(frozen=True)
@@ -45,21 +75,23 @@ class Run:
     machine: dict[str, str]
     cases: list[Case]
 
+    @property
+    def sections(self) -> list[str]:
+        found = dict.fromkeys(case.label.section for case in self.cases)
+        return [name for name in dict.fromkeys([*FIRST_SECTIONS, *found]) if name in found]
+
     def section(self, name: str) -> list[Case]:
-        return [case for case in self.cases if case.section == name]
+        return [case for case in self.cases if case.label.section == name]
+
+    def tally(self, *, goals: bool = False) -> str:
+        measures = (m for case in self.cases for m in case.measures)
+        n = Counter(m.verdict for m in measures if m.limit and m.goal == goals)
+        return f"{n['met']} met, {n['missed']} missed, {n['absent']} with the peer absent"
 
 
 def _case(info: dict[str, Any]) -> Case:
-    targets = [Target(**target) for target in info["targets"]]
-    return Case(
-        info["section"],
-        info["case"],
-        info["rounds_per_second"],
-        targets,
-        info["figures"],
-        info.get("dim"),
-        info.get("series"),
-    )
+    measures = [Measure(**measure) for measure in info["measures"]]
+    return Case(Label(**info["label"]), info["rounds_per_second"], measures)
 
 
 def read(path: Path) -> Run:
