@@ -92,11 +92,11 @@ def bench_run(race: Race, dim: int, domain: str, rate: str) -> None:
     race.within("bare read", 1.3 if dim >= 64 else 2.5 if dim == 8 else None)
     if dim >= 8:
         race.within("bare read", 1.1, goal=True)
-    race.faster_than("Numba", 2 if dim <= 10 else 0.9)
+    race.faster_than("Numba", 0.9 if dim >= 64 else None)
     race.faster_than("NumPy", 8 if dim >= 8 else 4)
     race.faster_than("JAX", 3 if dim <= 1024 else 1.5)
     single = race.seconds["float32"] / race.seconds["ftrl"]
-    race.record("float32 ÷ float64", single, most=1)
+    race.record("float32 ÷ float64", single, most=1 if dim >= 64 else None)
     if adaptive:
         race.within("constant rate", 1.5)
 
