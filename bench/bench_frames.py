@@ -1,0 +1,59 @@
+"""Rows that are stored by column, against the same rows in a C-order array."""
+
+from __future__ import annotations
+
+import ctypes
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+from bench_l2 import run
+from harness import Array, Race, stream
+from results import Label
+
+
+def apart(by_column: Array) -> dict[str, Array]:
+    return {f"x{i}": column.copy() for i, column in enumerate(by_column.T)}
+
+
+# Each starts from an array in Fortran order.
+LAYOUTS: dict[str, Callable[[Array], Any]] = {
+    "Fortran order": lambda array: array,
+    "pandas, one block": lambda array: pd.DataFrame(array, copy=False),
+    "pandas, separate columns": lambda array: pd.DataFrame(apart(array), copy=False),
+    "Polars": lambda array: pytest.importorskip("polars").DataFrame(apart(array)),
+}
+
+
+def extra_megabytes(play: Callable[[], tuple[Array, float]]) -> float | None:
+    """The most that a call holds beyond its losses, where Linux and glibc can tell."""
+
+    def peak() -> int:
+        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+    try:
+        ctypes.CDLL(None).malloc_trim(0)  # freed memory could hide a copy
+        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    except (AttributeError, OSError):
+        return None
+    before = peak()
+    losses = play()[0]
+    return max(peak() - before - losses.nbytes, 0) / 1e6
+
+
+@pytest.mark.parametrize("dim", [8, 64, 1024])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def bench_frame(race: Race, layout: str, dim: int) -> None:
+    gradients = stream(dim)
+    ours = partial(run, LAYOUTS[layout](np.asfortranarray(gradients)), "ball")
+    extra = extra_megabytes(ours)
+    rivals = {"C order": partial(run, gradients, "ball")}
+    answers = race.run(Label("Frames", layout, dim), len(gradients), ours, rivals)
+    assert np.array_equal(answers["ftrl"][0], answers["C order"][0])
+    race.within("C order", 2, headline="run on a pandas or Polars frame, or in Fortran order")
+    race.record("extra peak MB", extra)
