@@ -8,7 +8,7 @@ CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
 # Marks the editable install, which also configures build/cpp.
 FTRL := build/cpp/installed
 
-.PHONY: demo test bench lint format cpp packaging sanitize fuzz clean
+.PHONY: demo test bench performance-page lint format cpp packaging sanitize fuzz clean
 
 demo: $(FTRL) .venv/group-demo
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,10 @@ bench: .venv/bench cpp
 	mkdir -p build/bench
 	$(BIN)/python -m pytest bench -q --benchmark-json=$(RUN) -k '$(ONLY)'
 	$(BIN)/python bench/report.py $(RUN) build/bench/report.html $(if $(AGAINST),--against build/bench/$(AGAINST).json)
+
+# Rewrites the page's tables and chart from the last run, or from the one kept as SAVE=name.
+performance-page: .venv/bench
+	$(BIN)/python bench/page.py $(RUN) docs/performance.md
 
 lint: .venv/group-test .venv/group-lint .venv/bench cpp
 	$(BIN)/ruff check
