@@ -57,7 +57,7 @@ list(JOIN learner_CLASSES ", &k" addresses)
 configure_file(cpp/cmake/families.cpp.in families.cpp @ONLY)
 
 set(shared_sources
-  engine/batch.cpp engine/batch_driver.cpp engine/certificate.cpp engine/engine.cpp
+  engine/batch.cpp engine/batch_driver.cpp engine/certificate.cpp engine/curves.cpp engine/engine.cpp
   engine/layout.cpp engine/predictions.cpp engine/queries.cpp engine/rounds.cpp
   engine/state_store.cpp engine/touched_columns.cpp engine/trace.cpp
   input/keys.cpp input/rows.cpp
@@ -112,7 +112,7 @@ set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/learners/mixtu
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
   add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp
-    cpp/src/tables/kernel.cpp cpp/src/weights/kernel.cpp)
+    cpp/src/kernels/linear_curves.cpp cpp/src/tables/kernel.cpp cpp/src/weights/kernel.cpp)
   # A few units and not one, so that more cores can share them.
   set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 6)
   ftrl_configure(ftrl_${isa})

@@ -10,7 +10,9 @@
 #include <limits>
 #include <utility>
 
+#include "frames.hpp"
 #include "gil.hpp"
+#include "support/access.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::python {
@@ -100,15 +102,18 @@ py::object contiguous(py::handle array, int type) {
   });
 }
 
-py::object converted(py::handle object, const char* name, Role role, py::object& names) {
-  auto array = py::reinterpret_borrow<py::object>(object);
-  if (!is_plain(object.ptr())) {
-    const py::tuple read =
-        call(imported("ftrl._arrays", "read_array"), object, name, role == Role::kRows);
-    array = read[0];
-    if (py::len(read[1]) > 0) names = read[1];
-  }
-  array = as_plain_array(array, name);
+/// What np.asarray can be trusted with, or with kInPlace perhaps a FloatFrame. Sets any names.
+py::object unwrapped(py::handle object, const char* name, Role role, py::object& names,
+                     ByColumns by_columns = ByColumns::kCopied) {
+  if (is_plain(object.ptr())) return py::reinterpret_borrow<py::object>(object);
+  const py::tuple read = call(imported("ftrl._arrays", "read_array"), object, name,
+                              role == Role::kRows, false, by_columns == ByColumns::kInPlace);
+  if (py::len(read[1]) > 0) names = read[1];
+  return read[0];
+}
+
+py::object converted(py::handle plain, const char* name, Role role) {
+  py::object array = as_plain_array(plain, name);
   if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
   if (!holds_reals(array)) {
     throw py::type_error(
@@ -116,6 +121,25 @@ py::object converted(py::handle object, const char* name, Role role, py::object&
   }
   const bool keep = role == Role::kRows && PyArray_TYPE(raw(array)) == NPY_FLOAT;
   return contiguous(array, keep ? NPY_FLOAT : NPY_DOUBLE);
+}
+
+Numbers numbers_in(py::object owner, py::object names) {
+  PyArrayObject* array = raw(owner);
+  const std::span<const Py_ssize_t> shape(PyArray_DIMS(array),
+                                          static_cast<std::size_t>(PyArray_NDIM(array)));
+  std::size_t size = 1;
+  for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
+  return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape,
+          std::move(names)};
+}
+
+/// Whether it is a matrix of floats in which each column is contiguous, and the rows are not.
+bool lies_by_columns(py::handle object) {
+  if (!PyArray_CheckExact(object.ptr())) return false;
+  PyArrayObject* array = raw(object);
+  return PyArray_NDIM(array) == 2 && !PyArray_IS_C_CONTIGUOUS(array) &&
+         (PyArray_TYPE(array) == NPY_DOUBLE || PyArray_TYPE(array) == NPY_FLOAT) &&
+         PyArray_ISBEHAVED_RO(array) && PyArray_STRIDE(array, 0) == PyArray_ITEMSIZE(array);
 }
 
 /// Refuses what np.asarray would pass off as another integer.
@@ -167,16 +191,11 @@ void import_numpy() {
 }
 
 Numbers as_numbers(py::handle object, const char* name, Role role) {
+  if (readable_in_place(object, role))
+    return numbers_in(py::reinterpret_borrow<py::object>(object), {});
   py::object names;
-  py::object owner = readable_in_place(object, role) ? py::reinterpret_borrow<py::object>(object)
-                                                     : converted(object, name, role, names);
-  PyArrayObject* array = raw(owner);
-  const std::span<const Py_ssize_t> shape(PyArray_DIMS(array),
-                                          static_cast<std::size_t>(PyArray_NDIM(array)));
-  std::size_t size = 1;
-  for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
-  return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape,
-          std::move(names)};
+  py::object array = converted(unwrapped(object, name, role, names), name, role);
+  return numbers_in(std::move(array), std::move(names));
 }
 
 Numbers as_vector(py::handle object, const char* name) {
@@ -217,12 +236,35 @@ void require_rows(const Numbers& numbers, const char* name, std::size_t dim) {
     refuse_width(numbers.owner, name, dim);
 }
 
-Matrix::Matrix(py::handle object, const char* name, std::size_t dim) {
+void Matrix::read_dense(py::handle object, const char* name, std::size_t dim,
+                        ByColumns by_columns) {
+  py::object names;
+  py::object plain = unwrapped(object, name, Role::kRows, names, by_columns);
+  if (const detail::FloatColumns* columns = columns_of_frame(plain)) {
+    if (attribute(plain, "shape")[py::int_(1)].cast<std::size_t>() != dim)
+      refuse_width(plain, name, dim);
+    values_ = {.owner = std::move(plain), .shape = {}, .names = std::move(names)};
+    rows_ = detail::Access::rows_of(*columns);
+    count_ = columns->rows();
+    return;
+  }
+  const bool apart = by_columns == ByColumns::kInPlace && lies_by_columns(plain);
+  if (!apart && !readable_in_place(plain, Role::kRows)) plain = converted(plain, name, Role::kRows);
+  values_ = numbers_in(std::move(plain), std::move(names));
+  require_rows(values_, name, dim);
+  count_ = values_.size / dim;
+  rows_ = apart ? detail::Access::rows_of(columns_) : values_.rows();
+  if (!apart) return;
+  std::vector<detail::FloatColumn> starts(dim);
+  for (std::size_t c = 0; c < dim; ++c)
+    starts[c] = {PyArray_GETPTR2(raw(values_.owner), 0, static_cast<npy_intp>(c)),
+                 values_.is_float};
+  columns_.append(count_, std::move(starts));
+}
+
+Matrix::Matrix(py::handle object, const char* name, std::size_t dim, ByColumns by_columns) {
   if (PyArray_CheckExact(object.ptr()) || !type_has(object, "tocsr")) {
-    values_ = as_numbers(object, name, Role::kRows);
-    require_rows(values_, name, dim);
-    rows_ = values_.rows();
-    count_ = values_.size / dim;
+    read_dense(object, name, dim, by_columns);
     return;
   }
   const py::tuple shape = tuple_of(attribute(object, "shape"));

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "ftrl/rows.hpp"
+#include "input/columns.hpp"
 
 namespace ftrl::python {
 
@@ -75,16 +76,25 @@ Integers as_integers(py::handle object, const char* name);
 /// no rows.
 void require_rows(const Numbers& numbers, const char* name, std::size_t dim);
 
-/// Such rows: an array, or an object with the attributes of SciPy's CSR.
+/// Whether a frame of floats, or an array in Fortran order, may be read where it lies.
+enum class ByColumns : bool { kCopied, kInPlace };
+
+/// Such rows: an array, a frame, or an object with the attributes of SciPy's CSR.
 class Matrix {
  public:
-  Matrix(py::handle object, const char* name, std::size_t dim);
+  Matrix(py::handle object, const char* name, std::size_t dim,
+         ByColumns by_columns = ByColumns::kInPlace);
+  Matrix(const Matrix&) = delete;
+  Matrix& operator=(const Matrix&) = delete;
   [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] const Numbers& numbers() const { return values_; }
 
  private:
+  void read_dense(py::handle object, const char* name, std::size_t dim, ByColumns by_columns);
+
   Numbers values_;
+  detail::FloatColumns columns_;  // of an array
   Integers indptr_, indices_;
   Rows rows_{std::span<const double>()};
   std::size_t count_;

@@ -184,14 +184,15 @@ py::tuple play_panel(py::handle self, py::handle keyed, py::handle report, py::h
   KeyedCall keys(keyed, report);
   panel::PanelModel& model = panel_of(self);
   const char* const name = labelled ? "X" : "gradients";
-  const Matrix matrix(rows, name, model.dim());
+  const Matrix matrix(rows, name, model.dim(), ByColumns::kCopied);
   const Optional point(comparator, "comparator");
   const NamedRounds named(model, matrix.numbers(), name);
   require_same_order(model.column_names, point.numbers(), model.dim(), "comparator");
   RunOptions options{.actions = actions, .regret = regret, .comparator = point.get()};
   std::optional<Matrix> hints;
   if (!next_hints.is_none()) {
-    options.next_hints = hints.emplace(next_hints, "next_hints", model.dim()).rows();
+    options.next_hints =
+        hints.emplace(next_hints, "next_hints", model.dim(), ByColumns::kCopied).rows();
     require_same_order(model.column_names, hints->numbers(), model.dim(), "next_hints");
   }
   std::optional<Loss> loss;
@@ -212,7 +213,7 @@ py::tuple play_panel(py::handle self, py::handle keyed, py::handle report, py::h
 py::object predict_panel(py::handle self, py::handle keyed, py::handle rows) {
   KeyedCall keys(keyed, py::none());
   panel::PanelModel& model = panel_of(self);
-  const Matrix matrix(rows, "X", model.dim());
+  const Matrix matrix(rows, "X", model.dim(), ByColumns::kCopied);
   require_same_order(model.column_names, matrix.numbers(), model.dim(), "X");
   return keys.play(matrix.count(), detail::kPredictionsAlone,
                    [&](const panel::Keyed& its, const TraceView& out) {

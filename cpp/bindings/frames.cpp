@@ -81,18 +81,56 @@ class AmountReader {
   std::size_t rows_ = 0;  // that are written
 };
 
+/// A frame whose columns are all floats with no nulls, and what keeps them alive.
+struct FloatFrame {
+  explicit FloatFrame(std::size_t columns_in_all) : width(columns_in_all) {}
+
+  /// Takes a batch's columns, and says whether they are such.
+  bool take(const tables::TableBatch& batch) {
+    std::vector<detail::FloatColumn> starts;
+    for (std::size_t c = 0; batch.rows > 0 && c < width; ++c) {
+      const tables::Column column = batch.column(c);
+      if (column.chunks().size() != 1 || column.length() != batch.rows) return false;
+      const tables::Chunk& chunk = column.chunks()[0];
+      const bool is_float = chunk.storage == tables::Storage::kFloat;
+      const std::size_t size = is_float ? sizeof(float) : sizeof(double);
+      if ((!is_float && chunk.storage != tables::Storage::kDouble) || chunk.validity != nullptr ||
+          std::cmp_not_equal(chunk.stride, size) ||
+          reinterpret_cast<std::uintptr_t>(chunk.data) % size != 0)
+        return false;
+      starts.push_back({chunk.data + chunk.offset * size, is_float});
+    }
+    columns.append(batch.rows, std::move(starts));
+    return true;
+  }
+
+  std::size_t width;
+  TableInput input{true};
+  tables::Table table{};
+  std::vector<tables::TableBatch> batches{};
+  detail::FloatColumns columns{};
+};
+
+PyTypeObject* frame_type = nullptr;
+
 /// Returns the matrix, the names of its columns, and the names of those that hold categories.
-/// If any are `wanted`, it has those columns alone, in that order.
+/// If any are `wanted`, it has those columns alone, in that order. With `in_place`, a FloatFrame
+/// stands for the matrix if it can.
 py::tuple read_amounts(const py::tuple& form, std::size_t width, std::string_view argument,
-                       bool parses_text, const std::vector<std::string>& wanted) {
-  TableInput input(true);
-  const tables::Table table = input.table(form);
-  std::vector<tables::TableBatch> batches;
+                       bool parses_text, const std::vector<std::string>& wanted, bool in_place) {
+  auto frame = std::make_unique<FloatFrame>(width);
+  frame->table = frame->input.table(form);
+  std::vector<tables::TableBatch>& batches = frame->batches;
   std::size_t rows = 0;
-  while (auto batch = table.next()) {
+  while (auto batch = frame->table.next()) {
     if (wanted.empty())
       detail::require_size(detail::text("each row of ", argument), batch->names.size(), width);
     rows += batches.emplace_back(*std::move(batch)).rows;
+  }
+  if (in_place && rows > 0 &&
+      std::ranges::all_of(batches, [&](const auto& batch) { return frame->take(batch); })) {
+    const std::vector names(batches[0].names.begin(), batches[0].names.end());
+    return py::make_tuple(py::cast(std::move(frame)), names, py::set());
   }
   const Output matrix =
       new_array(std::array{static_cast<Py_ssize_t>(rows), static_cast<Py_ssize_t>(width)});
@@ -104,7 +142,17 @@ py::tuple read_amounts(const py::tuple& form, std::size_t width, std::string_vie
 
 }  // namespace
 
+const detail::FloatColumns* columns_of_frame(py::handle object) {
+  const bool is_frame = Py_TYPE(object.ptr()) == frame_type;
+  return is_frame ? &object.cast<const FloatFrame&>().columns : nullptr;
+}
+
 void bind_frames(py::module_& module) {
+  const py::object type = py::class_<FloatFrame>(module, "FloatFrame")
+                              .def_property_readonly("shape", [](const FloatFrame& frame) {
+                                return py::make_tuple(frame.columns.rows(), frame.width);
+                              });
+  frame_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.def("read_amounts", read_amounts);
   module.def("as_floats",
              [](py::handle values, const char* name) { return as_numbers(values, name).owner; });

@@ -21,27 +21,40 @@ from ftrl._tables.input import as_table, is_pandas
 from ftrl._warnings import warn
 
 _LISTS = (list, tuple, deque, UserList)
+_FLOATS = {np.dtype(code): code for code in ("f4", "f8")}
+_LEAST_ROWS_IN_PLACE = 2048
 
 
 def read_array(
-    value: Any, argument: str, are_rows: bool = False, parses_text: bool = False
+    value: Any,
+    argument: str,
+    are_rows: bool = False,
+    parses_text: bool = False,
+    in_place: bool = False,
 ) -> tuple[Any, list[Names]]:
-    """What `np.asarray` can be trusted with, in which a missing value is NaN; and any names."""
+    """What `np.asarray` can be trusted with, in which a missing value is NaN; and any names.
+
+    With `in_place`, a frame of floats may come as a `_core.FloatFrame`, and not as a copy.
+    """
     value = computed(value)
     if isinstance(value, _LISTS):
         return _from_items(value, argument)
     if is_pandas(value, "DataFrame"):
         names = [Names(value.columns, of_frame=True)]
         if all(map(_is_real, types := set(value.dtypes.array))):
+            if in_place and types <= _FLOATS.keys() and _is_long_and_split(value):
+                return _float_frame(value, argument), names
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names
-        return _amounts(value, value.shape[1], argument, are_rows, parses_text)[0], names
+        return _amounts(value, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
     if is_pandas(value, "Series") and _is_real(value.dtype):
         return value.to_numpy(), [Names(value.index, of_frame=False)]
     if not _has_typed_columns(value):
         return with_nans(value), []
     if len(getattr(value, "shape", ())) == 2:
         width = value.shape[1]
-        matrix, columns = _amounts(_exportable(value), width, argument, are_rows, parses_text)
+        matrix, columns = _amounts(
+            _exportable(value), width, argument, are_rows, parses_text, in_place
+        )
         return matrix, [Names(columns, of_frame=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []
@@ -60,7 +73,7 @@ def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
             # Far quicker than a column at a time, where the frame is short.
             chosen = table.take([places[name] for name in names], axis=1)
             return read_array(chosen, argument, True)[0]
-    return _amounts(_exportable(table), len(names), argument, True, False, names)[0]
+    return _amounts(_exportable(table), len(names), argument, True, False, wanted=names)[0]
 
 
 def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
@@ -81,6 +94,21 @@ def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
 
 def _is_real(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _is_long_and_split(frame: Any) -> bool:
+    """Whether `to_numpy` would copy it, and at a cost above that of asking for each column."""
+    if len(frame) < _LEAST_ROWS_IN_PLACE or frame.shape[1] == 0:
+        return False
+    head = frame.iloc[:1]
+    return not np.may_share_memory(head.to_numpy(), head.iloc[:, 0].to_numpy())
+
+
+def _float_frame(frame: Any, argument: str) -> Any:
+    arrays = [column.to_numpy() for _, column in frame.items()]
+    columns = [("array", _FLOATS[array.dtype], array, None) for array in arrays]
+    form = "columns", [""] * len(columns), len(frame), columns.__getitem__
+    return _core.read_amounts(form, len(columns), argument, False, (), True)[0]
 
 
 def _is_sparse(dtype: Any) -> bool:
@@ -118,10 +146,13 @@ def _amounts(
     argument: str,
     are_rows: bool,
     parses_text: bool,
+    in_place: bool = False,
     wanted: Sequence[str] = (),
 ) -> tuple[Any, list[str]]:
     form = as_table(table)
-    matrix, names, categorical = _core.read_amounts(form, width, argument, parses_text, wanted)
+    matrix, names, categorical = _core.read_amounts(
+        form, width, argument, parses_text, wanted, in_place
+    )
     if are_rows and categorical and not np.isnan(matrix).any():
         where = f" in {', '.join(map(repr, sorted(categorical)))}" if any(categorical) else ""
         warn(

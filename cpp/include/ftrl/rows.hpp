@@ -33,6 +33,7 @@ struct Array {
 };
 
 struct Access;
+class FloatColumns;
 
 }  // namespace detail
 
@@ -74,6 +75,7 @@ class Rows {
   friend detail::Access;
   detail::Array values_;
   std::optional<CsrView> sparse_;
+  const detail::FloatColumns* columns_ = nullptr;
 };
 
 }  // namespace ftrl

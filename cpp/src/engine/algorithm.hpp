@@ -19,7 +19,7 @@ struct Capabilities {
   LossSet losses = 0;         // those that `learn` takes; with any, `predict` too
   bool eta = false;           // totals.eta is the rate that produced the action
   bool squared_sum = false;   // totals.squares is S
-  bool direct_steps = false;  // `step` may skip Algorithm::play_chunk, to save time
+  bool direct_steps = false;  // one round may skip Algorithm::play_chunk, to save time
 };
 
 struct Binding {

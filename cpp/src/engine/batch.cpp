@@ -22,8 +22,8 @@ Stop Batch::play(const Chunk& chunk) {
     sparse.labels = from_row(labels, first);
     return engine.play_sparse(sparse, out);
   }
-  if (!rows.in_place() || (hints && !hints->in_place()))
-    count = std::min(count, engine.widened.size() / engine.dim());
+  count = rows.most_doubles(first, count, engine.widened);
+  if (hints) count = hints->most_doubles(first, count, engine.widened_hints);
   DenseBatch dense{rows.doubles(first, count, engine.widened), count, from_row(labels, first)};
   if (hints) {
     engine.refresh_action();  // the first hint changes the kernels, but not the action before it

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/curves.hpp"
 #include "engine/trace.hpp"
 
 namespace ftrl::detail {
@@ -40,10 +41,10 @@ class BatchDriver {
     }
     if (origin_.batch && (wants_curves() || call.options->comparator))
       regret_.emplace(engine, call.options->comparator);
-    if (batch_.rows.sparse())
-      batch_.rows.check_sparse(origin_.batch ? &call.options->progress : nullptr);
-    // A single row is checked before it changes anything, and so are all sparse rows.
-    rolls_back_ = count_ > 1 && (!batch_.rows.sparse() || batch_.hints);
+    if (regret_ && wants_curves()) curves_.emplace(batch_, *regret_, out.regret, out.bound);
+    if (batch_.rows.sparse()) check_sparse_rows();
+    // A single row is checked before it changes anything.
+    rolls_back_ = count_ > 1 && (!batch_.rows.sparse() || batch_.hints || checks_late_);
     batch_.overshoot_allowed = rolls_back_;
     if (origin_.batch) batch_.threads = call.options->threads;
     if (batch_.threads == 0) refuse("threads must be at least 1");
@@ -71,8 +72,29 @@ class BatchDriver {
     return !call_.out.regret.empty() || !call_.out.bound.empty();
   }
 
+  /// A pass of its own reads the rows from memory twice. Where they have far more entries than the
+  /// state, it is cheaper to set the state aside, and to check each chunk just before it is played.
+  void check_sparse_rows() {
+    constexpr size_t kLeastEntriesPerColumn = 16;
+    batch_.rows.check_offsets();
+    checks_late_ = count_ > kUnkeptRows && batch_.has_sparse_rounds() && !engine_.has_callbacks &&
+                   batch_.rows.sparse_entries() / kLeastEntriesPerColumn >= dim_;
+    if (!checks_late_)
+      batch_.rows.check_entries(origin_.batch ? &call_.options->progress : nullptr);
+  }
+
+  /// Returns how many rows from `first` on are known to be good: at least one.
+  size_t check_late(size_t first) {
+    try {
+      return batch_.rows.check_ahead(first);
+    } catch (const std::invalid_argument&) {
+      engine_.roll_back();
+      throw;
+    }
+  }
+
   [[nodiscard]] size_t rows_per_chunk() const {
-    if (wants_curves() || engine_.has_callbacks || count_ == 1) return 1;
+    if (engine_.has_callbacks || count_ == 1) return 1;
     size_t rows = batch_.has_sparse_rounds() ? kUnkeptRows : chunk_rows_;
     if (dim_ <= kChunkEntries) rows = std::max(rows, engine_.algorithm->least_chunk_rows(batch_));
     if (call_.out.losses.empty()) rows = std::min(rows, kUnkeptRows);
@@ -94,11 +116,12 @@ class BatchDriver {
       const Sinks out{call_.out.losses.empty() ? unkept.data() : entry_of(call_.out.losses, done),
                       entry_of(call_.out.actions, done * dim_),
                       entry_of(call_.out.predictions, done)};
+      const Chunk chunk{done, std::min(most_rows, checks_late_ ? check_late(done) : count_ - done),
+                        out};
       const Stop stop =
-          engine_.algorithm->play_chunk(batch_, {done, std::min(most_rows, count_ - done), out});
+          curves_ ? curves_->play_chunk(chunk) : engine_.algorithm->play_chunk(batch_, chunk);
       done += stop.done;
       if (stop.fault != Fault::kNone) return {done, stop.fault};
-      if (regret_ && wants_curves()) record_curves(done - 1, regret_->certify());
       if (origin_.batch && call_.options->progress &&
           (done - polled >= poll_rows || done == count_)) {
         polled = done;
@@ -106,11 +129,6 @@ class BatchDriver {
       }
     }
     return {count_, Fault::kNone};
-  }
-
-  void record_curves(size_t row, Certificate now) {
-    if (!call_.out.regret.empty()) call_.out.regret[row] = now.regret;
-    if (!call_.out.bound.empty()) call_.out.bound[row] = now.bound;
   }
 
   [[noreturn]] void fail(Stop stop) {
@@ -135,7 +153,8 @@ class BatchDriver {
   Batch batch_;
   size_t count_, dim_, chunk_rows_;
   std::optional<RegretQuery> regret_;
-  bool rolls_back_;
+  std::optional<CurveWriter> curves_;
+  bool checks_late_ = false, rolls_back_;
 };
 
 }  // namespace

@@ -6,6 +6,9 @@
 
 namespace ftrl::detail {
 
+/// The square of a shorter length may underflow, though its quotient by a rate would not.
+constexpr double kLeastPlainLength = 1e-100;
+
 RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
     : engine_(engine),
       certifier_(engine.certifier()),
@@ -21,12 +24,15 @@ RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
   }
   require_finite("comparator", *comparator);
   const Point u = comparator->first(engine.dim());
-  if (engine.layout.geometry.contains(u, 0)) return;
-  if (!engine.layout.geometry.contains(u, 1e-9)) {
+  if (!engine.layout.geometry.contains(u, 0)) measure_overshoot(u);
+}
+
+void RegretQuery::measure_overshoot(Point u) {
+  if (!engine_.layout.geometry.contains(u, 1e-9)) {
     refuse("comparator is outside the domain; the domain's project gives the nearest point inside");
   }
   std::ranges::copy(u, best_.data());
-  common_kernels().project(engine.core.region, best_.data(), scratch_.work.data());
+  common_kernels().project(engine_.core.region, best_.data(), scratch_.work.data());
   overshoot_ = sum_over(u, [&](size_t i) { return std::abs(u[i] - best_.data()[i]); });
 }
 
@@ -35,7 +41,48 @@ Point RegretQuery::best_action() {
   return common_kernels().all_finite(best_.data(), best_.size()) ? best_.span() : Point();
 }
 
+const CurveFormula* RegretQuery::formula() {
+  const Core& core = engine_.core;
+  // Until an adaptive rate has seen a gradient, the bound has cases of its own.
+  if (core.totals.rounds == 0 || visible_rate(core, 0) != 0 || engine_.has_callbacks)
+    return nullptr;
+  const CurveFormula* found = certifier_.formula(comparator_.has_value());
+  if (found == nullptr || !comparator_) return found;
+  if (offset_.size() == 0) {
+    offset_ = Buffer::scratch(engine_.dim());
+    const double distance = sum_over(*comparator_, [&](size_t i) {
+      return std::abs(offset_.data()[i] = (*comparator_)[i] - at(core.anchor, i));
+    });
+    divergence_ = certifier_.divergence(*comparator_);
+    divergence_underflows_ = distance > 0 && distance < kLeastPlainLength;
+  }
+  return divergence_underflows_ ? nullptr : found;
+}
+
+bool RegretQuery::replay(const CurveFormula& formula, const double* sum, DenseRows rows,
+                         const Journal& journal, double* regret, double* bound) {
+  std::copy_n(sum, engine_.dim(), best_.data());
+  return formula.replay(engine_.core, {rows.data, rows.is_float, rows.count, &journal, best_.data(),
+                                       offset_.data(), divergence_, regret, bound});
+}
+
 Certificate RegretQuery::certify() {
+  const CurveFormula* quick = formula();
+  if (quick == nullptr) return certify_carefully();
+  // A round whose gradient is 0 times G leaves G as it is. The kernel reads one vector of entries.
+  Journal journal;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (double* entries : {journal.linear, journal.stability, journal.rate, journal.factor})
+    std::fill_n(entries, kPadding, 0.0);
+  const Core& core = engine_.core;
+  note_totals(journal, 0, core.totals);
+  Certificate result{};
+  return replay(*quick, core.sum, {core.sum, false, 1, engine_.dim()}, journal, &result.regret,
+                &result.bound)
+             ? result
+             : certify_carefully();
+}
+
+Certificate RegretQuery::certify_carefully() {
   const Point u = comparator_ ? *comparator_ : best_action();
   if (u.empty()) return {kInfinity, kInfinity};
   Certificate result = certifier_.certify(u, scratch_);
@@ -96,6 +143,21 @@ bool has_linearised_losses(const Engine& engine) {
              std::sqrt(static_cast<double>(totals.rounds) * totals.squares) * reach;
   }
   return std::abs(totals.loss - totals.linear - at_anchor) > 1e-9 * sizes;
+}
+
+bool is_ball_about_start(const Core& core) {
+  const Region& region = core.region;
+  const size_t entries = is_scalar(core.start) ? 1 : region.dim;
+  return region.kind == DomainKind::kBall && is_scalar(core.start) == is_scalar(region.center) &&
+         std::equal(core.start.data, core.start.data + entries, region.center.data);
+}
+
+const CurveFormula* linear_formula(const Core& core, bool has_comparator) {
+  if (has_comparator) return &FTRL_KERNELS(kComparatorCurves);
+  const Region& region = core.region;
+  if (region.diameter < kLeastPlainLength || region.diameter == kInfinity) return nullptr;
+  if (region.kind == DomainKind::kBox) return &FTRL_KERNELS(kBoxCurves);
+  return is_ball_about_start(core) ? &FTRL_KERNELS(kBallCurves) : nullptr;
 }
 
 void linear_leader(const Core& core, const double* sum, std::span<double> u,

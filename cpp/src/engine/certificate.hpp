@@ -8,6 +8,8 @@
 #include <span>
 
 #include "ftrl/trace.hpp"
+#include "input/rows.hpp"
+#include "kernels/replay.hpp"
 #include "parts/geometry.hpp"
 
 namespace ftrl::detail {
@@ -42,6 +44,13 @@ class Certifier {
   [[nodiscard]] virtual std::optional<bool> took_tangents() const { return std::nullopt; }
   /// The most by which the bound multiplies a gradient's square, if the schedule does not say.
   [[nodiscard]] virtual double largest_rate() const { return 0; }
+  /// A quicker way to the certificate against a comparator, or else the best action, if the present
+  /// state has one. Rounds without hints must keep it valid, and fill in a Journal.
+  [[nodiscard]] virtual const CurveFormula* formula(bool /*has_comparator*/) const {
+    return nullptr;
+  }
+  /// psi(u), for such a formula.
+  [[nodiscard]] virtual double divergence(Point /*u*/) const { return 0; }
 
  protected:
   ~Certifier() = default;
@@ -56,7 +65,16 @@ class RegretQuery {
   Point best_action();
   Certificate certify();
 
+  /// The formula that `certify` tries first, or null.
+  const CurveFormula* formula();
+  /// Writes the certificate after each of the rounds that led on from G = `sum`, if the formula
+  /// vouches for them all.
+  bool replay(const CurveFormula& formula, const double* sum, DenseRows rows,
+              const Journal& journal, double* regret, double* bound);
+
  private:
+  void measure_overshoot(Point u);
+  Certificate certify_carefully();
   [[nodiscard]] double allowance() const;
   double bound_through_first_action(double regret);
 
@@ -65,14 +83,24 @@ class RegretQuery {
   Comparator comparator_;
   double overshoot_ = 0;  // how far the comparator is outside the domain, within the tolerance
   Buffer best_;
+  // For formulas: the comparator less p, and its psi.
+  Buffer offset_;
+  double divergence_ = 0;
+  bool divergence_underflows_ = false;
   QueryScratch scratch_;
 };
+
+inline void note_totals(Journal& journal, size_t r, const Totals& totals) {
+  journal.linear[r] = totals.linear;
+  journal.stability[r] = totals.stability;
+  journal.rate[r] = totals.charged_eta;
+}
 
 /// Whether its regret is known to be that of tangents to its losses, as after `learn`.
 bool has_linearised_losses(const Engine& engine);
 
-// Pieces that several certificates share. `sum` is G, and p the core's anchor. Regret curves call
-// them every round, so most are inline.
+// Pieces that several certificates share. `sum` is G, and p the core's anchor. Regret curves may
+// call them every round, so most are inline.
 
 /// term(0) + term(1) + ..., over the coordinates of u.
 template <class Term>
@@ -87,6 +115,12 @@ inline double comparator_loss(const Core& core, const double* sum, Point u) {
 
 /// Writes the minimiser of <G, u> over the domain that is nearest to the core's start.
 void linear_leader(const Core& core, const double* sum, std::span<double> u, QueryScratch& scratch);
+
+/// Whether the domain is a ball whose centre is x0.
+bool is_ball_about_start(const Core& core);
+
+/// Certifier::formula, for the linear regret under the bound psi(u) / eta_T + Q with L2's psi.
+const CurveFormula* linear_formula(const Core& core, bool has_comparator);
 
 /// psi(u) = (|u - x0|^2 - |p - x0|^2) / 2: its term for coordinate i, with lengths times `unit`.
 inline double l2_divergence(const Core& core, Point u, size_t i, double unit) {

@@ -13,11 +13,11 @@ template <class Predict>
 void predict_dense_blocks(const Input& input, std::span<double> out, Predict&& predict) {
   const size_t dim = input.dense().dim;
   const Buffer widened =
-      input.in_place() ? Buffer() : Buffer::scratch(std::max(dim, kBlockEntries));
-  const size_t step = input.in_place() ? out.size() : widened.size() / dim;
-  for (size_t done = 0; done < out.size(); done += step) {
-    const size_t count = std::min(step, out.size() - done);
+      input.dense().is_float ? Buffer::scratch(std::max(dim, kBlockEntries)) : Buffer();
+  for (size_t done = 0; done < out.size();) {
+    const size_t count = input.most_doubles(done, out.size() - done, widened);
     predict(DenseBatch{input.doubles(done, count, widened), count}, out.data() + done);
+    done += count;
   }
   const auto bad = std::ranges::find_if(out, [](double p) { return std::isnan(p); });
   if (bad != out.end()) input.refuse_row(static_cast<size_t>(bad - out.begin()));

@@ -3,6 +3,7 @@
 
 #include "engine/batch_driver.hpp"
 #include "engine/trace.hpp"
+#include "input/short_row.hpp"
 
 namespace ftrl {
 
@@ -31,15 +32,35 @@ void play_gradient(Engine& engine, std::string_view name, std::span<const double
   if (wants_action) engine.refresh_action();
 }
 
-double learn_row(Engine& engine, const Rows& row, std::optional<double> y, const Loss& loss,
-                 double weight) {
+/// One sparse round. Most go straight to the kernel; the driver takes the rest, and words any
+/// fault.
+void play_sparse_row(Engine& engine, std::string_view name, std::span<const double> values,
+                     const Indices& indices, const Labels& labels, std::span<double> prediction) {
+  const bool needs_no_host = engine.binding.can.direct_steps && !engine.has_callbacks &&
+                             engine.core.window.weights == nullptr &&
+                             (labels.present || engine.binding.can.gradients);
+  if (needs_no_host && engine.kernels().play_sparse != nullptr) {
+    const ShortRow row(engine.dim(), values, indices);
+    double loss = 0;
+    if (row.is_good() &&
+        engine.play_sparse(row.batch(labels), {&loss, nullptr, prediction.data()}).done == 1) {
+      if (labels.present) engine.has_learned = true;
+      return;
+    }
+  }
+  play(engine, {.name = name,
+                .rows = OneRow(values, indices).rows(),
+                .out = {.predictions = prediction},
+                .labels = labels});
+}
+
+/// They point at the arguments.
+Labels labels_of_one(const Engine& engine, const std::optional<double>& y, const Loss& loss,
+                     const double& weight) {
   engine.require_loss(loss);
-  const Labels labels = checked_labels(loss, y ? std::span(&*y, 1) : std::span<double>(),
-                                       std::span(&weight, 1), 1, false);
-  double prediction = 0;
-  play(engine,
-       {.name = "values", .rows = row, .out = {.predictions = {&prediction, 1}}, .labels = labels});
-  return prediction;
+  return checked_labels(loss, y ? std::span(&*y, 1) : std::span<const double>(),
+                        weight == 1 ? std::nullopt : std::optional(std::span(&weight, 1)), 1,
+                        false);
 }
 
 }  // namespace
@@ -69,8 +90,7 @@ void Learner::update(std::span<const double> values) {
 
 void Learner::update(std::span<const double> values, const Indices& indices) {
   const AccessGuard::Writer pass(engine().guard);
-  const OneRow row(values, indices);
-  play(engine(), {"the gradient in values", row.rows()});
+  play_sparse_row(engine(), "the gradient in values", values, indices, {}, {});
 }
 
 Trace Learner::run(const Rows& gradients, const RunOptions& options) {
@@ -105,14 +125,21 @@ void Learner::learn(const Rows& rows, std::span<const double> y, const Loss& los
 double Learner::learn_one(std::span<const double> values, std::optional<double> y, const Loss& loss,
                           double sample_weight) {
   const AccessGuard::Writer pass(engine().guard);
-  return learn_row(engine(), apart_from_action(engine(), values, engine().widened), y, loss,
-                   sample_weight);
+  double prediction = 0;
+  play(engine(), {.name = "values",
+                  .rows = apart_from_action(engine(), values, engine().widened),
+                  .out = {.predictions = {&prediction, 1}},
+                  .labels = labels_of_one(engine(), y, loss, sample_weight)});
+  return prediction;
 }
 
 double Learner::learn_one(std::span<const double> values, const Indices& indices,
                           std::optional<double> y, const Loss& loss, double sample_weight) {
   const AccessGuard::Writer pass(engine().guard);
-  return learn_row(engine(), OneRow(values, indices).rows(), y, loss, sample_weight);
+  double prediction = 0;
+  play_sparse_row(engine(), "values", values, indices,
+                  labels_of_one(engine(), y, loss, sample_weight), {&prediction, 1});
+  return prediction;
 }
 
 void Learner::reset() {

@@ -46,6 +46,11 @@ Input::Input(size_t dim, Origin origin, const Rows& rows)
     dense_ = {nullptr, false, indptr_.size - 1, dim};
     return;
   }
+  if (const FloatColumns* columns = Access::columns(rows)) {
+    transposed_.emplace(*columns, dim);
+    dense_ = {nullptr, false, columns->rows(), dim};
+    return;
+  }
   const Array& values = Access::values(rows);
   if (!origin.batch) require_size(origin.name, values.size, dim);
   if (values.size % dim != 0) {
@@ -57,7 +62,13 @@ Input::Input(size_t dim, Origin origin, const Rows& rows)
 
 size_t Input::offset(size_t r) const { return static_cast<size_t>(integer(indptr_, r)); }
 
-void Input::check_sparse(const std::function<void(size_t)>* poll) {
+DenseRows Input::dense_block(size_t first, size_t count) const {
+  if (!transposed_) return dense_.slice(first, count);
+  const std::span<const double> rows = transposed_->from(first);
+  return {rows.data(), false, std::min(count, rows.size() / dense_.dim), dense_.dim};
+}
+
+void Input::check_offsets() const {
   // Negative offsets wrap round to huge ones.
   for (size_t r = 0; r < count(); ++r) {
     if (offset(r) > offset(r + 1) || offset(r + 1) > values_.size) {
@@ -65,11 +76,25 @@ void Input::check_sparse(const std::function<void(size_t)>* poll) {
              integer(indptr_, r + 1), " of ", values_.size, " entries");
     }
   }
-  distinct_ = true;
+}
+
+void Input::check_entries(const std::function<void(size_t)>* poll) {
   for (size_t first = 0; first < count(); first += kBatchRows) {
     check_rows(first, std::min(first + kBatchRows, count()));
     if (poll != nullptr && *poll) (*poll)(0);
   }
+}
+
+size_t Input::check_ahead(size_t first) {
+  if (first == checked_) {
+    // Kernels have fetched that far.
+    const size_t limit = offset(first) + kSparseEntriesAhead;
+    const size_t end = std::min(first + kBatchRows, count());
+    for (++checked_; checked_ < end && offset(checked_ + 1) <= limit;) ++checked_;
+    distinct_ = true;
+    check_rows(first, checked_);
+  }
+  return checked_ - first;
 }
 
 /// Takes the rows' entries as one flat run, and looks closer only if that leaves a doubt.
@@ -114,15 +139,31 @@ void Input::check_row_slowly(size_t r) const {
     refuse_row(r);
 }
 
+/// How many of these rows the kernels should take where they lie.
+size_t Input::rows_in_place(size_t first, size_t count) const {
+  constexpr size_t kLeastRun = 16;  // to copy fewer costs less than a call for them alone
+  if (!indices_.four_bytes || values_.four_bytes) return 0;
+  if (distinct_) return count;
+  const auto* indices = static_cast<const std::int32_t*>(indices_.data);
+  for (size_t r = 0; r < count; ++r) {
+    const size_t begin = offset(first + r);
+    const size_t end = offset(first + r + 1);
+    if (end + kIndexSlack > indices_.size ||
+        !surely_distinct(kernel_, indices + begin, end - begin))
+      return r < kLeastRun ? 0 : r;
+  }
+  return count;
+}
+
 SparseBatch Input::sparse_batch(size_t first, size_t count) const {
   StagedRows& own = stage;
   count = std::min(count, kBatchRows);
-  if (distinct_ && indices_.four_bytes && !values_.four_bytes) {
-    for (size_t r = 0; r <= count; ++r) own.offsets[r] = offset(first + r);
+  if (const size_t in_place = rows_in_place(first, count); in_place > 0) {
+    for (size_t r = 0; r <= in_place; ++r) own.offsets[r] = offset(first + r);
     return {own.offsets.data(),
             static_cast<const std::int32_t*>(indices_.data),
             static_cast<const double*>(values_.data),
-            count,
+            in_place,
             offset(this->count()),
             {}};
   }
@@ -152,6 +193,11 @@ SparseBatch Input::sparse_batch(size_t first, size_t count) const {
   return {own.offsets.data(), own.indices.data(), own.values.data(), r, own.offsets[r], {}};
 }
 
+size_t Input::most_doubles(size_t first, size_t count, const Buffer& scratch) const {
+  return sparse() || dense_.is_float ? std::min(count, scratch.size() / dense_.dim)
+                                     : dense_block(first, count).count;
+}
+
 const double* Input::doubles(size_t first, size_t count, const Buffer& scratch) const {
   const size_t dim = dense_.dim;
   if (sparse()) {
@@ -163,18 +209,17 @@ const double* Input::doubles(size_t first, size_t count, const Buffer& scratch) 
     }
     return scratch.data();
   }
-  const void* data = dense_.slice(first, count).data;
+  const void* data = dense_block(first, count).data;
   if (!dense_.is_float) return static_cast<const double*>(data);
   kernel_.widen(static_cast<const float*>(data), count * dim, scratch.data());
   return scratch.data();
 }
 
 void Input::refuse_row(size_t r) const {
-  const Array values = sparse() ? values_ : Array{dense_.data, 0, dense_.is_float};
-  const size_t end = sparse() ? offset(r + 1) : (r + 1) * dense_.dim;
+  const Array values = sparse() ? values_ : Array{dense_block(r, 1).data, 0, dense_.is_float};
+  const size_t end = sparse() ? offset(r + 1) : dense_.dim;
   std::vector<double> row;
-  for (size_t k = sparse() ? offset(r) : r * dense_.dim; k < end; ++k)
-    row.push_back(real(values, k));
+  for (size_t k = sparse() ? offset(r) : 0; k < end; ++k) row.push_back(real(values, k));
   detail::refuse_row(origin_.row(r), row);
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "ftrl/rows.hpp"
+#include "input/columns.hpp"
 #include "kernels/tables.hpp"
 #include "support/buffer.hpp"
 #include "support/checks.hpp"
@@ -32,15 +33,31 @@ class Input {
   [[nodiscard]] size_t count() const { return dense_.count; }
   [[nodiscard]] bool sparse() const { return indptr_.data != nullptr; }
   [[nodiscard]] size_t sparse_entries() const { return offset(count()) - offset(0); }
+  /// Rows that are sparse, or held as columns, have no `data` here.
   [[nodiscard]] const DenseRows& dense() const { return dense_; }
-  /// Whether `doubles` needs no scratch.
-  [[nodiscard]] bool in_place() const { return !sparse() && !dense_.is_float; }
+  /// Whether they are dense doubles in the caller's memory.
+  [[nodiscard]] bool in_place() const { return !sparse() && !dense_.is_float && !transposed_; }
+  /// At least one of these dense rows. If they are held as columns, it is valid until the next
+  /// call.
+  [[nodiscard]] DenseRows dense_block(size_t first, size_t count) const;
 
-  /// Sparse rows must pass this before any other use. It calls `poll` now and then.
-  void check_sparse(const std::function<void(size_t)>* poll = nullptr);
+  /// Sparse rows must pass this before any other use.
+  void check_sparse() {
+    check_offsets();
+    check_entries(nullptr);
+  }
+  /// Its two halves. The second calls `poll` now and then.
+  void check_offsets() const;
+  void check_entries(const std::function<void(size_t)>* poll);
+  /// In place of that second half, as the rows are used. Returns how many from `first` on have
+  /// passed, which is at least one.
+  size_t check_ahead(size_t first);
   /// At least one of these sparse rows, with repeats added up. Valid until this thread's next call.
   [[nodiscard]] SparseBatch sparse_batch(size_t first, size_t count) const;
-  /// These rows as dense doubles. Unless `in_place`, they must fit in `scratch`.
+
+  /// How many of these rows `doubles` can give at once: at least one.
+  [[nodiscard]] size_t most_doubles(size_t first, size_t count, const Buffer& scratch) const;
+  /// These rows as dense doubles. Those that are sparse or float32 are written to `scratch`.
   [[nodiscard]] const double* doubles(size_t first, size_t count, const Buffer& scratch) const;
   /// Words the fault of a row that failed the norm check.
   [[noreturn]] void refuse_row(size_t r) const;
@@ -49,12 +66,15 @@ class Input {
   [[nodiscard]] size_t offset(size_t r) const;
   void check_rows(size_t first, size_t end);
   void check_row_slowly(size_t r) const;
+  [[nodiscard]] size_t rows_in_place(size_t first, size_t count) const;
 
   const CommonKernels& kernel_;
   Origin origin_;
   DenseRows dense_;
   Array indptr_, indices_, values_;
-  bool distinct_ = false;  // every row's indices are known to rise
+  size_t checked_ = 0;    // the sparse rows that have passed
+  bool distinct_ = true;  // the indices are known to rise, in all the rows last checked
+  mutable std::optional<TransposedBlock> transposed_;
 };
 
 /// For a `taker` that has no use for sparse rows.

@@ -1,5 +1,6 @@
 // The kernels that belong to no learner.
 #include "kernels/dense_loop.hpp"
+#include "kernels/transpose.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
@@ -52,7 +53,7 @@ bool all_in_range(const T* values, size_t count, Range range) {
     const Vec v = at.read(values);
     outside |= (v > range.high) | (v < range.low) | (refuses_nan & ~(v <= range.high));
   });
-  return above(outside ? splat(1) : Vec{}, Vec{}) == 0;
+  return !any(outside);
 }
 
 void evaluate_all(const Labels& labels, const double* p, size_t count, double* losses,
@@ -83,7 +84,7 @@ IndexScan scan(const Index* indices, size_t count, size_t dim) {
   for (; k + kStep <= count; k += kStep) {
     Indices now;
     Indices before;
-    prefetch(address_of(indices + k) + 2 * kSparsePrefetchBytes);
+    prefetch(address_of(indices + k) + kPrefetchBytes / 2);
     __builtin_memcpy(&now, indices + k, sizeof now);
     __builtin_memcpy(&before, indices + k - 1, sizeof before);
     outside |= (now < 0) | (now > last);
@@ -104,7 +105,7 @@ IndexScan scan(const Index* indices, size_t count, size_t dim) {
 template <class T>
 double squared_norm(const T* values, size_t count) {
   return AnyShape(count).sum_of_squares([&](auto at) FTRL_LAMBDA {
-    prefetch(address_of(values + at.i) + 2 * kSparsePrefetchBytes);
+    prefetch(address_of(values + at.i) + kPrefetchBytes / 2);
     return at.read(values);
   });
 }
@@ -159,17 +160,18 @@ bool all_distinct(const std::int32_t* indices, size_t count) {
     Indices some;
     __builtin_memcpy(&some, indices + first, sizeof some);
     const size_t end = first + kStep < count ? first + kStep : count;
-    Indices even{};
-    Indices odd{};
+    Indices matches[2]{};
+    const auto meet = [&](size_t k, Indices& found) FTRL_LAMBDA {
+      // With mask registers the first form is one instruction less, and otherwise the second.
+      found = kLanes == 8 ? (some == indices[k] ? found + 1 : found) : found - (some == indices[k]);
+    };
     size_t k = 0;
-    for (; k + 2 <= end; k += 2) {
-      even = some == indices[k] ? even + 1 : even;
-      odd = some == indices[k + 1] ? odd + 1 : odd;
-    }
-    if (k < end) even = some == indices[k] ? even + 1 : even;
-    extra |= (even + odd - 1) & (places < static_cast<std::int32_t>(end - first));
+    for (; k + 4 <= end; k += 4)
+      unrolled<4>([&](size_t j) FTRL_LAMBDA { meet(k + j, matches[j % 2]); });
+    for (; k < end; ++k) meet(k, matches[0]);
+    extra |= (matches[0] + matches[1] - 1) & (places < static_cast<std::int32_t>(end - first));
   }
-  return above(__builtin_bit_cast(Bits, extra) != 0 ? splat(1) : Vec{}, Vec{}) == 0;
+  return !any(__builtin_bit_cast(Bits, extra));
 }
 
 }  // namespace
@@ -179,6 +181,7 @@ const CommonKernels kCommonKernels{exported<predict>,
                                    exported<leader>,
                                    exported<rate>,
                                    exported<widen>,
+                                   exported<transpose>,
                                    exported<all_finite>,
                                    exported<all_in_range<float>>,
                                    exported<all_in_range<double>>,

@@ -21,12 +21,15 @@ template <class R, class S>
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   Stop stop{first, Fault::kNone};
-  Lookahead<R::kTraits.observes, R::kTraits.hinted> ahead{{m.action}};
-  if constexpr (R::kTraits.hinted) ahead.hint = m.hint;
+  Lookahead<R::kTraits.observes, R::kTraits.hinted, R::kTraits.off_origin> ahead{{m.action},
+                                                                                 m.anchor};
+  ahead.row_bytes = dim * sizeof(double);
   const auto look_at = [&](size_t r) FTRL_LAMBDA {
     ahead.row = batch.rows + r * dim;
-    if constexpr (R::kTraits.hinted)
+    if constexpr (R::kTraits.hinted) {
+      ahead.hint = hint_of(m, batch, r);
       ahead.next_hint = batch.hints == nullptr ? ahead.row : batch.hints + r * dim;
+    }
   };
   look_at(first);
   for (; stop.done < batch.count; ++stop.done) {
@@ -34,7 +37,9 @@ template <class R, class S>
     const double* row = batch.rows + r * dim;
     if (!ahead.finished) ahead.measure(shape, reading(m.action));
     Round round{ahead.sums[0], 0, ahead.sums[1]};
-    if constexpr (!R::kTraits.own_regret) {
+    if constexpr (R::kTraits.off_origin) {
+      round.linear = ahead.sums[ahead.kSums - 1];
+    } else if constexpr (!R::kTraits.own_regret) {
       round.linear = m.at_origin ? round.loss
                                  : shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_LAMBDA {
                                      into.add(0, at.read(row), at.get(m.action) - at.get(m.anchor));
@@ -58,9 +63,10 @@ template <class R, class S>
     Gradient g{row, factor, round.squares};
     if constexpr (R::kTraits.observes) round.loss *= 0.5;
     if constexpr (R::kTraits.hinted) {
-      g.next_hint = batch.hints == nullptr ? nullptr : batch.hints + r * dim;
+      g.hint = hint_of(m, batch, r);
+      g.next_hint = hint_of(m, batch, r + 1);
       // The lookahead measured the row, which is not the gradient when learning.
-      g.miss_squares = learns ? hint_norms(shape, g, reading(m.hint))[0] : ahead.sums[2];
+      g.miss_squares = learns ? hint_norms(shape, g)[0] : ahead.sums[2];
       g.hint_squares = g.next_hint == nullptr ? 0 : ahead.sums[3];
       if (!(g.hint_squares <= kMaxSquares)) {
         stop.fault = Fault::kBadHint;
@@ -78,11 +84,16 @@ template <class R, class S>
     }
     totals = counted;
     if constexpr (kTallies<R>)
-      R::add_tally(m, totals, static_cast<double>(totals.rounds), round.loss, total(ahead.tally));
+      R::add_tally(m, totals, as_double(totals.rounds), round.loss, total(ahead.tally));
     if constexpr (kHasIntercept<R>) {
       if (learns) R::learn_intercept(m, totals, factor);
     }
     out.losses[r] = round.loss;
+    if (out.journal != nullptr) [[unlikely]] {
+      note_bound(*out.journal, r, totals);
+      out.journal->linear[r] = totals.linear;
+      out.journal->factor[r] = factor;
+    }
   }
   state.totals = totals;
   return stop;
@@ -108,8 +119,17 @@ Stop play_dense(Core& core, const DenseBatch& batch, const Sinks& out) {
   }
   const Stop early = batch.may_overshoot ? try_short_rows<R>(state, batch, out) : Stop{};
   if (early.fault != Fault::kNone) return early;
-  return with_shape_of<R::kTraits.unrolled>(
-      core, [&](auto shape) { return play_rows<R>(state, shape, batch, early.done, out); });
+  const Stop stop =
+      early.done == batch.count ? early : with_shape_of<R::kTraits.unrolled>(core, [&](auto shape) {
+        return play_rows<R>(state, shape, batch, early.done, out);
+      });
+  if constexpr (R::kTraits.hinted) {
+    const double* last = hint_of(state, batch, stop.done);
+    AnyShape(core.region.dim).each([&](auto at) FTRL_LAMBDA {
+      at.set(state.hint, read_hint(at, last));
+    });
+  }
+  return stop;
 }
 
 template <class R>

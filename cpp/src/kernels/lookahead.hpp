@@ -6,9 +6,16 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
+template <class At>
+FTRL_INLINE Vec read_hint(At at, const double* hint) {
+  return hint == nullptr ? Vec{} : at.read(hint);
+}
+
 struct Target {
   double* array;
   Vec tally{};
+  /// For a pass that comes before `finish`, to call at each position: it may share the prefetching.
+  static FTRL_INLINE void fetch_share(auto /*at*/) {}
   /// Writes value(position), the finished action.
   template <class S, class Value>
   FTRL_INLINE void finish(S shape, Value&& value) const {
@@ -26,18 +33,30 @@ FTRL_INLINE void add_loss(auto& into, Vec v, Vec x) {
   }
 }
 
-template <bool Observes, bool Hinted>
+template <bool Observes, bool Hinted, bool Relative>
 struct Lookahead : Target {
-  static constexpr size_t kSums = Hinted ? 4 : 2;
+  static constexpr size_t kSums = (Hinted ? 4 : 2) + (Relative ? 1 : 0);
+  Spread anchor = kZeros;
   const double* hint = nullptr;  // the guess of `row`
   const double *row = nullptr, *next_hint = nullptr;
-  bool finished = false;
-  Sums<kSums> sums{};  // the row's loss and its squared norm, then those of `hint_norms`
+  size_t row_bytes = 0;
+  bool finished = false, half_fetched = false;
+  /// The row's loss and its squared norm; then those of `hint_norms`, and its loss relative to p.
+  Sums<kSums> sums{};
+
+  FTRL_INLINE void fetch_share(auto at) {
+    prefetch(address_of(row) + kPrefetchBytes + at.i * sizeof(double) / 2);
+    half_fetched = true;
+  }
 
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
+    const std::uintptr_t unfetched =
+        address_of(row) + kPrefetchBytes + (half_fetched ? row_bytes / 2 : 0);
+    const size_t pace = half_fetched ? sizeof(double) / 2 : sizeof(double);
+    half_fetched = false;
     sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_LAMBDA {
-      prefetch(address_of(row + at.i) + kPrefetchBytes);
+      prefetch(unfetched + at.i * pace);
       const Vec v = at.read(row);
       if constexpr (Hinted) {
         prefetch(address_of(next_hint + at.i) + kPrefetchBytes);
@@ -46,7 +65,8 @@ struct Lookahead : Target {
       const Vec x = action(at);
       add_loss<Observes>(into, v, x);
       into.add(1, v, v);
-      if constexpr (Hinted) into.add(2, v - at.get(hint), v - at.get(hint));
+      if constexpr (Hinted) into.add(2, v - read_hint(at, hint), v - read_hint(at, hint));
+      if constexpr (Relative) into.add(kSums - 1, v, x - at.get(anchor));
     });
     finished = true;
   }

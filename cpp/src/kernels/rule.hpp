@@ -46,9 +46,10 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// The two that are for speed cost time to compile, so claim them on a benchmark's evidence.
+/// Those that are for speed may cost time to compile, so claim them on a benchmark's evidence.
 struct RuleTraits {
-  /// It takes optimistic hints, and its state has the array `hint`.
+  /// It takes optimistic hints, which come with the Gradient. Its state has the array `hint`, where
+  /// the loops leave the last one.
   bool hinted = false;
   /// A row is an observation z, whose loss is |x - z|^2 / 2.
   bool observes = false;
@@ -56,6 +57,8 @@ struct RuleTraits {
   bool own_regret = false;
   /// It serves a learner that may have a discount, and its gradients then come weighted.
   bool discounts = false;
+  /// For speed: its first action is never 0, so the loss relative to that is taken with the loss.
+  bool off_origin = false;
   /// For speed: rows of one or two vectors get loops of their own.
   bool unrolled = false;
   /// For speed: on these domains, short_rows.hpp plays such rows. A box includes the reals.
@@ -76,8 +79,8 @@ constexpr bool kHasIntercept =
 struct Gradient {
   const double* row;
   double factor, squares;
-  const double* next_hint = nullptr;
-  double miss_squares = 0, hint_squares = 0;  // of g less its hint, and of the next hint
+  const double *hint = nullptr, *next_hint = nullptr;  // null for a guess of 0
+  double miss_squares = 0, hint_squares = 0;           // of g less its hint, and of the next hint
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
     return factor * at.read(row);
@@ -93,18 +96,19 @@ FTRL_INLINE auto adding(double* sum, const Gradient& g) {
   };
 }
 
-template <class At>
-FTRL_INLINE Vec next_hint(At at, const Gradient& g) {
-  return g.next_hint == nullptr ? Vec{} : at.read(g.next_hint);
+/// The guess of row r of a batch; null for 0.
+FTRL_INLINE const double* hint_of(const auto& m, const DenseBatch& batch, size_t r) {
+  if (r == 0) return m.hint;
+  return batch.hints == nullptr ? nullptr : batch.hints + (r - 1) * m.region.dim;
 }
 
-/// Gradient::miss_squares and hint_squares, given the hint that g was guessed to be.
-template <class S, class Hint>
-FTRL_INLINE Sums<2> hint_norms(S shape, const Gradient& g, Hint&& hint) {
+/// Gradient::miss_squares and hint_squares.
+template <class S>
+FTRL_INLINE Sums<2> hint_norms(S shape, const Gradient& g) {
   return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
     prefetch(address_of(g.next_hint) + sizeof(double) * at.i + kPrefetchBytes);
-    const Vec miss = g(at) - hint(at);
-    const Vec next = next_hint(at, g);
+    const Vec miss = g(at) - read_hint(at, g.hint);
+    const Vec next = read_hint(at, g.next_hint);
     into.add(0, miss, miss);
     into.add(1, next, next);
   });

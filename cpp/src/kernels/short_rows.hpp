@@ -1,5 +1,6 @@
-// Short rows, a vector's worth at a time. Row by row, a round mostly waits for its sums across
-// lanes. Here those of a group are taken together, before and after its rounds, with the same bits.
+// Short rows, a block at a time. Row by row, a round mostly waits for its sums across lanes. Here
+// those of a block are taken in loops of their own, before and after its rounds, with the same
+// bits.
 #pragma once
 
 #include "kernels/rule.hpp"
@@ -50,63 +51,83 @@ struct HeldBy<R> {
   using Members = typename R::HeldArrays;
 };
 
-/// Lane k has the squared norms of row `first + k`: its own, then those of `hint_norms`.
+constexpr size_t kShortBlockRows = 32;
+
+/// The squared norms of a block's rows: their own, and those of `hint_norms`.
+struct BlockNorms {
+  alignas(Vec) double own[kShortBlockRows], miss[kShortBlockRows], hint[kShortBlockRows];
+};
+
+/// Takes whole vectors of rows from `first` on, up to one that has a bad row. Returns how many
+/// rows.
 template <class R, class S>
-FTRL_INLINE Sums<3> group_norms(S shape, const typename R::State& m, const DenseBatch& batch,
-                                size_t first) {
-  const size_t dim = m.region.dim;
-  size_t r = first;
-  return total_rows<kLanes, 3>([&]() FTRL_LAMBDA {
-    const double* row = batch.rows + r * dim;
-    const auto own = shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_LAMBDA {
-      prefetch(address_of(row + at.i) + kPrefetchBytes);
-      into.add(0, at.read(row), at.read(row));
+FTRL_INLINE size_t measure_block(S shape, const typename R::State& m, const DenseBatch& batch,
+                                 size_t first, BlockNorms& norms) {
+  size_t count = 0;
+  for (; count < kShortBlockRows && first + count + kLanes <= batch.count; count += kLanes) {
+    size_t r = first + count;
+    const Sums<3> found = total_rows<kLanes, 3>([&]() FTRL_LAMBDA {
+      const double* row = batch.rows + r * m.region.dim;
+      const auto own = shape.template sums<1>(
+          [&](auto at, Sums<1>& into) FTRL_LAMBDA { into.add(0, at.read(row), at.read(row)); });
+      Sums<2> hinted{};
+      if constexpr (R::kTraits.hinted)
+        hinted = hint_norms(shape, {row, 1, 0, hint_of(m, batch, r), hint_of(m, batch, r + 1)});
+      ++r;
+      return Sums<3>{own.part[0], hinted.part[0], hinted.part[1]};
     });
-    Sums<2> hinted{};
-    if constexpr (R::kTraits.hinted) {
-      const double* next_hint = batch.hints + r * dim;
-      hinted = hint_norms(shape, {row, 1, 0, next_hint}, [&](auto at) FTRL_LAMBDA {
-        return r == first ? at.get(m.hint) : at.read(next_hint - dim);
-      });
-    }
-    ++r;
-    return Sums<3>{own.part[0], hinted.part[0], hinted.part[1]};
-  });
+    if (!all_within(found.part[0], kMaxSquares) ||
+        (R::kTraits.hinted && !all_within(found.part[2], kMaxSquares)))
+      break;
+    store(norms.own + count, found.part[0]);
+    store(norms.miss + count, found.part[1]);
+    store(norms.hint + count, found.part[2]);
+  }
+  return count;
 }
 
-/// Plays whole groups, and stops before one that has a bad row. An overflow spoils the state.
-/// Here a rule that `discounts` must have a discount.
+/// Plays whole vectors of rows, and stops before one that has a bad row. An overflow spoils the
+/// state. Here a rule that `discounts` must have a discount.
 template <class R, DomainKind Kind, class S>
 [[gnu::noinline]] Stop play_short_rows(typename R::State& state, S shape, DenseBatch batch,
                                        Sinks out) {
   constexpr bool kAtOrigin = Kind != DomainKind::kSimplex;
   typename R::State m = state;
-  m.region.kind = Kind;  // as a constant, it removes branches from the rule
+  // As constants, these remove branches and arithmetic from the rule.
+  m.region.kind = Kind;
+  m.may_diverge = false;
+  if constexpr (kAtOrigin) m.start = m.region.center = kZeros;
   const Borrowed<S::kVectors> sum(m.sum), action(m.action);
   [[maybe_unused]] const BorrowedArrays<S::kVectors, typename HeldBy<R>::Members> held(m);
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   size_t done = 0;
-  for (; done + kLanes <= batch.count; done += kLanes) {
-    const Sums<3> norms = group_norms<R>(shape, m, batch, done);
-    if (!all_within(norms.part[0], kMaxSquares) || !all_within(norms.part[2], kMaxSquares)) break;
-
-    Vec weights = splat(1);
-    if (R::kTraits.discounts) weights = load(m.window.weights + (totals.rounds - m.window.first));
-    const Vec squares = norms.part[0] * (weights * weights);
-    Sums<3> rounds[kLanes];  // the loss, the same relative to p, and the rule's tally
-#pragma GCC unroll 1
-    for (size_t k = 0; k < kLanes; ++k) {
-      const size_t offset = (done + k) * dim;
-      const Gradient g{batch.rows + offset, R::kTraits.discounts ? weights[k] : 1,
-                       squares[k],          R::kTraits.hinted ? batch.hints + offset : nullptr,
-                       norms.part[1][k],    norms.part[2][k]};
+  BlockNorms norms;
+  while (const size_t count = measure_block<R>(shape, m, batch, done, norms)) {
+    const std::uint64_t rounds_before = totals.rounds;
+    const double* weights =
+        R::kTraits.discounts ? m.window.weights + (rounds_before - m.window.first) : nullptr;
+    const Pair losses_before{totals.loss, totals.linear};
+    totals.loss = totals.linear = 0;  // so that the rule's check for overflow folds away
+    Sums<3> rounds[kShortBlockRows];  // the loss, the same relative to p, and the rule's tally
+    for (size_t k = 0; k < count; ++k) {
+      const size_t r = done + k;
+      const double weight = R::kTraits.discounts ? weights[k] : 1;
+      Gradient g{batch.rows + r * dim, weight, norms.own[k] * (weight * weight)};
+      if constexpr (R::kTraits.hinted) {
+        g.hint = hint_of(m, batch, r);
+        g.next_hint = batch.hints + r * dim;
+        g.miss_squares = norms.miss[k];
+        g.hint_squares = norms.hint[k];
+      }
       const auto losses = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+        if (at.i % kPadding == 0) prefetch(address_of(g.row + at.i) + kPrefetchBytes);
         const Vec x = at.get(m.action);
         add_loss<R::kTraits.observes>(into, at.read(g.row), x);
         if constexpr (!kAtOrigin) into.add(1, at.read(g.row), x - at.get(m.anchor));
-        if (out.actions != nullptr) at.write(out.actions + offset, x);
       });
+      if (out.actions != nullptr) [[unlikely]]
+        shape.each([&](auto at) FTRL_LAMBDA { at.write(out.actions + r * dim, at.get(m.action)); });
       rounds[k].part[0] = losses.part[0];
       if constexpr (!kAtOrigin) rounds[k].part[1] = losses.part[1];
       ++totals.rounds;
@@ -114,24 +135,27 @@ template <class R, DomainKind Kind, class S>
       Target next{m.action};
       if (!R::advance(shape, m, totals, g, next)) return {done, Fault::kOverflow};
       if constexpr (kTallies<R>) rounds[k].part[2] = next.tally;
+      if (out.journal != nullptr) [[unlikely]]
+        note_bound(*out.journal, r, totals);
     }
 
-    const auto totals_of = [&](size_t which) FTRL_LAMBDA {
-      const Sums<3>* round = rounds;
-      return total_rows<kLanes, 1>([&]() FTRL_LAMBDA { return Sums<1>{(round++)->part[which]}; })
-          .part[0];
-    };
-    const Vec losses = R::kTraits.observes ? 0.5 * totals_of(0) : totals_of(0);
-    store(out.losses + done, losses);
-    Pair loss_totals{totals.loss, totals.linear};
-    add_in_order(loss_totals, losses, weights * (kAtOrigin ? losses : totals_of(1)));
+    Pair loss_totals = losses_before;
+    totals.linear = losses_before[1];
+    for (size_t k = 0; k < count; k += kLanes) {
+      const Sums<3> found = total_stored_rows(rounds + k);
+      const Vec losses = R::kTraits.observes ? 0.5 * found.part[0] : found.part[0];
+      const Vec linear = kAtOrigin ? losses : found.part[1];
+      store(out.losses + done + k, losses);
+      add_in_order(loss_totals, losses, R::kTraits.discounts ? load(weights + k) * linear : linear,
+                   out.journal == nullptr ? nullptr : out.journal->linear + done + k);
+      if constexpr (kTallies<R>)
+        R::add_tally(m, totals, as_double(rounds_before + k + 1) + lane_numbers(), losses,
+                     found.part[2]);
+    }
     totals.loss = loss_totals[0];
     if constexpr (!R::kTraits.own_regret) totals.linear = loss_totals[1];
-    if constexpr (kTallies<R>) {
-      const Vec t = static_cast<double>(totals.rounds - kLanes + 1) + lane_numbers();
-      R::add_tally(m, totals, t, losses, totals_of(2));
-    }
     if (overflows(m, totals)) return {done, Fault::kOverflow};
+    done += count;
   }
   state.totals = totals;
   return {done, Fault::kNone};
@@ -148,7 +172,10 @@ FTRL_INLINE Stop try_short_rows(typename R::State& state, const DenseBatch& batc
     });
   };
   [[maybe_unused]] const DomainKind kind = state.region.kind;
-  if (R::kTraits.hinted && batch.hints == nullptr) return {0, Fault::kNone};
+  // A rate never rises, so one that is safe now stays so.
+  if ((R::kTraits.hinted && batch.hints == nullptr) ||
+      (state.may_diverge && state.totals.eta > kSafeRate))
+    return {0, Fault::kNone};
   if constexpr (R::kTraits.short_rows_on_box) {
     if (state.at_origin && has_coordinate_bounds(state.region))
       return on.template operator()<DomainKind::kBox>();

@@ -30,8 +30,8 @@ FTRL_INLINE size_t column(const std::int32_t* indices, size_t k) {
 FTRL_INLINE double entry(Spread s, size_t i) { return s.data[i & s.mask]; }
 
 FTRL_INLINE void fetch_stream(const SparseRow& row, size_t k) {
-  prefetch(address_of(row.values + k) + 2 * kSparsePrefetchBytes);
-  prefetch(address_of(row.indices + k) + kSparsePrefetchBytes);
+  prefetch_far(address_of(row.values + k) + kSparseEntriesAhead * sizeof(double));
+  prefetch_far(address_of(row.indices + k) + kSparseEntriesAhead * sizeof(std::int32_t));
 }
 
 /// The sums of a row under a rule whose action in coordinate i is action(i).

@@ -34,17 +34,27 @@ struct Stop {
   Fault fault;
 };
 
+constexpr size_t kJournalRounds = 512;
+
+/// What each round of a chunk left in the totals, for regret curves. `rate` is Totals::charged_eta.
+/// A round's gradient was factor * row; only rounds of `learn` need write that.
+struct Journal {
+  using Entries = double[kJournalRounds + kPadding];
+  Entries linear, stability, rate, factor;
+};
+
 /// Where a kernel writes, one entry or row per round. All but `losses` may be null.
 struct Sinks {
   double* losses;
   double* actions;
   double* predictions;
+  Journal* journal = nullptr;  // the host writes the last round's totals
 };
 
 /// How far ahead of its reading a kernel asks for a stream.
 constexpr size_t kPrefetchBytes = 8192;
-/// The same for the indices of sparse rows. Their values are twice as far ahead.
-constexpr size_t kSparsePrefetchBytes = 2048;
+/// The same in entries of sparse rows. The host checks fewer at a time, so it finds them in cache.
+constexpr size_t kSparseEntriesAhead = 4096;
 
 struct DenseBatch {
   const double* rows;
@@ -56,13 +66,19 @@ struct DenseBatch {
   bool may_overshoot = false;
 };
 
-/// Row r has entries [offsets[r], offsets[r + 1]). The first `readable` indices are all valid.
+/// Row r has entries [offsets[r], offsets[r + 1]). The first `readable` indices may be read, for
+/// prefetching.
 struct SparseBatch {
   const size_t* offsets;
   const std::int32_t* indices;
   const double* values;
   size_t count, readable;
   Labels labels;
+};
+
+struct FloatColumn {
+  const void* data;
+  bool is_float;
 };
 
 struct IndexScan {
@@ -137,6 +153,8 @@ struct CommonKernels {
   /// eta_t for t = round.
   double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
   void (*widen)(const float* from, size_t count, double* to);
+  /// Writes those rows of the columns one after another, and may spoil kPadding entries more.
+  void (*transpose)(const FloatColumn*, size_t dim, size_t first, size_t count, double* out);
   bool (*all_finite)(const double* values, size_t count);
   bool (*all_within32)(const float* values, size_t count, Range);  // which must hold 0
   bool (*all_within64)(const double* values, size_t count, Range);

@@ -6,6 +6,11 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
+/// A count of rounds. It fits a signed integer, which converts without a branch.
+FTRL_INLINE double as_double(std::uint64_t rounds) {
+  return static_cast<double>(static_cast<std::int64_t>(rounds));
+}
+
 /// SOLO: scale / sqrt(S).
 template <class V>
 FTRL_INLINE V solo_rate(V scale, V sum) {
@@ -22,7 +27,7 @@ FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double
   if (schedule.kind == RateKind::kConstant) return schedule.scale;
   if (schedule.kind == RateKind::kSolo) return solo_rate(schedule.scale, rate_sum);
   if (schedule.kind == RateKind::kInverseSqrt) {
-    return inverse_sqrt_rate(schedule.scale, static_cast<double>(round));
+    return inverse_sqrt_rate(schedule.scale, as_double(round));
   }
   if (schedule.kind == RateKind::kAdaHedge) return schedule.scale / rate_sum;
   const std::uint64_t place = round - schedule.first;
@@ -47,17 +52,21 @@ FTRL_INLINE V stability_term(V eta, V squares, double diameter) {
 }
 
 /// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
-FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second) {
+/// `seconds`, if given, gets the second total after each round.
+FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second, double* seconds = nullptr) {
   alignas(Vec) double terms[2 * kLanes];
   store(terms, evens<1>(first, second));
   store(terms + kLanes, odds<1>(first, second));
   // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
   asm("" : "+m"(terms));
+  Pair after[kLanes];
   unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
     Pair term;
     __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
-    totals += term;
+    after[k] = totals += term;
   });
+  if (seconds != nullptr) [[unlikely]]
+    unrolled<kLanes>([&](size_t k) FTRL_LAMBDA { seconds[k] = after[k][1]; });
 }
 
 /// Adds the term of one round, or those of a vector of rounds in order.
@@ -85,6 +94,12 @@ FTRL_INLINE void count_round(Totals& totals, const Round& round) {
   totals.loss += round.loss;
   totals.linear += round.linear;
   totals.squares += round.squares;
+}
+
+/// Notes what the bound needs of round r.
+FTRL_INLINE void note_bound(Journal& journal, size_t r, const Totals& totals) {
+  journal.stability[r] = totals.stability;
+  journal.rate[r] = totals.charged_eta;
 }
 
 /// Finds FTRL's next rate, and adds a counted round's term to Q. The round's gradient, less its

@@ -1,7 +1,7 @@
 # The registry: a line for each folder, with the public classes that it defines. A folder without
 # any holds one of the algorithms of the class FTRL.
 ftrl_learner(l2 KERNELS fused.cpp HOST blocks.cpp prefix.cpp)
-ftrl_learner(entropy)
+ftrl_learner(entropy KERNELS curves.cpp)
 ftrl_learner(adagrad)
 ftrl_learner(elastic_net)
 ftrl_learner(mirror_map)

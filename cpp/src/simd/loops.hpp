@@ -76,6 +76,19 @@ FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
   }
 }
 
+/// The same for a vector's worth of rows in memory. GCC would copy a whole Sums in small pieces,
+/// and a load that spans several stores waits for them.
+template <size_t N>
+FTRL_INLINE Sums<N> total_stored_rows(const Sums<N>* rows) {
+  Sums<N> totals;
+  unrolled<N>([&](size_t k) FTRL_LAMBDA {
+    const Sums<N>* row = rows;
+    totals.part[k] =
+        total_rows<kLanes, 1>([&]() FTRL_LAMBDA { return Sums<1>{(row++)->part[k]}; }).part[0];
+  });
+  return totals;
+}
+
 /// A row of exactly `Vectors` vectors, the last perhaps partial; 0 stands for any number.
 /// `Uniform` promises that every Spread is a scalar, which can then stay in a register.
 template <size_t Vectors, bool Uniform = false>
@@ -203,6 +216,11 @@ FTRL_INLINE auto with_shape(size_t length, Body&& body) {
 /// Asks for a line. The address may lie outside every array: it is never read.
 FTRL_INLINE void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+/// The same for a line that is not needed soon, so that it need not come nearer than the L2 cache.
+FTRL_INLINE void prefetch_far(std::uintptr_t address) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 FTRL_INLINE std::uintptr_t address_of(const void* p) { return reinterpret_cast<std::uintptr_t>(p); }
 

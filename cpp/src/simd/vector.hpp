@@ -200,10 +200,18 @@ FTRL_INLINE Vec lane_numbers() {
   static constexpr double kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
   return load(kNumbers);
 }
-/// False if any lane is NaN.
-FTRL_INLINE bool all_within(Vec v, double limit) {
-  return above(v <= limit ? Vec{} : splat(1), Vec{}) == 0;
+/// Whether any bit is set.
+FTRL_INLINE bool any(Bits v) {
+#if FTRL_LANES == 8
+  return _mm512_test_epi64_mask(__m512i(v), __m512i(v)) != 0;
+#elif FTRL_LANES == 4
+  return _mm256_testz_si256(__m256i(v), __m256i(v)) == 0;
+#else
+  return (v[0] | v[1]) != 0;
+#endif
 }
+/// False if any lane is NaN.
+FTRL_INLINE bool all_within(Vec v, double limit) { return !any(~(v <= limit)); }
 
 /// Nonzero where a > b: one bit per lane.
 FTRL_INLINE unsigned above(double a, double b) { return a > b ? 1U : 0U; }

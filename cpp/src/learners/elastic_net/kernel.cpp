@@ -10,7 +10,7 @@ struct ElasticNetRule {
   static constexpr RuleTraits kTraits{.short_rows_on_box = true};
 
   static FTRL_INLINE auto action(const State& m, const Totals& totals) {
-    const auto t = static_cast<double>(totals.rounds);
+    const auto t = as_double(totals.rounds);
     return [&m, threshold = splat(t * m.l1), step = 1 / (1 / totals.eta + t * m.l2)](
                auto at, Vec sum) FTRL_LAMBDA {
       return clip(step * shrunk_negative(sum, threshold), at.get(m.region.lower),

@@ -81,12 +81,8 @@ class EntropyAlgorithm final : public Regularized {
   /// on, eta_t range(g - h)^2 / 8 takes the place of a gap.
   [[nodiscard]] Certificate certify(Point u, QueryScratch& scratch) const override {
     double bias = 0;
-    Certificate result = certify_linear(u, scratch, [&](double eta) {
-      const double divergence = sum_over(u, [&](size_t i) {
-        return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + state_.log_mass) : 0;
-      });
-      return bias = std::max(0.0, divergence) / eta;
-    });
+    Certificate result =
+        certify_linear(u, scratch, [&](double eta) { return bias = divergence(u) / eta; });
     if (!gaps_telescope()) return result;
     const Totals& totals = state_.totals;
     result.bound += std::max(gaps_in_closed_form(totals.eta), -totals.stability / weight());
@@ -94,6 +90,20 @@ class EntropyAlgorithm final : public Regularized {
     if (settings.discount < 1 && result.regret > result.bound)
       result.bound = bias + gaps_in_closed_form(totals.charged_eta);
     return result;
+  }
+
+  [[nodiscard]] const CurveFormula* formula(bool has_comparator) const override {
+    if (!has_plain_totals()) return nullptr;
+    if (!gaps_telescope())
+      return has_comparator ? &FTRL_KERNELS(kComparatorCurves) : &FTRL_KERNELS(kLeaderCurves);
+    return has_comparator ? &FTRL_KERNELS(kTelescopedComparatorCurves)
+                          : &FTRL_KERNELS(kTelescopedLeaderCurves);
+  }
+  [[nodiscard]] double divergence(Point u) const override {
+    return std::max(0.0, sum_over(u, [&](size_t i) {
+                      return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + state_.log_mass)
+                                      : 0;
+                    }));
   }
 
  private:

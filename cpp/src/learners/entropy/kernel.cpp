@@ -28,7 +28,7 @@ FTRL_INLINE Extremes extremes(S shape, Values&& values) {
 /// has underflowed can recover.
 struct EntropyRule {
   using State = EntropyState;
-  static constexpr RuleTraits kTraits{.discounts = true, .unrolled = true};
+  static constexpr RuleTraits kTraits{.discounts = true, .off_origin = true, .unrolled = true};
 
   /// ln(weight), up to a constant. eta may be infinite.
   template <class At>
@@ -135,7 +135,8 @@ struct EntropyRule {
 /// At a constant rate the certificate has the sum of the gaps in closed form, so no round needs its
 /// own.
 struct ConstantEntropyRule : EntropyRule {
-  static constexpr RuleTraits kTraits{.unrolled = true, .short_rows_on_simplex = true};
+  static constexpr RuleTraits kTraits{
+      .off_origin = true, .unrolled = true, .short_rows_on_simplex = true};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -152,7 +153,7 @@ struct ConstantEntropyRule : EntropyRule {
 /// later, a vector of rounds at a time.
 struct DiscountedEntropyRule : EntropyRule {
   static constexpr RuleTraits kTraits{
-      .discounts = true, .unrolled = true, .short_rows_on_simplex = true};
+      .discounts = true, .off_origin = true, .unrolled = true, .short_rows_on_simplex = true};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -221,33 +222,32 @@ struct HintedEntropyRule : EntropyRule {
   static constexpr RuleTraits kTraits{.hinted = true};
 
   template <class S>
-  static FTRL_INLINE void place(S shape, const State& m, double eta, double least, auto&& x) {
+  static FTRL_INLINE void place(S shape, const State& m, double eta, double least,
+                                const double* hint, auto&& x) {
     move(shape, m, eta, least, x,
-         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
+         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + read_hint(at, hint); });
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     const double least =
         shape.minimum([&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
-    place(shape, m, m.totals.eta, least, Target{x});
+    place(shape, m, m.totals.eta, least, m.hint, Target{x});
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
     const Extremes found = extremes(shape, [&](auto at) FTRL_LAMBDA {
-      const Vec miss = g(at) - at.get(m.hint);
-      const Vec hint = next_hint(at, g);
-      const Vec sum = adding(m.sum, g)(at);
-      at.set(m.hint, hint);
-      return Extremes{miss, miss, sum + hint};
+      const Vec miss = g(at) - read_hint(at, g.hint);
+      const Vec hint = read_hint(at, g.next_hint);
+      return Extremes{miss, miss, adding(m.sum, g)(at) + hint};
     });
     const double range = highest(found.high) - lowest(found.low);
     totals.optimistic = true;
     totals.charged_eta = totals.eta;
     totals.stability += 0.125 * totals.eta * range * range;
     totals.eta = rate_at(m.schedule, totals.rounds + 1, 0);
-    place(shape, m, totals.eta, lowest(found.least), next);
+    place(shape, m, totals.eta, lowest(found.least), g.next_hint, next);
     return true;
   }
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/tables.hpp"
+#include "kernels/replay.hpp"
 
 namespace ftrl::detail {
 
@@ -24,5 +24,9 @@ FTRL_DECLARE_KERNELS(RuleKernels, kConstantHedgeKernels)
 FTRL_DECLARE_KERNELS(RuleKernels, kDiscountedHedgeKernels)
 FTRL_DECLARE_KERNELS(RuleKernels, kHedgeKernels)
 FTRL_DECLARE_KERNELS(RuleKernels, kHintedHedgeKernels)
+
+FTRL_DECLARE_KERNELS(CurveFormula, kLeaderCurves)
+FTRL_DECLARE_KERNELS(CurveFormula, kTelescopedLeaderCurves)
+FTRL_DECLARE_KERNELS(CurveFormula, kTelescopedComparatorCurves)
 
 }  // namespace ftrl::detail

@@ -48,6 +48,10 @@ class FtlAlgorithm final : public Algorithm, public Certifier {
   [[nodiscard]] Certificate certify(Point u, QueryScratch& /*scratch*/) const override {
     return {core_.totals.linear - comparator_loss(core_, core_.sum, u), core_.totals.stability};
   }
+  /// Its rate is infinite, so psi drops out.
+  [[nodiscard]] const CurveFormula* formula(bool has_comparator) const override {
+    return linear_formula(core_, has_comparator);
+  }
 
  private:
   Core& core_;

@@ -59,6 +59,8 @@ class Regularized : public Algorithm, public Certifier {
     return !discount_ &&
            (is_sequence(eta) || is<Tuned>(eta) || (under_adaptive && is<Adaptive>(eta)));
   }
+  /// Whether G and the totals are those of all rounds, with no weights.
+  [[nodiscard]] bool has_plain_totals() const { return !epochs_ && !discount_; }
   /// What the sums of a discounted learner are too large by. Otherwise it is 1.
   [[nodiscard]] double weight() const { return weight_after(core_, core_.totals.rounds); }
   /// `play_chunk`, inside the work for the options.

@@ -11,14 +11,6 @@
 namespace ftrl::detail {
 namespace {
 
-bool has_closed_form(const Core& core, const Geometry& geometry) {
-  const Region& region = core.region;
-  if (region.kind != DomainKind::kBall) return geometry.has_coordinate_bounds();
-  const size_t entries = is_scalar(core.start) ? 1 : region.dim;
-  return is_scalar(core.start) == is_scalar(region.center) &&
-         std::equal(core.start.data, core.start.data + entries, region.center.data);
-}
-
 class L2Algorithm final : public Regularized {
  public:
   L2Algorithm(const FtrlSettings& chosen, Layout& layout, L2State& state)
@@ -27,7 +19,7 @@ class L2Algorithm final : public Regularized {
     if (is<Tuned, Doubling>(settings.eta))
       require_bounded(settings.domain, name_of(settings.eta), "a constant eta or Adaptive");
     set_rate(euclidean_basis(layout.geometry.radius_about(state.start, state.anchor)));
-    closed_form_ = has_closed_form(state, layout.geometry);
+    closed_form_ = layout.geometry.has_coordinate_bounds() || is_ball_about_start(state);
     state.may_diverge = !closed_form_ || !layout.geometry.bounded();
     if (closed_form_) layout.add_row_scratch(spare_);
     takes_hints_ = options_allow_hints(is_bounded(settings.domain));
@@ -35,8 +27,11 @@ class L2Algorithm final : public Regularized {
   }
 
   [[nodiscard]] Binding binding() const override {
-    return {closed_form_ ? FTRL_KERNELS(kClosedFormKernels) : FTRL_KERNELS(kProjectedKernels),
-            capabilities(), takes_hints_ ? &FTRL_KERNELS(kHintedKernels) : nullptr};
+    const RuleKernels& projected = core_.region.kind == DomainKind::kSimplex
+                                       ? FTRL_KERNELS(kSimplexKernels)
+                                       : FTRL_KERNELS(kProjectedKernels);
+    return {closed_form_ ? FTRL_KERNELS(kClosedFormKernels) : projected, capabilities(),
+            takes_hints_ ? &FTRL_KERNELS(kHintedKernels) : nullptr};
   }
 
   [[nodiscard]] size_t least_chunk_rows(const Batch& batch) const override {
@@ -56,6 +51,11 @@ class L2Algorithm final : public Regularized {
       result.bound = bound_at(std::max(core_.totals.eta, kLeastDouble), bias);
     return result;
   }
+
+  [[nodiscard]] const CurveFormula* formula(bool has_comparator) const override {
+    return has_plain_totals() ? linear_formula(core_, has_comparator) : nullptr;
+  }
+  [[nodiscard]] double divergence(Point u) const override { return l2_bias(core_, u, 1); }
 
  private:
   [[nodiscard]] bool fuses(const Batch& batch) const {

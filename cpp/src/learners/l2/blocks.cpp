@@ -143,9 +143,10 @@ Stop play_blocks(Core& core, DenseRows rows, Sinks out, double* spare, Batch& ba
       kernel.rates(core, sums.data(), block.count, eta.data(), plan.rates());
     };
     const Tile tile{block.data, block.is_float, block.count, 0, rows.dim, {}};
+    const BlockSinks sinks{out.losses + done, out.journal, done};
     const double squares_before = core.totals.squares;
     if (fits_in_lanes && block.count % kernel.lanes == 0) {
-      kernel.round_per_lane(core, tile, sums.data(), eta.data(), out.losses + done);
+      kernel.round_per_lane(core, tile, sums.data(), eta.data(), sinks);
     } else {
       if (core.region.kind != DomainKind::kBox || block_rows == 1) {
         eta[0] = core.totals.eta;
@@ -156,7 +157,7 @@ Stop play_blocks(Core& core, DenseRows rows, Sinks out, double* spare, Batch& ba
         find_rates();
         take(norms_first ? Pass::kRest : Pass::kAll);
       }
-      kernel.add_to_totals(core, {sums.data(), kPitch}, block.count, eta.data(), out.losses + done,
+      kernel.add_to_totals(core, {sums.data(), kPitch}, block.count, eta.data(), sinks,
                            plan.totals());
     }
 
@@ -190,7 +191,7 @@ Stop play_fused(Core& core, Batch& batch, const Chunk& chunk, double* spare) {
   if (suits_blocks(core) && batch.may_overshoot(chunk.count)) {
     if (!batch.team && chunk.out.actions == nullptr) start_threads(core, batch);
     core.action_is_current = false;
-    return play_blocks(core, batch.rows.dense().slice(chunk.first, chunk.count), chunk.out, spare,
+    return play_blocks(core, batch.rows.dense_block(chunk.first, chunk.count), chunk.out, spare,
                        batch);
   }
   const bool wants_action = batch.keep_action(chunk.out);

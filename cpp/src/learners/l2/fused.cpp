@@ -1,6 +1,7 @@
 // L2 FTRL on the reals, a box or a ball, in one pass over the gradients.
 #include "learners/l2/round_per_lane.hpp"
 #include "simd/exported.hpp"
+#include "simd/held.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
@@ -27,28 +28,6 @@ FTRL_INLINE auto with_sums(const Core& core, Body&& body) {
   }
   return core.at_origin ? body(Type<ClippedSums<true, 0>>{}) : body(Type<ClippedSums<false, 0>>{});
 }
-
-/// G for the length of a tile: in registers if it fits.
-template <size_t Vectors>
-struct Held {
-  double* home;
-  Vec part[Vectors];
-  explicit FTRL_INLINE Held(double* sum) : home(sum) {
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { part[k] = load(home + k * kLanes); });
-  }
-  FTRL_INLINE Vec get(size_t i) const { return part[i / kLanes]; }
-  FTRL_INLINE void set(size_t i, Vec v) { part[i / kLanes] = v; }
-  FTRL_INLINE void put_back() const {
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { store(home + k * kLanes, part[k]); });
-  }
-};
-template <>
-struct Held<0> {
-  double* home;
-  FTRL_INLINE Vec get(size_t i) const { return load(home + i); }
-  FTRL_INLINE void set(size_t i, Vec v) const { store(home + i, v); }
-  static FTRL_INLINE void put_back() {}
-};
 
 /// A group of wider rows would read past what has been prefetched.
 constexpr size_t kMostGroupedColumns = 256;
@@ -199,18 +178,18 @@ void rates(const Core& core, const double* squares, size_t count, double* eta, F
   eta[0] = core.totals.eta;
 }
 
-void add_to_totals(Core& core, RowSums sums, size_t count, double* eta, double* losses,
+void add_to_totals(Core& core, RowSums sums, size_t count, double* eta, BlockSinks out,
                    Fetch fetch) {
   set_charged_rate(core, sums.data, eta, count);
   core.totals.eta = eta[count];
-  RunningTotals running(core, is_radial(core), core.at_origin);
+  RunningTotals running(core, is_radial(core), core.at_origin, out);
   with_weights(core, [&](auto weights) FTRL_LAMBDA {
     AnyShape(count).each([&](auto at) FTRL_LAMBDA {
       const auto sum = [&](size_t k)
                            FTRL_LAMBDA { return at.pad(at.get(sums.data + k * sums.pitch), 0); };
       fetch_for_rows(fetch);
       Vec steps = at.pad(at.get(eta), 1);
-      at.write(losses, running.add(sum, steps, weights, at.i));
+      at.write(out.losses, running.add(sum, steps, weights, at.i));
       at.set(eta, steps);
     });
   });
@@ -218,18 +197,18 @@ void add_to_totals(Core& core, RowSums sums, size_t count, double* eta, double* 
 }
 
 template <size_t Dim = kMostLaneColumns>
-void round_per_lane(Core& core, const Tile& tile, double* squares, double* eta, double* losses) {
+void round_per_lane(Core& core, const Tile& tile, double* squares, double* eta, BlockSinks out) {
   if constexpr (Dim > 1) {
-    if (core.region.dim < Dim) return round_per_lane<Dim - 1>(core, tile, squares, eta, losses);
+    if (core.region.dim < Dim) return round_per_lane<Dim - 1>(core, tile, squares, eta, out);
   }
   if (core.schedule.kind != RateKind::kSolo) rates(core, nullptr, tile.count, eta, {});
   const auto play = [&](const auto* rows) {
     with_weights(core, [&](auto weights) {
       if (is_radial(core)) {
-        play_round_per_lane<RadialSums<true>, Dim>(core, rows, tile.count, squares, eta, losses,
+        play_round_per_lane<RadialSums<true>, Dim>(core, rows, tile.count, squares, eta, out,
                                                    weights);
       } else {
-        play_round_per_lane<ClippedSums<true, 1>, Dim>(core, rows, tile.count, squares, eta, losses,
+        play_round_per_lane<ClippedSums<true, 1>, Dim>(core, rows, tile.count, squares, eta, out,
                                                        weights);
       }
     });

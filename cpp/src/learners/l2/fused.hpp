@@ -32,6 +32,13 @@ struct RowSums {
 };
 constexpr size_t kSumsPerRow = 4;
 
+/// Where a block's results go. Its first round is entry `first` of the journal, if there is one.
+struct BlockSinks {
+  double* losses;
+  Journal* journal;
+  size_t first;
+};
+
 enum class Pass : std::uint8_t {
   kSquares,  // |g|^2 alone; G stays
   kRest,     // the other sums; adds the rows to G
@@ -48,9 +55,9 @@ struct FusedKernels {
   /// Fills eta[0..count]. Only RateKind::kSolo reads `squares`.
   void (*rates)(const Core&, const double* squares, size_t count, double* eta, Fetch per_row);
   /// Writes the losses and advances the totals. Replaces eta[r] by the step size of row r.
-  void (*add_to_totals)(Core&, RowSums, size_t count, double* eta, double* losses, Fetch per_row);
+  void (*add_to_totals)(Core&, RowSums, size_t count, double* eta, BlockSinks, Fetch per_row);
   /// Those three in one, for a core at the origin, with dim <= lanes / 2 and whole vectors of rows.
-  void (*round_per_lane)(Core&, const Tile&, double* squares, double* eta, double* losses);
+  void (*round_per_lane)(Core&, const Tile&, double* squares, double* eta, BlockSinks);
   /// Writes the actions that the rounds just counted played, advancing `sum`, a copy of G from
   /// before.
   void (*replay)(const Core&, const Tile&, const double* steps, double* sum, double* actions);

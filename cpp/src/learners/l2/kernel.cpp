@@ -2,6 +2,7 @@
 #include "kernels/dense_loop.hpp"
 #include "kernels/sparse_loop.hpp"
 #include "learners/l2/closed_form.hpp"
+#include "learners/l2/simplex.hpp"
 #include "learners/l2/state.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -66,10 +67,45 @@ struct ProjectedRule {
   }
 };
 
+/// The same on a simplex with no cap, where the action played shows the likely support of the next.
+struct SimplexRule {
+  using State = Core;
+  static constexpr RuleTraits kTraits{.discounts = true, .off_origin = true};
+
+  template <class At>
+  static FTRL_INLINE Vec point(At at, const State& m, double eta, Vec sum) {
+    return fnma(splat(eta), sum, at.get(m.start));
+  }
+  template <class S>
+  static FTRL_INLINE void move(S shape, const State& m, double eta, Support guess, auto&& x) {
+    const auto unprojected = [&](auto at) FTRL_LAMBDA { return point(at, m, eta, at.get(m.sum)); };
+    if (project_from_guess(shape, m.region.dim, guess, x, unprojected)) return;
+    shape.each(storing(x.array, unprojected));
+    project_on_polytope(m.region.dim, DomainKind::kSimplex, kZeros, 1, x.array, m.work);
+  }
+  template <class S>
+  static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
+    const Support none = support_of(
+        shape, [&](auto at) FTRL_LAMBDA { return point(at, m, m.totals.eta, at.get(m.sum)); },
+        [](auto /*at*/, Vec /*v*/) FTRL_LAMBDA { return Bits{}; });
+    move(shape, m, m.totals.eta, none, Target{x});
+  }
+  template <class S>
+  static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
+                                  auto& next) {
+    charge_lazy_round(m, totals, g.squares);
+    if (overflows(m, totals)) return false;
+    const Support played = support_of(
+        shape, [&](auto at) FTRL_LAMBDA { return point(at, m, totals.eta, adding(m.sum, g)(at)); },
+        [&](auto at, Vec /*v*/) FTRL_LAMBDA { return at.get(m.action) > 0; });
+    move(shape, m, totals.eta, played, next);
+    return true;
+  }
+};
+
 /// Optimistic FTRL: x = Proj(x0 - eta (G + h)), and the certificate pays for g - h alone.
 struct HintedRule {
   using State = L2State;
-  using HeldArrays = Arrays<&State::hint>;
   static constexpr RuleTraits kTraits{.hinted = true, .short_rows_on_box = true};
 
   /// While every hint has been right, an adaptive rate is infinite.
@@ -106,10 +142,8 @@ struct HintedRule {
     if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
       return false;
     move(shape, m, totals, next, [&](auto at) FTRL_LAMBDA {
-      const Vec hint = next_hint(at, g);
-      const Vec sum = adding(m.sum, g)(at);
-      at.set(m.hint, hint);
-      return sum + hint;
+      const Vec hint = read_hint(at, g.next_hint);
+      return adding(m.sum, g)(at) + hint;
     });
     return true;
   }
@@ -173,6 +207,7 @@ consteval RuleKernels closed_form_kernels() noexcept {
 
 const RuleKernels kClosedFormKernels = closed_form_kernels();
 const RuleKernels kProjectedKernels = kernels_for<ProjectedRule>();
+const RuleKernels kSimplexKernels = kernels_for<SimplexRule>();
 const RuleKernels kHintedKernels = kernels_for<HintedRule>();
 
 }  // namespace ftrl::detail::FTRL_ISA

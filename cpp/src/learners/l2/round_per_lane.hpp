@@ -84,7 +84,7 @@ class RunningSum {
 /// See FusedKernels::round_per_lane.
 template <class Kind, size_t Dim, class T>
 [[gnu::noinline]] void play_round_per_lane(Core& core, const T* rows, size_t count, double* squares,
-                                           double* eta, double* losses, auto weights) {
+                                           double* eta, BlockSinks out, auto weights) {
   // A load that spans several recent stores waits for them, so the running sums go well ahead.
   constexpr size_t kLead = 2 * kLanes;
   constexpr size_t kRing = 2 * kLead;
@@ -96,7 +96,7 @@ template <class Kind, size_t Dim, class T>
   const double first_rate = core.totals.eta;
   RunningSum<Dim> sum(core.sum);
   double rate_sum = core.totals.rate_sum;
-  RunningTotals running(core, !Kind::kUsesRate, true);
+  RunningTotals running(core, !Kind::kUsesRate, true, out);
   Sums<Kind::kEnd> sums{};
   const auto columns_at = [&](size_t r) FTRL_LAMBDA {
     Columns<Dim> g(rows + r * Dim);
@@ -133,11 +133,11 @@ template <class Kind, size_t Dim, class T>
       kind.add(Whole<true>{0}, g.at[i], past.at[i], rates, into);
     });
     Vec steps = rates;
-    store(losses + r, running.add(
-                          [&](size_t k) FTRL_LAMBDA {
-                            return k == 0 ? load(squares + r) : sums.part[k % Kind::kEnd];
-                          },
-                          steps, weights, r));
+    store(out.losses + r, running.add(
+                              [&](size_t k) FTRL_LAMBDA {
+                                return k == 0 ? load(squares + r) : sums.part[k % Kind::kEnd];
+                              },
+                              steps, weights, r));
     store(played + r, rates);
     store(eta + r, steps);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "learners/l2/closed_form.hpp"
+#include "learners/l2/fused.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
@@ -103,8 +104,9 @@ FTRL_INLINE void set_charged_rate(Core& core, const double* squares, const doubl
 /// 0.
 class RunningTotals {
  public:
-  FTRL_INLINE RunningTotals(const Core& core, bool radial, bool at_origin)
-      : radial_(radial),
+  FTRL_INLINE RunningTotals(const Core& core, bool radial, bool at_origin, BlockSinks out)
+      : out_(out),
+        radial_(radial),
         at_origin_(at_origin),
         ball_(radial && core.region.kind == DomainKind::kBall),
         radius_(core.region.radius),
@@ -117,7 +119,13 @@ class RunningTotals {
   /// sizes.
   template <class Sum>
   FTRL_INLINE Vec add(Sum&& sum, Vec& step, auto weights, size_t r) {
-    add_in_order(certificate_, sum(0), stability_term(step, sum(0), diameter_));
+    const auto noted = [&](Journal::Entries Journal::* entries) FTRL_LAMBDA {
+      return out_.journal == nullptr ? nullptr : out_.journal->*entries + out_.first + r;
+    };
+    if (out_.journal != nullptr) [[unlikely]]
+      store(noted(&Journal::rate), step);
+    add_in_order(certificate_, sum(0), stability_term(step, sum(0), diameter_),
+                 noted(&Journal::stability));
     Vec loss = sum(1);
     Vec linear = at_origin_ ? loss : sum(2);
     if (ball_) {
@@ -129,7 +137,7 @@ class RunningTotals {
       loss = at_origin_ ? linear : linear + sum(3);
     }
     loss = weights.unweigh_lanes(r, loss);
-    add_in_order(losses_, loss, linear);
+    add_in_order(losses_, loss, linear, noted(&Journal::linear));
     return loss;
   }
 
@@ -144,6 +152,7 @@ class RunningTotals {
   }
 
  private:
+  BlockSinks out_;
   bool radial_, at_origin_, ball_;
   double radius_, diameter_;
   Vec norms_;

@@ -13,6 +13,7 @@ struct L2State : Core {
 // Elsewhere it is projected.
 FTRL_DECLARE_KERNELS(RuleKernels, kClosedFormKernels)
 FTRL_DECLARE_KERNELS(RuleKernels, kProjectedKernels)
+FTRL_DECLARE_KERNELS(RuleKernels, kSimplexKernels)
 FTRL_DECLARE_KERNELS(RuleKernels, kHintedKernels)
 
 }  // namespace ftrl::detail

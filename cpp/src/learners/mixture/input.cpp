@@ -63,9 +63,9 @@ MixInput::MixInput(const MixtureSettings& settings, const MixCall& call)
     check_delays({"delay", false}, {&shared_delay_, 1});
   }
   if (!call.awake) return;
-  const Input given = dense_input(dim, {"awake", is_batch_}, *call.awake, "a Mixture");
+  Input given = dense_input(dim, {"awake", is_batch_}, *call.awake, "a Mixture");
   if (given.count() == count()) {
-    awake.emplace(given);
+    awake.emplace(std::move(given));
     return;
   }
   if (given.count() != 1)

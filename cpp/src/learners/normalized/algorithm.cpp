@@ -41,7 +41,7 @@ class NormalizedAlgorithm final : public Algorithm, public Certifier {
   [[nodiscard]] Binding binding() const override {
     using namespace losses;
     return {FTRL_KERNELS(kNormalizedKernels),
-            {.losses = kLossSet<Logistic, Squared, Absolute, Pinball>}};
+            {.losses = kLossSet<Logistic, Squared, Absolute, Pinball>, .direct_steps = true}};
   }
 
   [[nodiscard]] const Certifier* certifier() const override {

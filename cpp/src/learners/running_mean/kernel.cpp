@@ -21,37 +21,47 @@ struct MeanRule {
                                   auto& next) {
     const double distance = Observed ? 0 : g.squares * m.inverse_mu * m.inverse_mu;  // |x - z|^2
     if (overflows(m, totals) || !(distance < 1e280)) return false;
-    const auto observation = [&](auto at, Vec v, Vec origin) FTRL_LAMBDA {
-      return Observed ? v - origin : fnma(splat(m.inverse_mu), v, at.get(m.action) - origin);
-    };
-    if (totals.rounds == 1) {
-      shape.each([&](auto at) FTRL_LAMBDA { at.set(m.origin, observation(at, g(at), Vec{})); });
+    if (totals.rounds == 1) [[unlikely]] {
+      shape.each([&](auto at) FTRL_LAMBDA {
+        at.set(m.origin, Observed ? g(at) : fnma(splat(m.inverse_mu), g(at), at.get(m.action)));
+      });
     }
-    const auto t = static_cast<double>(totals.rounds);
-    const double share = 1 / t;
-    const double shrink = !Observed || m.prior_weight == 0 ? 1 : t / (t + m.prior_weight);
+    const double t = as_double(totals.rounds);
+    const Vec share = splat(1 / t);
+    const bool shrinks = Observed && m.prior_weight != 0;
+    const double shrink = shrinks ? t / (t + m.prior_weight) : 1;
     // Calls finish(target, the old action's offset from the new mean).
     const auto move_mean = [&](auto at, auto&& finish) FTRL_LAMBDA {
       const Vec origin = at.get(m.origin);
       const Vec offset = at.get(m.action) - origin;
       const Vec v = g(at);
-      const Vec mean =
-          fma(observation(at, v, origin) - at.get(m.mean), splat(share), at.get(m.mean));
-      if constexpr (!Observed) at.set(m.sum, at.get(m.sum) + v);
+      Vec mean = at.get(m.mean);
+      if constexpr (Observed) {
+        mean = fma(v - origin - mean, share, mean);
+      } else {  // the action comes in last, since it has only just been made
+        mean = fma(offset, share, fnma(fma(splat(m.inverse_mu), v, mean), share, mean));
+        at.set(m.sum, at.get(m.sum) + v);
+      }
       at.set(m.mean, mean);
-      return finish(shrink * (origin + mean), offset - mean);
+      Vec target = origin + mean;
+      if (shrinks) [[unlikely]] {
+        asm("");  // keeps the branch, and so the product off the common path
+        target *= shrink;
+      }
+      return finish(target, offset - mean);
     };
-    // |from - mean|^2 - |to - mean|^2
-    const auto gain = [](Vec from, Vec to, Vec offset)
-                          FTRL_LAMBDA { return (from - to) * fma(splat(2), offset, to - from); };
-
+    // The sum of |from - mean|^2 - |to - mean|^2.
     Vec gains{};
+    const auto add_gain = [&](Vec from, Vec to, Vec offset) FTRL_LAMBDA {
+      gains = fma(from - to, fma(splat(2), offset, -(from - to)), gains);
+    };
+
     if (has_coordinate_bounds(m.region)) {
       next.finish(shape, [&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(m.action);
         return move_mean(at, [&](Vec target, Vec offset) FTRL_LAMBDA {
           const Vec to = clip(target, at.get(m.region.lower), at.get(m.region.upper));
-          gains += gain(from, to, offset);
+          add_gain(from, to, offset);
           return to;
         });
       });
@@ -62,11 +72,11 @@ struct MeanRule {
       });
       shape.each([&](auto at) FTRL_LAMBDA {
         const Vec from = at.get(m.previous);
-        gains += gain(from, at.get(m.action), from - at.get(m.origin) - at.get(m.mean));
+        add_gain(from, at.get(m.action), from - at.get(m.origin) - at.get(m.mean));
       });
     }
     next.tally = gains;
-    if constexpr (!Observed) totals.stability += 0.5 * distance * share;
+    if constexpr (!Observed) totals.stability += 0.5 * distance * share[0];
     return true;
   }
   template <class V>
