@@ -23,6 +23,14 @@ using detail::text;
 
 PyArrayObject* raw(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
+/// PyArray_SIZE, without its call into NumPy.
+std::size_t size_of(py::handle array) {
+  std::size_t size = 1;
+  for (int axis = 0; axis < PyArray_NDIM(raw(array)); ++axis)
+    size *= static_cast<std::size_t>(PyArray_DIM(raw(array), axis));
+  return size;
+}
+
 bool holds_reals(py::handle array) {
   return std::string_view("biuf").find(PyArray_DESCR(raw(array))->kind) != std::string_view::npos;
 }
@@ -127,8 +135,7 @@ Numbers numbers_in(py::object owner, py::object names) {
   PyArrayObject* array = raw(owner);
   const std::span<const Py_ssize_t> shape(PyArray_DIMS(array),
                                           static_cast<std::size_t>(PyArray_NDIM(array)));
-  std::size_t size = 1;
-  for (const Py_ssize_t length : shape) size *= static_cast<std::size_t>(length);
+  const std::size_t size = size_of(owner);
   return {std::move(owner), PyArray_DATA(array), size, PyArray_TYPE(array) == NPY_FLOAT, shape,
           std::move(names)};
 }
@@ -208,7 +215,7 @@ Integers as_integers(py::handle object, const char* name) {
   if (!PyArray_CheckExact(object.ptr())) require_true_integers(object, name);
   py::object array = PyArray_CheckExact(object.ptr()) ? py::reinterpret_borrow<py::object>(object)
                                                       : as_plain_array(object, name);
-  const auto size = static_cast<std::size_t>(PyArray_SIZE(raw(array)));
+  const std::size_t size = size_of(array);
   if (size > 0 && !PyArray_ISINTEGER(raw(array))) {
     throw py::type_error(
         text(name, " must hold integers, but its dtype is ", printed(array.attr("dtype"))));

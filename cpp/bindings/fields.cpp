@@ -240,10 +240,19 @@ Loss as_loss(py::handle loss, detail::LossSet advised) {
   if (loss.is_none() && implies_loss(advised)) return losses::Squared();
   if (!PyUnicode_Check(loss.ptr()))
     return as_part<Loss>(loss, "loss", "one of ftrl.losses, or the name of one");
+  // learn_one comes here every round, mostly with the very same string.
+  static PyObject* last_name = nullptr;
+  static Loss last_loss;
+  if (loss.ptr() == last_name) return last_loss;
   Py_ssize_t size = 0;
   const char* const name = PyUnicode_AsUTF8AndSize(loss.ptr(), &size);
   if (name == nullptr) throw py::error_already_set();
-  return detail::loss_named({name, static_cast<std::size_t>(size)}, advised);
+  const Loss found = detail::loss_named({name, static_cast<std::size_t>(size)}, advised);
+  if (PyUnicode_CheckExact(loss.ptr())) {
+    last_loss = found;
+    Py_XDECREF(std::exchange(last_name, loss.inc_ref().ptr()));
+  }
+  return found;
 }
 
 MixingRule as_mixing_rule(py::handle rule) {

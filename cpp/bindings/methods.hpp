@@ -17,7 +17,7 @@ namespace py = pybind11;
 /// Matches a vectorcall's arguments to `names`. The first `positional` may come without their name,
 /// and the first must be there. Absent ones, and None, are null.
 template <std::size_t N>
-std::array<py::handle, N> parse(const char* function, const std::array<const char*, N>& names,
+std::array<py::handle, N> parse(const char* function, const std::array<std::string_view, N>& names,
                                 Py_ssize_t positional, PyObject* const* arguments, Py_ssize_t count,
                                 PyObject* keywords) {
   std::array<py::handle, N> found{};
@@ -28,12 +28,10 @@ std::array<py::handle, N> parse(const char* function, const std::array<const cha
   std::copy_n(arguments, count, found.begin());
   for (Py_ssize_t k = 0; keywords != nullptr && k < PyTuple_GET_SIZE(keywords); ++k) {
     PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
-    std::size_t i = 0;
-    const auto is_named = [&](const char* name) {  // the first letter rules most out, at no cost
-      return PyUnicode_READ_CHAR(keyword, 0) == static_cast<Py_UCS4>(name[0]) &&
-             PyUnicode_CompareWithASCIIString(keyword, name) == 0;
-    };
-    while (i < N && !is_named(names[i])) ++i;
+    const Py_ssize_t size = PyUnicode_GET_LENGTH(keyword);
+    const std::string_view given(static_cast<const char*>(PyUnicode_DATA(keyword)),
+                                 PyUnicode_IS_ASCII(keyword) ? static_cast<std::size_t>(size) : 0);
+    const auto i = static_cast<std::size_t>(std::ranges::find(names, given) - names.begin());
     if (i == N || found[i]) {
       throw py::type_error(detail::text(function, "() got ",
                                         i == N ? "an unexpected" : "a repeated", " argument '",

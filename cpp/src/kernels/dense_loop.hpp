@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/losses.hpp"
+#include "kernels/radial_rows.hpp"
 #include "kernels/short_rows.hpp"
 #include "simd/exported.hpp"
 
@@ -23,7 +24,6 @@ template <class R, class S>
   Stop stop{first, Fault::kNone};
   Lookahead<R::kTraits.observes, R::kTraits.hinted, R::kTraits.off_origin> ahead{{m.action},
                                                                                  m.anchor};
-  ahead.row_bytes = dim * sizeof(double);
   const auto look_at = [&](size_t r) FTRL_LAMBDA {
     ahead.row = batch.rows + r * dim;
     if constexpr (R::kTraits.hinted) {
@@ -89,11 +89,8 @@ template <class R, class S>
       if (learns) R::learn_intercept(m, totals, factor);
     }
     out.losses[r] = round.loss;
-    if (out.journal != nullptr) [[unlikely]] {
-      note_bound(*out.journal, r, totals);
-      out.journal->linear[r] = totals.linear;
-      out.journal->factor[r] = factor;
-    }
+    if (out.journal != nullptr) [[unlikely]]
+      note_round(*out.journal, r, totals, factor);
   }
   state.totals = totals;
   return stop;
@@ -110,6 +107,16 @@ template <class R>
   R::write_action(AnyShape(m.region.dim), m, action);
 }
 
+/// Plays as many rows as a loop can that may overshoot.
+template <class R>
+FTRL_INLINE Stop try_faster_loops(typename R::State& state, const DenseBatch& batch,
+                                  const Sinks& out) {
+  if constexpr (R::kTraits.radial) {
+    if (suits_radial_rows(state, out)) return play_radial_rows<R>(state, batch, out);
+  }
+  return try_short_rows<R>(state, batch, out);
+}
+
 template <class R>
 Stop play_dense(Core& core, const DenseBatch& batch, const Sinks& out) {
   auto& state = static_cast<typename R::State&>(core);
@@ -117,7 +124,7 @@ Stop play_dense(Core& core, const DenseBatch& batch, const Sinks& out) {
     if (!core.action_is_current) write_action_of<R>(core, core.action, core.work);
     core.action_is_current = true;
   }
-  const Stop early = batch.may_overshoot ? try_short_rows<R>(state, batch, out) : Stop{};
+  const Stop early = batch.may_overshoot ? try_faster_loops<R>(state, batch, out) : Stop{};
   if (early.fault != Fault::kNone) return early;
   const Stop stop =
       early.done == batch.count ? early : with_shape_of<R::kTraits.unrolled>(core, [&](auto shape) {

@@ -14,8 +14,6 @@ FTRL_INLINE Vec read_hint(At at, const double* hint) {
 struct Target {
   double* array;
   Vec tally{};
-  /// For a pass that comes before `finish`, to call at each position: it may share the prefetching.
-  static FTRL_INLINE void fetch_share(auto /*at*/) {}
   /// Writes value(position), the finished action.
   template <class S, class Value>
   FTRL_INLINE void finish(S shape, Value&& value) const {
@@ -39,24 +37,14 @@ struct Lookahead : Target {
   Spread anchor = kZeros;
   const double* hint = nullptr;  // the guess of `row`
   const double *row = nullptr, *next_hint = nullptr;
-  size_t row_bytes = 0;
-  bool finished = false, half_fetched = false;
+  bool finished = false;
   /// The row's loss and its squared norm; then those of `hint_norms`, and its loss relative to p.
   Sums<kSums> sums{};
 
-  FTRL_INLINE void fetch_share(auto at) {
-    prefetch(address_of(row) + kPrefetchBytes + at.i * sizeof(double) / 2);
-    half_fetched = true;
-  }
-
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
-    const std::uintptr_t unfetched =
-        address_of(row) + kPrefetchBytes + (half_fetched ? row_bytes / 2 : 0);
-    const size_t pace = half_fetched ? sizeof(double) / 2 : sizeof(double);
-    half_fetched = false;
     sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_LAMBDA {
-      prefetch(unfetched + at.i * pace);
+      prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec v = at.read(row);
       if constexpr (Hinted) {
         prefetch(address_of(next_hint + at.i) + kPrefetchBytes);

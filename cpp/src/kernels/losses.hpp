@@ -11,13 +11,17 @@ struct LossPoint {
   double value, derivative;
 };
 
-FTRL_INLINE LossPoint logistic(double p, double y) {
+/// The next round waits for this. Inlined, it would be short of registers; and a branch on the
+/// label or on the margin would often be mispredicted.
+[[gnu::noinline]] inline LossPoint logistic(double p, double y) {
   // From the margin, so that a confident mistake costs much and not infinity.
-  const double sign = y + y > 1 ? 1 : -1;
-  const double margin = sign * p;
-  const double odds = exponential(-abs(p)).value();
-  const double numerator = from_bits(bits_of(margin) < 0 ? bits_of(1.0) : bits_of(odds));
-  return {log1p(odds) + max(-margin, 0.0), -sign * numerator / (1 + odds)};
+  const double against = __builtin_copysign(1.0, 0.5 - y);
+  const double deficit = against * p;
+  const double mistaken = 0.5 + __builtin_copysign(0.5, deficit);  // 1 or 0
+  const auto odds = exponential(-abs(p));
+  const double divisor = fma(against * odds.scale, odds.rest, against * (odds.scale + 1));
+  const double slope = max(odds.value(), mistaken) / divisor;
+  return {log1p(odds.value()) + mistaken * abs(p), slope};
 }
 
 FTRL_INLINE LossPoint evaluate(const Labels& labels, double p, double y) {

@@ -41,7 +41,6 @@ template <class S, class Point>
 FTRL_INLINE void project_on_ball(S shape, const Region& region, auto&& target, Point&& point) {
   double* x = target.array;
   const double squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
-    target.fetch_share(at);
     const Vec v = point(at);
     at.set(x, v);
     return v - at.get(region.center);
@@ -87,7 +86,6 @@ FTRL_INLINE void lead_on_ball(S shape, const Region& region, Spread start, auto&
                               Sum&& sum) {
   double* x = target.array;
   const double squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA {
-    target.fetch_share(at);
     const Vec direction = -sum(at);
     at.set(x, direction);
     return direction;

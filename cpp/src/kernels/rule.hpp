@@ -63,6 +63,8 @@ struct RuleTraits {
   bool unrolled = false;
   /// For speed: on these domains, short_rows.hpp plays such rows. A box includes the reals.
   bool short_rows_on_box = false, short_rows_on_ball = false, short_rows_on_simplex = false;
+  /// For speed: radial_rows.hpp plays longer rows on a ball.
+  bool radial = false;
 };
 
 template <auto... Members>

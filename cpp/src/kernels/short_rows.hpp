@@ -7,51 +7,47 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// Points `array` at a copy that the compiler can keep in registers, and writes it back at the end.
+constexpr size_t kMostHeldArrays = 6;
+
+/// Calls visit(n, array) on G, the action and the rule's HeldArrays.
+template <class R>
+FTRL_INLINE void each_held_array(typename R::State& m, auto&& visit) {
+  visit(0, m.sum);
+  visit(1, m.action);
+  if constexpr (requires { typename R::HeldArrays; }) {
+    [&]<auto... Members>(Arrays<Members...>) FTRL_LAMBDA {
+      static_assert(sizeof...(Members) + 2 <= kMostHeldArrays);
+      size_t n = 2;
+      (visit(n++, m.*Members), ...);
+    }(typename R::HeldArrays{});
+  }
+}
+
+/// Loads or stores the vectors of a short array, if it exists.
 template <size_t Vectors>
-class Borrowed {
- public:
-  explicit FTRL_INLINE Borrowed(double*& array) : home_(array) {
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA {
-      copy_[k] = home_ == nullptr ? Vec{} : load(home_ + k * kLanes);
-    });
-    array = reinterpret_cast<double*>(copy_);
-  }
-  Borrowed(const Borrowed&) = delete;
-  FTRL_INLINE ~Borrowed() {
-    if (home_ == nullptr) return;
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { store(home_ + k * kLanes, copy_[k]); });
-  }
-
- private:
-  double* home_;
-  mutable Vec copy_[Vectors];
-};
-
-/// Borrows each of these arrays of a state.
-template <size_t Vectors, class Members>
-struct BorrowedArrays {
-  explicit FTRL_INLINE BorrowedArrays(Core& /*m*/) {}
-};
-template <size_t Vectors, auto First, auto... Rest>
-struct BorrowedArrays<Vectors, Arrays<First, Rest...>> {
-  explicit FTRL_INLINE BorrowedArrays(auto& m) : first(m.*First), rest(m) {}
-  FTRL_INLINE ~BorrowedArrays() = default;
-  Borrowed<Vectors> first;
-  BorrowedArrays<Vectors, Arrays<Rest...>> rest;
-};
-
-template <class R>
-struct HeldBy {
-  using Members = Arrays<>;
-};
-template <class R>
-  requires requires { typename R::HeldArrays; }
-struct HeldBy<R> {
-  using Members = typename R::HeldArrays;
-};
+FTRL_INLINE void load_all(Vec (&to)[Vectors], const double* array) {
+  unrolled<Vectors>(
+      [&](size_t k) FTRL_LAMBDA { to[k] = array == nullptr ? Vec{} : load(array + k * kLanes); });
+}
+template <size_t Vectors>
+FTRL_INLINE void store_all(double* array, const Vec (&from)[Vectors]) {
+  if (array != nullptr)
+    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { store(array + k * kLanes, from[k]); });
+}
 
 constexpr size_t kShortBlockRows = 32;
+
+/// Row r as a gradient. Here a rule that takes hints has them, which spares it the tests for null.
+template <class R>
+FTRL_INLINE Gradient gradient_at(const typename R::State& m, const DenseBatch& batch, size_t r) {
+  Gradient g{batch.rows + r * m.region.dim, 1, 0};
+  if constexpr (R::kTraits.hinted) {
+    g.next_hint = batch.hints + r * m.region.dim;
+    g.hint = r == 0 ? m.hint : g.next_hint - m.region.dim;
+    if (g.hint == nullptr || g.next_hint == nullptr) __builtin_unreachable();
+  }
+  return g;
+}
 
 /// The squared norms of a block's rows: their own, and those of `hint_norms`.
 struct BlockNorms {
@@ -67,19 +63,18 @@ FTRL_INLINE size_t measure_block(S shape, const typename R::State& m, const Dens
   for (; count < kShortBlockRows && first + count + kLanes <= batch.count; count += kLanes) {
     size_t r = first + count;
     const Sums<3> found = total_rows<kLanes, 3>([&]() FTRL_LAMBDA {
-      const double* row = batch.rows + r * m.region.dim;
-      const auto own = shape.template sums<1>(
-          [&](auto at, Sums<1>& into) FTRL_LAMBDA { into.add(0, at.read(row), at.read(row)); });
+      const Gradient g = gradient_at<R>(m, batch, r++);
+      const auto own = shape.template sums<1>([&](auto at, Sums<1>& into)
+                                                  FTRL_LAMBDA { into.add(0, g(at), g(at)); });
       Sums<2> hinted{};
-      if constexpr (R::kTraits.hinted)
-        hinted = hint_norms(shape, {row, 1, 0, hint_of(m, batch, r), hint_of(m, batch, r + 1)});
-      ++r;
+      if constexpr (R::kTraits.hinted) hinted = hint_norms(shape, g);
       return Sums<3>{own.part[0], hinted.part[0], hinted.part[1]};
     });
     if (!all_within(found.part[0], kMaxSquares) ||
         (R::kTraits.hinted && !all_within(found.part[2], kMaxSquares)))
       break;
     store(norms.own + count, found.part[0]);
+    if constexpr (!R::kTraits.hinted) continue;
     store(norms.miss + count, found.part[1]);
     store(norms.hint + count, found.part[2]);
   }
@@ -97,8 +92,10 @@ template <class R, DomainKind Kind, class S>
   m.region.kind = Kind;
   m.may_diverge = false;
   if constexpr (kAtOrigin) m.start = m.region.center = kZeros;
-  const Borrowed<S::kVectors> sum(m.sum), action(m.action);
-  [[maybe_unused]] const BorrowedArrays<S::kVectors, typename HeldBy<R>::Members> held(m);
+  // The arrays stay in registers. A rule needs addresses, so each round lends it copies, whose
+  // loads and stores the compiler removes.
+  Vec held[kMostHeldArrays][S::kVectors];
+  each_held_array<R>(state, [&](size_t n, double* array) FTRL_LAMBDA { load_all(held[n], array); });
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   size_t done = 0;
@@ -111,12 +108,14 @@ template <class R, DomainKind Kind, class S>
     totals.loss = totals.linear = 0;  // so that the rule's check for overflow folds away
     Sums<3> rounds[kShortBlockRows];  // the loss, the same relative to p, and the rule's tally
     for (size_t k = 0; k < count; ++k) {
+      alignas(Vec) double lent[kMostHeldArrays][S::kVectors * kLanes];
+      each_held_array<R>(
+          m, [&](size_t n, double*& array) FTRL_LAMBDA { store_all(array = lent[n], held[n]); });
       const size_t r = done + k;
-      const double weight = R::kTraits.discounts ? weights[k] : 1;
-      Gradient g{batch.rows + r * dim, weight, norms.own[k] * (weight * weight)};
+      Gradient g = gradient_at<R>(m, batch, r);
+      if constexpr (R::kTraits.discounts) g.factor = weights[k];
+      g.squares = norms.own[k] * (g.factor * g.factor);
       if constexpr (R::kTraits.hinted) {
-        g.hint = hint_of(m, batch, r);
-        g.next_hint = batch.hints + r * dim;
         g.miss_squares = norms.miss[k];
         g.hint_squares = norms.hint[k];
       }
@@ -134,6 +133,7 @@ template <class R, DomainKind Kind, class S>
       totals.squares += g.squares;
       Target next{m.action};
       if (!R::advance(shape, m, totals, g, next)) return {done, Fault::kOverflow};
+      each_held_array<R>(m, [&](size_t n, double* array) FTRL_LAMBDA { load_all(held[n], array); });
       if constexpr (kTallies<R>) rounds[k].part[2] = next.tally;
       if (out.journal != nullptr) [[unlikely]]
         note_bound(*out.journal, r, totals);
@@ -157,6 +157,8 @@ template <class R, DomainKind Kind, class S>
     if (overflows(m, totals)) return {done, Fault::kOverflow};
     done += count;
   }
+  each_held_array<R>(state,
+                     [&](size_t n, double* array) FTRL_LAMBDA { store_all(array, held[n]); });
   state.totals = totals;
   return {done, Fault::kNone};
 }

@@ -102,6 +102,12 @@ FTRL_INLINE void note_bound(Journal& journal, size_t r, const Totals& totals) {
   journal.rate[r] = totals.charged_eta;
 }
 
+FTRL_INLINE void note_round(Journal& journal, size_t r, const Totals& totals, double factor) {
+  note_bound(journal, r, totals);
+  journal.linear[r] = totals.linear;
+  journal.factor[r] = factor;
+}
+
 /// Finds FTRL's next rate, and adds a counted round's term to Q. The round's gradient, less its
 /// hint, had the squared norm `squares`.
 FTRL_INLINE void charge_lazy_round(const Core& core, Totals& totals, double squares) {

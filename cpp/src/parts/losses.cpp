@@ -87,8 +87,6 @@ bool is_size(double value) { return value >= 0 && value <= kLimit; }
 Loss loss_named(std::string_view name, LossSet advised) {
   static const auto& kNamed = *new std::vector(losses_without_arguments());  // as PartList::of
   for (const NamedLoss& named : kNamed) {
-    // learn_one comes here every round, so the last letter rules most names out first.
-    if (!name.ends_with(named.class_name.back())) continue;
     if (name == named.lower_case || name == named.class_name) return named.loss;
   }
   std::string choices;

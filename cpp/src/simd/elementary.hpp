@@ -37,14 +37,31 @@ struct Exponential {
   FTRL_INLINE V minus_one() const { return fma(scale, rest, scale - 1.0); }
 };
 
+constexpr double kInverseFactorials[] = {
+    1.0 / 2,     1.0 / 6,      1.0 / 24,      1.0 / 120,      1.0 / 720,       1.0 / 5040,
+    1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
+
+/// Up to this size, short series are as good as the whole functions, in a third of the time.
+constexpr double kSmallArgument = 1.0 / 16;
+
+template <class V>
+FTRL_INLINE V small_expm1(V x) {
+  return fma(polynomial<0, 8>(kInverseFactorials, x), x * x, x);
+}
+
+template <class V>
+FTRL_INLINE V small_log1p(V x) {
+  static constexpr double kInverses[] = {-1.0 / 2,  1.0 / 3,  -1.0 / 4,  1.0 / 5,
+                                         -1.0 / 6,  1.0 / 7,  -1.0 / 8,  1.0 / 9,
+                                         -1.0 / 10, 1.0 / 11, -1.0 / 12, 1.0 / 13};
+  return fma(polynomial<0, 12>(kInverses, x), x * x, x);
+}
+
 // NOLINTBEGIN(bugprone-signed-bitwise): exponents are signed, and C++20 defines their shifts
 
 /// For x <= 709. Below about -708.7, and at -inf, the result is 0.
 template <class V>
 FTRL_INLINE Exponential<V> exponential(V x) {
-  static constexpr double kInverseFactorials[] = {
-      1.0 / 2,     1.0 / 6,      1.0 / 24,      1.0 / 120,      1.0 / 720,       1.0 / 5040,
-      1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800};
   x = max(x, like(x, -709.0));  // which rounds to the exponent of zero
   const V biased = fma(x, like(x, 0x1.71547652b82fep0), like(x, kRounder + 1023));
   const V k = biased - (kRounder + 1023);

@@ -92,6 +92,13 @@ struct EntropyRule {
                                 double high) {
     const auto excess = [&](auto at) FTRL_LAMBDA { return at.pad(g(at) - low, 0); };
     const double spread = eta * (high - low);
+    if (spread <= kSmallArgument) {  // as most rounds of a long stream are
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+        into.add(0, at.get(m.action), excess(at));
+        into.add(1, at.get(m.action), small_expm1(-eta * excess(at)));
+      });
+      return fma(small_log1p(sums[1]), 1 / eta, sums[0]);
+    }
     if (spread <= 500) {  // weights that underflowed cannot matter
       const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
         const Vec x = at.get(m.action);

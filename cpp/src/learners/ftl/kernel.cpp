@@ -7,7 +7,20 @@ namespace {
 /// x = the minimiser of <G, x>.
 struct LeaderRule {
   using State = Core;
-  static constexpr RuleTraits kTraits{.short_rows_on_box = true, .short_rows_on_ball = true};
+  static constexpr RuleTraits kTraits{
+      .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
+  static constexpr bool kAlwaysOnSphere = true;
+
+  static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
+    totals.stability += m.region.diameter * sqrt(g.squares);
+  }
+  static FTRL_INLINE Vec draft(auto at, const State& m, const Totals& /*totals*/, const Gradient& g,
+                               Vec /*x*/) {
+    return -adding(m.sum, g)(at);
+  }
+  static FTRL_INLINE void settle(auto shape, const State& m) {
+    lead_on_ball(shape, m.region, m.start, Target{m.action}, reading(m.sum));
+  }
 
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
@@ -17,7 +30,7 @@ struct LeaderRule {
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
-    totals.stability += m.region.diameter * sqrt(g.squares);
+    charge(m, totals, g);
     lead(shape, m.region, m.start, next, m.work, adding(m.sum, g));
     return true;
   }

@@ -21,8 +21,16 @@ struct Columns {
     if constexpr (Dim == 1) {
       at[0] = v[0];
     } else if constexpr (Dim == 2) {
+#if FTRL_LANES == 4
+      // By pairs, since shuffles across the halves are slow on AMD.
+      const Vec even = _mm256_set_m128d(load_pair(rows + 4), load_pair(rows));
+      const Vec odd = _mm256_set_m128d(load_pair(rows + 6), load_pair(rows + 2));
+      at[0] = evens<1>(even, odd);
+      at[1] = odds<1>(even, odd);
+#else
       at[0] = every_other<0>(v[0], v[1]);
       at[1] = every_other<1>(v[0], v[1]);
+#endif
     } else if constexpr (Dim == 3) {
 #if FTRL_LANES == 8
       at[0] = FTRL_SHUFFLE(FTRL_SHUFFLE(v[0], v[1], 0, 3, 6, 9, 12, 15, 0, 0), v[2], 0, 1, 2, 3, 4,

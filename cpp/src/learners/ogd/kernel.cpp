@@ -7,22 +7,32 @@ namespace {
 /// x = Proj(x - eta_t g), where eta_t may depend on g.
 struct GreedyRule {
   using State = Core;
-  static constexpr RuleTraits kTraits{.short_rows_on_box = true, .short_rows_on_ball = true};
+  static constexpr RuleTraits kTraits{
+      .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
+  static constexpr bool kAlwaysOnSphere = false;
+
+  static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
+    totals.rate_sum = totals.squares;
+    totals.charged_eta = totals.eta = rate_at(m.schedule, totals.rounds, totals.rate_sum);
+    totals.stability += 0.5 * totals.eta * g.squares;
+  }
+  static FTRL_INLINE Vec draft(auto at, const State& m, const Totals& totals, const Gradient& g,
+                               Vec x) {
+    const Vec v = g(at);
+    at.set(m.sum, at.get(m.sum) + v);
+    return fnma(splat(totals.eta), v, x);
+  }
+  static FTRL_INLINE void settle(auto shape, const State& m) {
+    project_on_ball(shape, m.region, Target{m.action}, reading(m.action));
+  }
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    totals.rate_sum = totals.squares;
-    totals.charged_eta = totals.eta = rate_at(m.schedule, totals.rounds, totals.rate_sum);
-    totals.stability += 0.5 * totals.eta * g.squares;
+    charge(m, totals, g);
     if (overflows(m, totals)) return false;
-    const Vec step = splat(totals.eta);
-    project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
-      const Vec v = g(at);
-      const Vec moved = fnma(step, v, at.get(m.action));
-      at.set(m.sum, at.get(m.sum) + v);
-      return moved;
-    });
+    project(shape, m.region, next, m.work,
+            [&](auto at) FTRL_LAMBDA { return draft(at, m, totals, g, at.get(m.action)); });
     return true;
   }
 };
