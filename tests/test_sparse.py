@@ -1,6 +1,6 @@
 """Sparse rows, in every form."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -170,3 +170,78 @@ def test_the_running_norm_survives_cancellation(kind, rng):
     learner = ftrl.FTRL(dim, ftrl.Ball(1e-9), eta=1e6)
     learner.run(csr(values, indices, np.arange(len(values) + 1), shape=(len(values), dim)))
     assert np.linalg.norm(learner.action) == pytest.approx(1e-9, rel=1e-11, abs=0)
+
+
+def long_unsorted_rows(rng, count=3000, dim=500):
+    """So many entries for each column that they are checked as they are played. Some repeat."""
+    sizes = rng.integers(0, 14, count)
+    indices = np.concatenate([rng.choice(dim, size, replace=False) for size in sizes])
+    indptr = np.concatenate([[0], np.cumsum(sizes)])
+    for row in np.flatnonzero(sizes > 1)[[3, 200, 201, 1500]]:
+        indices[indptr[row + 1] - 1] = indices[indptr[row]]
+    return csr(rng.normal(size=len(indices)), indices, indptr, shape=(count, dim))
+
+
+SPARSE_LEARNERS = {
+    "proximal": lambda: ftrl.FTRLProximal(500, l1=0.1, track_regret=True),
+    "normalized": lambda: ftrl.NormalizedFTRL(500),
+    "adagrad": lambda: ftrl.FTRL(500, ftrl.Box(-1, 1), eta=ftrl.AdaGrad()),
+    "discounted": lambda: ftrl.FTRL(500, ftrl.Ball(), discount=0.99),
+}
+every_sparse_learner = pytest.mark.parametrize(
+    "make", SPARSE_LEARNERS.values(), ids=SPARSE_LEARNERS
+)
+
+
+@pytest.mark.every_isa
+@every_sparse_learner
+def test_a_long_unsorted_batch_has_the_bits_of_single_rows(make, rng):
+    rows, y = long_unsorted_rows(rng), rng.integers(0, 2, 3000)
+    whole, single = make(), make()
+    predictions = whole.learn(rows, y, loss="logistic").predictions
+    close(make().learn(rows.toarray(), y, loss="logistic").predictions, predictions, 1e-9)
+    for t, (first, end) in enumerate(pairwise(rows.indptr)):
+        indices = rows.indices[first:end].astype("i8" if t % 2 else "i4")
+        p = single.learn_one(rows.data[first:end], y[t], loss="logistic", indices=indices)
+        assert p == predictions[t]
+    assert state(whole) == state(single)
+
+
+@every_sparse_learner
+@pytest.mark.parametrize("trained", [False, True])
+@pytest.mark.parametrize(("array", "value"), [("data", np.nan), ("indices", 500), ("indices", -1)])
+def test_a_bad_end_of_a_long_batch_changes_nothing(make, trained, array, value, rng):
+    rows, y = long_unsorted_rows(rng), rng.integers(0, 2, 3000)
+    learner, untouched = make(), make()
+    for each in (learner, untouched) if trained else ():
+        each.learn(rows, y, loss="logistic")
+    bad = csr(rows.data, rows.indices, rows.indptr, shape=rows.shape)
+    getattr(bad, array)[-1] = value
+    with pytest.raises(ValueError, match=f"row {np.flatnonzero(np.diff(rows.indptr))[-1]} "):
+        learner.learn(bad, y, loss="logistic")
+    assert state(learner) == state(untouched)
+    for each in (learner, untouched):
+        each.learn(rows, y, loss="logistic")
+    assert state(learner) == state(untouched)
+
+
+def test_a_bad_row_counts_before_a_divergence_that_comes_earlier(rng):
+    rows, learner = long_unsorted_rows(rng), ftrl.FTRL(500, eta=1e6)
+    rows.data[-1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        learner.learn(rows, np.ones(3000), loss="squared")
+    assert learner.rounds == 0
+    rows.data[-1] = 1
+    with pytest.raises(OverflowError, match="diverge"):
+        learner.learn(rows, np.ones(3000), loss="squared")
+    assert learner.rounds > 0
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("size", [2, 8, 9, 17, 39])
+def test_a_repeat_is_found_between_any_two_places(size):
+    for first, second in combinations(range(size), 2):
+        indices, learner = np.arange(size)[::-1].copy(), ftrl.FTRL(size)
+        indices[second] = indices[first]
+        learner.update(np.ones(size), indices=indices)
+        assert learner.squared_gradient_sum == size + 2

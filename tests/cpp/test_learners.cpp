@@ -139,3 +139,12 @@ TEST(caps_starts_and_discounts_by_hand) {
   CHECK(ftrl::OGD(1, ftrl::Reals(), 1.0, 3.0).step(Vector{1})[0] == 2);
   CHECK(ftrl::FTRL(1, ftrl::Reals(), {.eta = 1.0, .discount = 0.5}).step(Vector{8})[0] == -4);
 }
+
+TEST(a_view_may_have_one_curve_alone) {
+  const Vector rows = check::noise(3 * size_t{700});
+  ftrl::FTRL both(3, ftrl::Box(-1, 1));
+  ftrl::FTRL one = both;
+  Vector bound(700);
+  one.run(rows, ftrl::TraceView{.bound = bound});
+  CHECK(bound == both.run(rows, {.regret = true}).bound);
+}

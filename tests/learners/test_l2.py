@@ -1,5 +1,7 @@
 """L2 FTRL on the reals, a box and a ball: the tuned path."""
 
+import copy
+
 import numpy as np
 import pytest
 import reference
@@ -180,3 +182,26 @@ def test_regret_on_market_data(data_folder, name, box, ball):
         learner = ftrl.FTRL(gradients.shape[1], domain, eta=0.5)
         learner.run(gradients)
         assert learner.regret() == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("dim", [1, 3, 64, 131])
+@pytest.mark.parametrize("kind", ["slow", "jumpy", "ties", "far"])
+def test_the_simplex_has_the_same_bits_with_or_without_a_last_support(dim, kind, rng):
+    gradients = {
+        "slow": rng.normal(0, 0.01, (80, dim)),
+        "jumpy": rng.normal(size=(80, dim)) * rng.choice([0.01, 10], (80, 1)),
+        "ties": rng.integers(-1, 2, (80, dim)) / 4,
+        "far": rng.normal(0, 0.01, (80, dim)) + 1e4,
+    }[kind]
+    learner, resumed = (ftrl.FTRL(dim, ftrl.Simplex(), eta=1.0) for _ in range(2))
+    for g in gradients:
+        x = learner.step(g)
+        resumed.update(g)
+        resumed = copy.deepcopy(resumed)
+        assert x.tobytes() == resumed.action.tobytes()
+        # It is optimal if x + G is level on the support, and no lower elsewhere.
+        slack = x + (learner.gradient_sum - learner.gradient_sum.min())
+        close(slack[x > 0], slack.min(), 1e-9)
+        close(x.sum(), 1, 2e-14)
+        assert x.min() >= 0

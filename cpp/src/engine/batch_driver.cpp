@@ -62,6 +62,8 @@ class BatchDriver {
       batch_.overshoot_allowed = false;
       stop = play_chunks();
     }
+    // Bad input changes nothing, even if it lies beyond a fault.
+    for (size_t r = stop.done; checks_late_ && r < count_;) r += check_late(r);
     if (call_.labels.present && stop.done > 0 && stop.fault != Fault::kBadRow)
       engine_.has_learned = true;
     if (stop.fault != Fault::kNone) fail(stop);
