@@ -209,11 +209,14 @@ def test_a_failed_solve_is_an_error(loss, error):
 @pytest.mark.parametrize("dim", [8, 21, 100])
 @pytest.mark.parametrize("scale", [1e-170, 0.1, 1e99])
 @pytest.mark.parametrize("kind", ["FTL", "OGD", "adaptive OGD"])
-def test_a_run_on_a_ball_has_the_bits_of_steps_at_any_scale(kind, scale, dim, rng):
+@pytest.mark.parametrize("center", [0, 0.05])
+def test_a_run_on_a_ball_has_the_bits_of_steps_at_any_scale(kind, scale, dim, center, rng):
     gradients = rng.integers(-2, 3, (70, dim)) * (scale / 4 / dim)
     gradients[0], gradients[2] = 0, -gradients[1]
-    settings = {"eta": 30.0} if kind == "OGD" else {}
-    whole, single = (getattr(ftrl, kind[-3:])(dim, ftrl.Ball(), **settings) for _ in range(2))
+    settings = {"domain": ftrl.Ball(1, center), "start": 0} | (
+        {"eta": 30.0} if kind == "OGD" else {}
+    )
+    whole, single = (getattr(ftrl, kind[-3:])(dim, **settings) for _ in range(2))
     losses = whole.run(gradients).losses
     assert losses.tolist() == [single.run([g]).losses[0] for g in gradients]
     assert state(whole) == state(single)

@@ -152,8 +152,8 @@ class Player(Learner, _core.Player):
         Bad input raises and changes nothing, even in the last row.
 
         Args:
-            gradients: (T, dim), dense or SciPy sparse. C-contiguous float32 and float64, and CSR,
-                are read in place.
+            gradients: (T, dim), dense or SciPy sparse. Arrays and frames of float32 or float64,
+                and CSR, are read in place.
             actions: keep the action of each round.
             regret: keep the regret and its bound after each round.
             comparator: what those curves are measured against; by default the best fixed action.

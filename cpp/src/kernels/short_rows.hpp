@@ -91,7 +91,6 @@ template <class R, DomainKind Kind, class S>
   // As constants, these remove branches and arithmetic from the rule.
   m.region.kind = Kind;
   m.may_diverge = false;
-  if constexpr (kAtOrigin) m.start = m.region.center = kZeros;
   // The arrays stay in registers. A rule needs addresses, so each round lends it copies, whose
   // loads and stores the compiler removes.
   Vec held[kMostHeldArrays][S::kVectors];
