@@ -28,6 +28,15 @@ def in_chunks(rows):
     return pa.concat_tables(parts).slice(3)
 
 
+def polars_in_chunks(rows):
+    """Each column is cut at rows of its own."""
+    columns = {}
+    for i, (name, column) in enumerate(mixed(rows).items()):
+        parts = np.split(column, [5, 300 + i][: (i + 2) % 3])
+        columns[name] = pl.concat([pl.Series(part.copy()) for part in parts], rechunk=False)
+    return pl.DataFrame(columns)
+
+
 LAYOUTS = {
     "fortran": np.asfortranarray,
     "fortran float32": lambda rows: np.asfortranarray(rows, "f4"),
@@ -38,7 +47,9 @@ LAYOUTS = {
     "pandas arrow": lambda rows: pa.table(apart(rows)).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": lambda rows: pl.DataFrame(apart(rows)),
     "polars mixed": lambda rows: pl.DataFrame(mixed(rows)),
+    "polars in chunks": polars_in_chunks,
     "arrow in chunks": in_chunks,
+    "pandas arrow in chunks": lambda rows: in_chunks(rows).to_pandas(types_mapper=pd.ArrowDtype),
 }
 every_layout = pytest.mark.parametrize("lay_out", LAYOUTS.values(), ids=LAYOUTS)
 
@@ -99,7 +110,19 @@ def test_no_copy_is_made(lay_out):
     assert peak < rows.nbytes / 10
 
 
-@pytest.mark.parametrize("name", ["pandas apart", "polars"])
+def test_polars_is_not_made_to_join_its_chunks(rng):
+    frame = polars_in_chunks(rng.normal(size=(2101, 3)))
+    ftrl.FTRL(3).run(frame)
+    assert frame.n_chunks("all") == [3, 1, 2]
+
+
+def test_a_null_in_a_later_chunk_is_found():
+    parts = [pl.DataFrame({"a": [1.0, 2.0]}), pl.DataFrame({"a": [3.0, None]})]
+    with pytest.raises(ValueError, match="row 3 has"):
+        ftrl.FTRL(1).run(pl.concat(parts, rechunk=False))
+
+
+@pytest.mark.parametrize("name", ["pandas apart", "polars", "polars in chunks"])
 def test_names_are_still_checked(name, rng):
     frame, learner = LAYOUTS[name](rng.normal(size=(2101, 2))), ftrl.FTRL(2)
     learner.run(frame)

@@ -142,9 +142,11 @@ Numbers numbers_in(py::object owner, py::object names) {
 
 /// Whether it is a matrix of floats in which each column is contiguous, and the rows are not.
 bool lies_by_columns(py::handle object) {
+  constexpr npy_intp kLeastRows = 32;  // fewer are quicker to copy
   if (!PyArray_CheckExact(object.ptr())) return false;
   PyArrayObject* array = raw(object);
   return PyArray_NDIM(array) == 2 && !PyArray_IS_C_CONTIGUOUS(array) &&
+         PyArray_DIM(array, 0) >= kLeastRows &&
          (PyArray_TYPE(array) == NPY_DOUBLE || PyArray_TYPE(array) == NPY_FLOAT) &&
          PyArray_ISBEHAVED_RO(array) && PyArray_STRIDE(array, 0) == PyArray_ITEMSIZE(array);
 }

@@ -76,18 +76,19 @@ Integers as_integers(py::handle object, const char* name);
 /// no rows.
 void require_rows(const Numbers& numbers, const char* name, std::size_t dim);
 
-/// Whether a frame of floats, or an array in Fortran order, may be read where it lies.
+/// Whether a frame of floats, or an array in Fortran order, may be read where it lies. It may only
+/// if the call gets its rows from Input::dense_block or Input::doubles.
 enum class ByColumns : bool { kCopied, kInPlace };
 
 /// Such rows: an array, a frame, or an object with the attributes of SciPy's CSR.
 class Matrix {
  public:
-  Matrix(py::handle object, const char* name, std::size_t dim,
-         ByColumns by_columns = ByColumns::kInPlace);
+  Matrix(py::handle object, const char* name, std::size_t dim, ByColumns by_columns);
   Matrix(const Matrix&) = delete;
   Matrix& operator=(const Matrix&) = delete;
   [[nodiscard]] const Rows& rows() const { return rows_; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  /// For their names and shape. Rows that lie by columns must be read through `rows`.
   [[nodiscard]] const Numbers& numbers() const { return values_; }
 
  private:

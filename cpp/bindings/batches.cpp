@@ -21,7 +21,7 @@ class Batch {
   Batch(py::handle self, py::handle rows, const char* name, bool actions, bool regret,
         py::handle comparator, py::handle progress)
       : learner(learner_of(self)),
-        matrix(rows, name, learner.dim()),
+        matrix(rows, name, learner.dim(), ByColumns::kInPlace),
         named_(Access::engine(learner), matrix.numbers(), name),
         comparator_(comparator, "comparator"),
         progress_(progress) {
@@ -58,7 +58,8 @@ py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
   batch.options.threads = as_count(threads, "threads");
   std::optional<Matrix> hints;
   if (!next_hints.is_none()) {
-    batch.options.next_hints = hints.emplace(next_hints, "next_hints", batch.learner.dim()).rows();
+    batch.options.next_hints =
+        hints.emplace(next_hints, "next_hints", batch.learner.dim(), ByColumns::kInPlace).rows();
     require_same_order(batch.learner, hints->numbers(), "next_hints");
   }
   return batch.play(false, [&](const TraceView& out) {
@@ -93,7 +94,7 @@ py::tuple learn(py::handle self, py::handle rows, bool actions, bool regret, py:
 
 py::object predict(py::handle self, py::handle rows) {
   const Learner& learner = learner_of(self);
-  const Matrix matrix(rows, "X", learner.dim());
+  const Matrix matrix(rows, "X", learner.dim(), ByColumns::kInPlace);
   const Output out = new_vector(matrix.count());
   require_same_order(learner, matrix.numbers(), "X");
   without_gil([&] { learner.predict(matrix.rows(), out.values); });

@@ -81,26 +81,49 @@ class AmountReader {
   std::size_t rows_ = 0;  // that are written
 };
 
+bool is_plain_floats(const tables::Chunk& chunk) {
+  const bool is_float = chunk.storage == tables::Storage::kFloat;
+  const std::size_t size = is_float ? sizeof(float) : sizeof(double);
+  return (is_float || chunk.storage == tables::Storage::kDouble) && chunk.validity == nullptr &&
+         std::cmp_equal(chunk.stride, size) &&
+         reinterpret_cast<std::uintptr_t>(chunk.data) % size == 0;
+}
+
+/// Good to the end of that row's chunk.
+detail::FloatColumn from_row(const tables::Column& column, std::size_t row) {
+  detail::FloatColumn start{};
+  column.each_run(row, 1, [&](std::size_t c, std::size_t first, std::size_t, std::size_t) {
+    const tables::Chunk& chunk = column.chunks()[c];
+    start = {chunk.data + (chunk.offset + first) * static_cast<std::size_t>(chunk.stride),
+             chunk.storage == tables::Storage::kFloat};
+  });
+  return start;
+}
+
 /// A frame whose columns are all floats with no nulls, and what keeps them alive.
 struct FloatFrame {
   explicit FloatFrame(std::size_t columns_in_all) : width(columns_in_all) {}
 
   /// Takes a batch's columns, and says whether they are such.
   bool take(const tables::TableBatch& batch) {
-    std::vector<detail::FloatColumn> starts;
+    std::vector<tables::Column> read;
+    std::set<std::size_t> ends;  // of the chunks, which may differ between columns
     for (std::size_t c = 0; batch.rows > 0 && c < width; ++c) {
-      const tables::Column column = batch.column(c);
-      if (column.chunks().size() != 1 || column.length() != batch.rows) return false;
-      const tables::Chunk& chunk = column.chunks()[0];
-      const bool is_float = chunk.storage == tables::Storage::kFloat;
-      const std::size_t size = is_float ? sizeof(float) : sizeof(double);
-      if ((!is_float && chunk.storage != tables::Storage::kDouble) || chunk.validity != nullptr ||
-          std::cmp_not_equal(chunk.stride, size) ||
-          reinterpret_cast<std::uintptr_t>(chunk.data) % size != 0)
-        return false;
-      starts.push_back({chunk.data + chunk.offset * size, is_float});
+      std::size_t end = 0;
+      for (const tables::Chunk& chunk : read.emplace_back(batch.column(c)).chunks()) {
+        if (!is_plain_floats(chunk)) return false;
+        ends.insert(end += chunk.length);
+      }
+      if (end != batch.rows) return false;
     }
-    columns.append(batch.rows, std::move(starts));
+    std::size_t first = 0;
+    for (const std::size_t end : ends) {
+      std::vector<detail::FloatColumn> starts;
+      starts.reserve(width);
+      for (const tables::Column& column : read) starts.push_back(from_row(column, first));
+      columns.append(end - first, std::move(starts));
+      first = end;
+    }
     return true;
   }
 

@@ -98,7 +98,7 @@ void bind_snapshot(py::module_& m) {
       .def("rounds", &Snapshot::rounds)
       .def("predict",
            [](const Snapshot& self, py::handle rows) {
-             const Matrix matrix(rows, "X", self.dim());
+             const Matrix matrix(rows, "X", self.dim(), ByColumns::kInPlace);
              require_same_order(detail::column_names_of(self), matrix.numbers(), self.dim(), "X");
              const Output out = new_vector(matrix.count());
              without_gil([&] { self.predict(matrix.rows(), out.values); });

@@ -22,7 +22,7 @@ from ftrl._warnings import warn
 
 _LISTS = (list, tuple, deque, UserList)
 _FLOATS = {np.dtype(code): code for code in ("f4", "f8")}
-_LEAST_ROWS_IN_PLACE = 2048
+_LEAST_ROWS_IN_PLACE = 2048  # fewer are quicker to copy
 
 
 def read_array(
@@ -42,8 +42,9 @@ def read_array(
     if is_pandas(value, "DataFrame"):
         names = [Names(value.columns, of_frame=True)]
         if all(map(_is_real, types := set(value.dtypes.array))):
-            if in_place and types <= _FLOATS.keys() and _is_long_and_split(value):
-                return _float_frame(value, argument), names
+            worth_it = in_place and len(value) >= _LEAST_ROWS_IN_PLACE and types <= _FLOATS.keys()
+            if worth_it and (floats := _float_frame(value, argument)) is not None:
+                return floats, names
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names
         return _amounts(value, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
     if is_pandas(value, "Series") and _is_real(value.dtype):
@@ -52,9 +53,10 @@ def read_array(
         return with_nans(value), []
     if len(getattr(value, "shape", ())) == 2:
         width = value.shape[1]
-        matrix, columns = _amounts(
-            _exportable(value), width, argument, are_rows, parses_text, in_place
-        )
+        # Polars would join its chunks, by a copy, to export a whole frame.
+        is_split = in_place and _polars_types(value) and max(value.n_chunks("all")) > 1
+        table = _exportable_columns(value) if is_split else _exportable(value)
+        matrix, columns = _amounts(table, width, argument, are_rows, parses_text, in_place)
         return matrix, [Names(columns, of_frame=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []
@@ -96,16 +98,15 @@ def _is_real(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
-def _is_long_and_split(frame: Any) -> bool:
-    """Whether `to_numpy` would copy it, and at a cost above that of asking for each column."""
-    if len(frame) < _LEAST_ROWS_IN_PLACE or frame.shape[1] == 0:
-        return False
-    head = frame.iloc[:1]
-    return not np.may_share_memory(head.to_numpy(), head.iloc[:, 0].to_numpy())
-
-
 def _float_frame(frame: Any, argument: str) -> Any:
-    arrays = [column.to_numpy() for _, column in frame.items()]
+    """Its columns where they lie, or None if `to_numpy` does as well."""
+    # A Series takes as long to make as 30,000 cells take to play, so pandas' short cuts come first.
+    if getattr(frame, "_can_fast_transpose", False):  # it is one block
+        return None
+    short_cut = getattr(frame, "_iter_column_arrays", None)
+    arrays = list(short_cut() if short_cut else (column.to_numpy() for _, column in frame.items()))
+    if not all(array.flags.c_contiguous for array in arrays):
+        return None
     columns = [("array", _FLOATS[array.dtype], array, None) for array in arrays]
     form = "columns", [""] * len(columns), len(frame), columns.__getitem__
     return _core.read_amounts(form, len(columns), argument, False, (), True)[0]
@@ -137,7 +138,11 @@ def _exportable(value: Any) -> Any:
         return value.to_pylist()
     if not _polars_types(value) & {"Int128", "UInt128", "Object"}:
         return value
-    return {c.name: _exportable(c) for c in value} if len(value.shape) == 2 else value.to_list()
+    return _exportable_columns(value) if len(value.shape) == 2 else value.to_list()
+
+
+def _exportable_columns(frame: Any) -> dict[str, Any]:
+    return {column.name: _exportable(column) for column in frame}
 
 
 def _amounts(

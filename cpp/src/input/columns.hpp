@@ -44,7 +44,7 @@ class TransposedBlock {
   TransposedBlock(const FloatColumns& columns, size_t dim)
       : columns_(columns),
         dim_(dim),
-        most_rows_(std::min(rows_in_block(dim), columns.rows())),
+        most_rows_(std::min(rows_in_block(columns.rows(), dim), columns.rows())),
         entries_(Buffer::scratch(most_rows_ * dim)) {}
 
   /// The rows from `first` to the end of its block, which is read unless it is the present one.
@@ -59,10 +59,11 @@ class TransposedBlock {
 
  private:
   /// Memory is slow unless a block takes many lines of each column, but it should stay in cache.
-  static size_t rows_in_block(size_t dim) {
+  /// Its pages are new in each call, so it is also a small part of the input.
+  static size_t rows_in_block(size_t rows, size_t dim) {
     constexpr size_t kLine = 8;
-    constexpr size_t kMostEntries = size_t{1} << 18U;
-    return std::clamp<size_t>(kMostEntries / dim / kLine * kLine, kLine, 256);
+    const size_t entries = std::clamp(rows * dim / 32, size_t{1} << 15U, size_t{1} << 18U);
+    return std::clamp<size_t>(entries / dim / kLine * kLine, kLine, 256);
   }
 
   const FloatColumns& columns_;
