@@ -225,6 +225,23 @@ def test_a_bad_end_of_a_long_batch_changes_nothing(make, trained, array, value, 
     assert state(learner) == state(untouched)
 
 
+def test_a_large_model_undoes_long_batches_again_and_again(rng):
+    """It notes the columns that it touches, and frees its backup after each call."""
+    dim, count = 2**18, 2**18 + 9
+    indices = np.arange(16) * (dim // 16) + rng.integers(0, 600, (count, 16))
+    rows = csr(np.ones(16 * count), indices.ravel(), 16 * np.arange(count + 1), shape=(count, dim))
+    y = rng.integers(0, 2, count)
+    learner, untouched = ftrl.FTRLProximal(dim), ftrl.FTRLProximal(dim)
+    rows.data[-1] = np.nan
+    head = csr(np.ones(32_000), indices[:2000].ravel(), 16 * np.arange(2001), shape=(2000, dim))
+    for _ in range(3):
+        with pytest.raises(ValueError, match=f"row {count - 1} "):
+            learner.learn(rows, y, loss="logistic")
+        for each in (learner, untouched):
+            each.learn(head, y[:2000], loss="logistic")
+        assert state(learner) == state(untouched)
+
+
 def test_a_bad_row_counts_before_a_divergence_that_comes_earlier(rng):
     rows, learner = long_unsorted_rows(rng), ftrl.FTRL(500, eta=1e6)
     rows.data[-1] = np.nan

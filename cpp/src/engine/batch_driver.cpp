@@ -50,6 +50,13 @@ class BatchDriver {
     if (batch_.threads == 0) refuse("threads must be at least 1");
   }
 
+  BatchDriver(const BatchDriver&) = delete;
+  BatchDriver& operator=(const BatchDriver&) = delete;
+  /// A sparse model may be huge, and should not stay twice its size.
+  ~BatchDriver() {
+    if (checks_late_) engine_.layout.store.free_large_backups();
+  }
+
   void play() {
     if (count_ > 0 && !batch_.has_sparse_rounds()) engine_.prepare_dense_rounds();
     if (count_ > 1 && batch_.has_sparse_rounds())

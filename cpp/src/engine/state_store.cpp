@@ -11,7 +11,7 @@ double* StateStore::add(size_t size, InitialValues initial) {
   size_t total = size;
   for (const Entry& entry : entries_) total += entry.live.size();
   require_memory(total);
-  // A large backup waits for its first use, which sparse rounds never make.
+  // A large backup waits for its first use, which most sparse calls never make.
   const Entry& added = entries_.emplace_back(
       Entry{Buffer::sparse(size), size < kLeastMappedEntries ? Buffer::scratch(size) : Buffer(),
             std::move(initial)});
@@ -94,6 +94,12 @@ void StateStore::restore(const Totals& totals) {
   touch_all();
   for (const Entry& entry : in_use(totals))
     std::ranges::copy(entry.backup.span(), entry.live.data());
+}
+
+void StateStore::free_large_backups() {
+  for (Entry& entry : entries_) {
+    if (entry.backup.size() >= kLeastMappedEntries) entry.backup = Buffer();
+  }
 }
 
 }  // namespace ftrl::detail

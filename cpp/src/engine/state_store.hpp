@@ -58,6 +58,7 @@ class StateStore {
   void copy_from(const StateStore& other, const Totals& totals);
   void back_up(const Totals& totals);
   void restore(const Totals& totals);
+  void free_large_backups();
 
  private:
   /// The entries for each column, or 0 for an array that does not go by columns.
