@@ -39,12 +39,22 @@ def compare(
     answers = race.run(label, len(rows), partial(play, regret=True), rivals)
 
     plain, expected = answers["plain"]
+    shorter, cut = make(), len(rows) // 3
+    if supervision:
+        shorter.learn(rows[:cut], supervision["y"][:cut], loss=supervision["loss"])
+    else:
+        shorter.run(rows[:cut])
     for name, comparator in {"ftrl": None, "comparator": fixed}.items():
         trace = answers[name][1]
         np.testing.assert_allclose(trace.losses, expected.losses, atol=1e-9)
         assert trace.regret[-1] == pytest.approx(plain.regret(comparator))
         assert trace.bound[-1] == pytest.approx(plain.regret_bound(comparator))
         assert np.all(trace.regret <= trace.bound + 1e-9)
+        assert trace.regret[cut - 1] == pytest.approx(shorter.regret(comparator))
+        assert trace.bound[cut - 1] == pytest.approx(shorter.regret_bound(comparator))
+    if not supervision:
+        by_definition = np.cumsum(expected.losses - rows @ fixed)
+        np.testing.assert_allclose(answers["comparator"][1].regret, by_definition, atol=1e-5)
     race.within("plain", 2.5, headline=headline)
     race.record("with a comparator", race.seconds["comparator"] / race.seconds["plain"])
 

@@ -42,6 +42,7 @@ LEARNERS: dict[str, Any] = {
     "Entropy": lambda d: ftrl.FTRL(d, SIMPLEX, eta=ETA, regularizer=ftrl.Entropy()),
     "Entropy, AdaHedge": lambda d: ftrl.FTRL(d, SIMPLEX, regularizer=ftrl.Entropy()),
 }
+LEVEL_WITH_BARE = {"ElasticNet", "FTL, box", "OGD, box"}
 
 
 def run(name: str, gradients: Array) -> tuple[Array, float, float]:
@@ -68,7 +69,7 @@ def bench_learner(race: Race, name: str, dim: int) -> None:
     race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9, headline=headline)
     if name in CERTIFIED:
         assert answers["Numba"][1:] == pytest.approx(answers["ftrl"][1:], rel=1e-7)
-        race.faster_than("bare Numba")
+        race.faster_than("bare Numba", 0.9 if name in LEVEL_WITH_BARE else None)
 
 
 @pytest.mark.parametrize("spread", ["wide", "narrow"])

@@ -21,12 +21,19 @@ def apart(by_column: Array) -> dict[str, Array]:
     return {f"x{i}": column.copy() for i, column in enumerate(by_column.T)}
 
 
+def in_polars(by_column: Array, chunks: int = 1) -> Any:
+    polars = pytest.importorskip("polars")
+    parts = [polars.DataFrame(apart(part)) for part in np.array_split(by_column, chunks)]
+    return polars.concat(parts, rechunk=False)
+
+
 # Each starts from an array in Fortran order.
 LAYOUTS: dict[str, Callable[[Array], Any]] = {
     "Fortran order": lambda array: array,
     "pandas, one block": lambda array: pd.DataFrame(array, copy=False),
     "pandas, separate columns": lambda array: pd.DataFrame(apart(array), copy=False),
-    "Polars": lambda array: pytest.importorskip("polars").DataFrame(apart(array)),
+    "Polars": in_polars,
+    "Polars, in 8 chunks": partial(in_polars, chunks=8),
 }
 
 

@@ -17,12 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from clicks import (
     FIELDS,
-    ROWS,
     clicks,
     ids,
     run_vowpal_wabbit,
+    slow_peer_rows,
     vowpal_wabbit_options,
-    vowpal_wabbit_rows,
 )
 from harness import Array, Prefix
 from sklearn.feature_extraction import FeatureHasher
@@ -55,7 +54,7 @@ def vowpal_wabbit_text_peer(table: Any, slots: int, folder: Path) -> Prefix | No
     """Each column is a namespace, which is the form that it parses fastest."""
     if not find_spec("vowpalwabbit"):
         return None
-    table = table[: vowpal_wabbit_rows(slots)]
+    table = table[: slow_peer_rows(slots)]
     pieces = [pa.array(np.where(labels()[: len(table)] == 1, "1", "-1"))]
     for name in NAMES:
         pieces += [f"|{name}", table[name].cast(pa.string())]
@@ -77,7 +76,7 @@ def tokens(table: Any) -> Any:
 
 def feature_hasher_peer(table: Any, slots: int) -> Prefix:
     """It is given tokens. Its call returns a function from a table to its chances."""
-    rows = tokens(table[: ROWS // 4])
+    rows = tokens(table[: slow_peer_rows(slots)])
 
     def learn() -> Any:
         hasher = FeatureHasher(slots, input_type="string", alternate_sign=False)

@@ -156,8 +156,8 @@ def vowpal_wabbit_options(slots: int) -> str:
     )
 
 
-def vowpal_wabbit_rows(slots: int) -> int:
-    """It is slow, but a large model takes so long to set up that only all the rows are fair."""
+def slow_peer_rows(slots: int) -> int:
+    """A large model takes so long to set up that only all the rows are fair."""
     return ROWS if slots > 2**20 else ROWS // 4
 
 
@@ -166,7 +166,7 @@ def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Prefix | None:
         return None
     slots = data.rows.shape[1]
     rows = np.column_stack([2 * data.labels.astype(int) - 1, data.columns])
-    rows = rows[: vowpal_wabbit_rows(slots)]
+    rows = rows[: slow_peer_rows(slots)]
     np.savetxt(folder / "rows", rows, "%d |" + " %d" * FIELDS)
     options = f"{vowpal_wabbit_options(slots)} --cache_file {folder / 'cache'}"
     run_vowpal_wabbit(f"{options} -d {folder / 'rows'}")  # writes the cache
