@@ -21,8 +21,7 @@ struct LossPoint {
   const auto odds = exponential(-abs(p));
   const double divisor = fma(against * odds.scale, odds.rest, against * (odds.scale + 1));
   const double slope = max(odds.value(), mistaken) / divisor;
-  const double excess = from_bits(bits_of(deficit) & ~(bits_of(deficit) >> 63));  // max(it, 0)
-  return {log1p(odds.value()) + excess, slope};
+  return {log1p(odds.value()) + max(deficit, 0.0), slope};
 }
 
 FTRL_INLINE LossPoint evaluate(const Labels& labels, double p, double y) {
