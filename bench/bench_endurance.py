@@ -65,10 +65,9 @@ def bench_python_soak(race: Race) -> None:
     race.record("MB gained after the first tenth", growth / 1e6, most=1)
 
 
-def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
-    """More than 2^31 entries. The file has holes, so it takes no room on disk."""
-    dim, rounds = 1024, 100 if QUICK else 2**21 + 3
-    gradients = np.memmap(tmp_path / "stream", np.float32, "w+", shape=(rounds, dim))
+def run_in_place(race: Race, name: str, gradients: Any) -> None:
+    """`gradients` is all zeros, and has not been touched."""
+    rounds, dim = gradients.shape
     gradients[0], gradients[-1] = 1, -3
     learner, process = ftrl.FTRL(dim, ftrl.Box(-1, 1), eta=0.5), psutil.Process()
 
@@ -76,13 +75,25 @@ def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
         memory = process.memory_info()
         return int(memory.rss - memory.shared)
 
-    label, before = Label("Long runs", "a mapped stream of over 2^31 entries"), private_bytes()
+    label, before = Label("Long runs", name), private_bytes()
     trace = race.run(label, rounds, partial(learner.run, gradients), {}, repeats=1)["ftrl"]
     assert (learner.rounds, trace.losses[-1], learner.regret()) == (rounds, 1.5 * dim, 3.5 * dim)
     race.record(
         "MB taken beyond the losses", (private_bytes() - before - trace.losses.nbytes) / 1e6, most=4
     )
+
+
+def bench_mapped_stream(race: Race, tmp_path: Path) -> None:
+    shape = (100 if QUICK else 2**16, 1024)
+    gradients = np.memmap(tmp_path / "stream", np.float32, "w+", shape=shape)
+    run_in_place(race, "a mapped file of 256 MB", gradients)
     (tmp_path / "stream").unlink()
+
+
+def bench_huge_stream(race: Race) -> None:
+    """Unwritten zeros share one page. A file of this size would take 8 GB of page cache."""
+    shape = (100 if QUICK else 2**21 + 3, 1024)
+    run_in_place(race, "a stream of over 2^31 entries", np.zeros(shape, np.float32))
 
 
 def bench_checkpoints(race: Race, tmp_path: Path) -> None:
