@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
-import re
+import tracemalloc
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,20 +35,14 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
 }
 
 
-def extra_megabytes(play: Callable[[], tuple[Array, float]]) -> float | None:
-    """The most that a call holds beyond its losses, where Linux and glibc can tell."""
-
-    def peak() -> int:
-        return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
+def extra_megabytes(play: Callable[[], tuple[Array, float]]) -> float:
+    """The most that Python and NumPy hold during a call, beyond its losses."""
+    tracemalloc.start()
     try:
-        ctypes.CDLL(None).malloc_trim(0)  # freed memory could hide a copy
-        Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    except (AttributeError, OSError):
-        return None
-    before = peak()
-    losses = play()[0]
-    return max(peak() - before - losses.nbytes, 0) / 1e6
+        losses = play()[0]
+        return (tracemalloc.get_traced_memory()[1] - losses.nbytes) / 1e6
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("dim", [8, 64, 1024])
