@@ -26,6 +26,7 @@ from sklearn.metrics import log_loss
 import ftrl
 
 FEATURES = ftrl.Features(categorical=NAMES)
+SCORED_ROWS = 2500
 
 
 def label(row: str, bits: int) -> Label:
@@ -47,7 +48,7 @@ def learn_table(table: Any, bits: int, *, default: bool = False, threads: int = 
 
 def last_rows(table: Any, bits: int, learned: int) -> tuple[Any, Array, float]:
     """The last rows, their labels, and ftrl's loss on them once it has learned the first rows."""
-    model, last, y = new_model(bits), table[-2500:], labels()[-2500:]
+    model, last, y = new_model(bits), table[-SCORED_ROWS:], labels()[-SCORED_ROWS:]
     model.learn(table[:learned], labels()[:learned])
     return last, y, log_loss(y, model.predict_proba(last))
 
@@ -65,7 +66,8 @@ def check_datatable(answers: Answers, table: Any, bits: int) -> None:
 def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
     table, row = mixed_table(), "13 integer and 26 string columns"
     wabbit = vowpal_wabbit_text_peer(table, 2**bits, tmp_path)
-    hasher = feature_hasher_peer(table, 2**bits)
+    # SGD is another algorithm, so only losses on unseen rows can be compared.
+    hasher = feature_hasher_peer(table[:-SCORED_ROWS], 2**bits)
     rivals = {
         "datatable": datatable_peer(table, labels(), 2**bits),
         VOWPAL_WABBIT: wabbit,
