@@ -15,7 +15,8 @@ demo: $(FTRL) .venv/group-demo
 
 test: .venv/group-test cpp
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -m alone
+	$(BIN)/python -m pytest -m 'not alone' -n $(JOBS) --dist worksteal
 
 # SAVE=name keeps the run, AGAINST=name compares with a kept one, and FTRL_BENCH=quick only checks
 # the answers. ONLY=words picks cases as pytest -k does.

@@ -34,6 +34,7 @@ def with_help_from_threads(call):
 
     The system need not run such a thread in time, so the call is repeated until it does.
     """
+    assert "PYTEST_XDIST_WORKER" not in os.environ, "mark this test `alone`, and run it without -n"
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("one core gets no second thread")
     for _ in range(300):

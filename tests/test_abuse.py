@@ -23,6 +23,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 import ftrl
 
 
+@pytest.mark.alone
 def test_separate_learners_in_threads(rng):
     gradients = rng.normal(size=(20_000, 30))
 
@@ -36,6 +37,7 @@ def test_separate_learners_in_threads(rng):
         assert list(pool.map(play, [threading.Barrier(4)] * 8)) == [play(threading.Barrier(1))] * 8
 
 
+@pytest.mark.alone
 def test_threads_on_one_learner_play_whole_calls_or_are_refused():
     learner, ones = ftrl.FTRL(40, ftrl.Ball()), np.ones((3000, 40))
 
@@ -56,6 +58,7 @@ def test_threads_on_one_learner_play_whole_calls_or_are_refused():
     assert np.all(learner.gradient_sum == sum(played))
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(
     ("learner", "call"),
     [

@@ -125,6 +125,7 @@ def test_progress_bar(capsys):
     assert "70.0/70.0" in shown
 
 
+@pytest.mark.alone
 @pytest.mark.usefixtures("ctrl_c_handled")
 def test_ctrl_c_leaves_a_valid_learner():
     """Uninterrupted, this call would take hours."""

@@ -25,6 +25,7 @@ REPLAYABLE = [
 ]
 
 
+@pytest.mark.alone
 @pytest.mark.every_isa
 @pytest.mark.parametrize(("rounds", "dim"), [(600, 2049), (70, 33_000)])
 @pytest.mark.parametrize("eta", [0.01, ftrl.Adaptive(), ftrl.Doubling(300)], ids=repr)
@@ -57,6 +58,7 @@ def test_bad_thread_counts(threads):
         ftrl.FTRL(1).run([1], threads=threads)
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core gets no second thread")
 def test_threads_work_after_a_fork():
     script = """if True:

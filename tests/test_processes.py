@@ -64,6 +64,7 @@ CALLS = {
 }
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("kind", CALLS)
 def test_python_exits_cleanly_while_daemon_threads_are_in_calls(kind, tmp_path):
     pairs = ", ".join(f"(lambda: {make}, lambda m: {call})" for make, call in CALLS[kind])

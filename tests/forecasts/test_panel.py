@@ -112,6 +112,7 @@ def test_hints_and_a_comparator(rng):
     assert state(panel["new"]) == state(learner)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(
     "learner", [ftrl.Mixture(2), ftrl.OGD(2, ftrl.Ball())], ids=["mixture", "dense"]
 )

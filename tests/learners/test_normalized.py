@@ -347,6 +347,7 @@ def test_divergence_stops_between_rounds():
     assert (model.rounds, model.cumulative_loss) == (1, 0.5)
 
 
+@pytest.mark.alone
 def test_threads_may_predict_at_once(rng):
     rows, labels, _ = raw_stream(rng, "squared", 20_000, 30)
     model, together = ftrl.NormalizedFTRL(30), Barrier(4)

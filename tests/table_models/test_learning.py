@@ -100,6 +100,7 @@ def test_cutting_and_resuming_change_no_bit(features, learner, classes, rng, tmp
     assert pickle.dumps(cut) == pickle.dumps(TableClassifier(**whole.settings))
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(("features", "classes"), [(FLAT, 2), (RICH, 3)], ids=["flat", "rich"])
 def test_threads_change_no_bit(features, classes, rng):
     rows = some_rows(rng, 1000, rich=features is RICH) * 9

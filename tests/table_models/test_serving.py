@@ -105,6 +105,7 @@ def test_a_snapshot_saves_only_the_weights_in_use():
     assert len(pickle.dumps(model.snapshot())) < 3000 * 21
 
 
+@pytest.mark.alone
 def test_a_snapshot_serves_beside_training(rng):
     rows = some_rows(rng, 500)
     table, model = pa.Table.from_pylist(rows * 20), ftrl.TableClassifier(FLAT)
