@@ -1,6 +1,8 @@
 # Every target sets up what it needs in .venv, and builds in build/.
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+# ON builds faster from scratch, as pip does, but an edit then rebuilds more.
+FTRL_UNITY ?= OFF
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
@@ -8,7 +10,7 @@ CPP := $(shell find cpp tests bench examples -name '*.[ch]pp')
 # Marks the editable install, which also configures build/cpp.
 FTRL := build/cpp/installed
 
-.PHONY: demo test bench performance-page lint format cpp packaging sanitize fuzz clean
+.PHONY: demo test bench performance-page lint format cpp packaging sanitize-builds sanitize fuzz clean
 
 demo: $(FTRL) .venv/group-demo
 	$(BIN)/python examples/demo.py
@@ -54,10 +56,14 @@ variant = $(BIN)/cmake -S . -B build/$(1) -G Ninja -DFTRL_TESTS=ON -DFTRL_WERROR
 	-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="-O1 -g1 -fno-sanitize-recover=all $(2)" $(4) && \
 	$(BIN)/cmake --build build/$(1) -j $(JOBS) --target $(3)
 
-sanitize: .venv/group-build
-	$(call variant,address,-fsanitize=address -fsanitize=undefined -D_GLIBCXX_ASSERTIONS,ftrl_tests)
+# Kernels that this CPU cannot run are not worth compiling with a sanitizer.
+RUNNABLE = -DFTRL_WIDEST_ISA=$(if $(shell grep -sm1 avx512f /proc/cpuinfo),avx512,avx2)
+sanitize-builds: .venv/group-build
+	$(call variant,address,-fsanitize=address -fsanitize=undefined -D_GLIBCXX_ASSERTIONS,ftrl_tests,$(RUNNABLE))
+	$(call variant,thread,-fsanitize=thread,ftrl_tests,-DFTRL_WIDEST_ISA=baseline)
+
+sanitize: sanitize-builds
 	$(BIN)/ctest --test-dir build/address --output-on-failure -j $(JOBS) -R core
-	$(call variant,thread,-fsanitize=thread,ftrl_tests,-DFTRL_BASELINE_ONLY=ON)
 	$(BIN)/ctest --test-dir build/thread --output-on-failure -j $(JOBS) -R core
 
 # Needs Clang and its runtime. What it finds lands in build/fuzz.
@@ -82,7 +88,7 @@ clean:
 
 # The extension and the C++ tests share a build tree, so that the core is compiled once for both.
 INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/cpp -Cbuild.targets=_core \
-	-Ccmake.define.FTRL_TESTS=ON -Ccmake.define.FTRL_UNITY=OFF -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+	-Ccmake.define.FTRL_TESTS=ON -Ccmake.define.FTRL_UNITY=$(FTRL_UNITY) -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 
 $(FTRL): .venv/group-build CMakeLists.txt cpp/src/learners/CMakeLists.txt $(filter cpp/%,$(CPP)) \
 		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners python/ftrl/_tables

@@ -12,14 +12,14 @@ namespace {
 
 constexpr std::array<std::string_view, 3> kIsaNames{"baseline", "avx2", "avx512"};
 
-/// The CPU has the first this many of kIsaNames.
+/// The CPU and this build both have the first this many of kIsaNames.
 size_t count_supported() {
-#if defined(__x86_64__) && !defined(FTRL_BASELINE_ONLY)
+#if FTRL_WIDEST_ISA > 0
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                       __builtin_cpu_supports("avx512dq");
-    return wide ? 3 : 2;
+    return wide && FTRL_WIDEST_ISA == 2 ? 3 : 2;
   }
 #endif
   return 1;

@@ -13,10 +13,13 @@ inline size_t chosen_isa() {
   return kChosen;
 }
 
-/// This CPU's build of a table that FTRL_DECLARE_KERNELS declared.
-#if defined(__x86_64__) && !defined(FTRL_BASELINE_ONLY)
+/// This CPU's build of a table that FTRL_DECLARE_KERNELS declared. CMake sets FTRL_WIDEST_ISA to
+/// the number of the widest that it built.
+#if FTRL_WIDEST_ISA == 2
 #define FTRL_KERNELS(table) \
   (chosen_isa() == 2 ? avx512::table : (chosen_isa() == 1 ? avx2::table : baseline::table))
+#elif FTRL_WIDEST_ISA == 1
+#define FTRL_KERNELS(table) (chosen_isa() == 1 ? avx2::table : baseline::table)
 #else
 #define FTRL_KERNELS(table) (chosen_isa(), baseline::table)
 #endif
