@@ -207,7 +207,7 @@ FTRL_INLINE bool any(Bits v) {
 #elif FTRL_LANES == 4
   return _mm256_testz_si256(__m256i(v), __m256i(v)) == 0;
 #else
-  return (v[0] | v[1]) != 0;
+  return (static_cast<std::uint64_t>(v[0]) | static_cast<std::uint64_t>(v[1])) != 0;
 #endif
 }
 /// False if any lane is NaN.
