@@ -32,12 +32,15 @@ bench: .venv/bench cpp
 performance-page: .venv/bench
 	$(BIN)/python bench/page.py $(RUN) docs/performance.md
 
+# clang-tidy has a tree of its own, never built, so that FTRL_UNITY does not change what it finds.
 lint: .venv/group-test .venv/group-lint .venv/bench cpp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy python/ftrl bench examples
 	$(BIN)/python -m mypy.stubtest ftrl._core
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
+	$(BIN)/cmake -S . -B build/tidy -G Ninja -DFTRL_PYTHON=ON -DFTRL_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+		-DPython_EXECUTABLE=$(CURDIR)/$(BIN)/python -Dpybind11_DIR=$$($(BIN)/python -m pybind11 --cmakedir) --log-level=WARNING
 	$(BIN)/python .ci/tidy.py
 
 format: .venv/group-lint
@@ -63,8 +66,8 @@ sanitize-builds: .venv/group-build
 	$(call variant,thread,-fsanitize=thread,ftrl_tests,-DFTRL_WIDEST_ISA=baseline)
 
 sanitize: sanitize-builds
-	$(BIN)/ctest --test-dir build/address --output-on-failure -j $(JOBS) -R core
-	$(BIN)/ctest --test-dir build/thread --output-on-failure -j $(JOBS) -R core
+	$(BIN)/ctest --test-dir build/address --output-on-failure -R core
+	$(BIN)/ctest --test-dir build/thread --output-on-failure -R core
 
 # Needs Clang and its runtime. What it finds lands in build/fuzz.
 FUZZ_SECONDS ?= 300

@@ -9,7 +9,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-DATABASE = Path("build/tidy")
+TREE = Path("build/tidy")
+DATABASE = TREE / "once"
 
 
 def tidy(source: str) -> int:
@@ -21,7 +22,7 @@ def tidy(source: str) -> int:
 
 
 def main() -> int:
-    commands = json.loads(Path("build/cpp/compile_commands.json").read_text())
+    commands = json.loads((TREE / "compile_commands.json").read_text())
     entries = {entry["file"]: entry for entry in commands}
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(list(entries.values())))
