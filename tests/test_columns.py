@@ -78,9 +78,27 @@ def test_every_call_gives_the_bits_of_c_order(lay_out, dim, rng):
     assert np.array_equal(found[1][1:], found[0][1:])
 
 
-def test_rows_wider_than_a_block_and_threads(rng):
-    rows = rng.normal(size=(45, 40_000))
-    first, second = (ftrl.FTRL(40_000, ftrl.Ball()) for _ in range(2))
+@pytest.mark.every_isa
+@pytest.mark.parametrize("layout", ["fortran", "polars mixed", "arrow in chunks"])
+@pytest.mark.parametrize("dim", [256, 768])
+def test_rows_that_come_in_groups(layout, dim, rng):
+    """A multiple of 256 columns leaves gaps in the block, and a chunk may end inside a group."""
+    rows = exact_in_float32(rng, (301, dim))
+    traces = []
+    for given in (rows, LAYOUTS[layout](rows)):
+        learner = ftrl.FTRL(dim, ftrl.Ball())
+        first = learner.run(given, actions=True, regret=True)
+        predictions = learner.predict(given)
+        traces.append((first, learner.run(given, next_hints=given), predictions))
+    assert_same_trace(traces[1][0], traces[0][0])
+    assert_same_trace(traces[1][1], traces[0][1])
+    assert np.array_equal(traces[1][2], traces[0][2])
+
+
+@pytest.mark.parametrize("shape", [(45, 40_000), (600, 2048)])
+def test_rows_wider_than_a_block_and_threads(shape, rng):
+    rows = rng.normal(size=shape)
+    first, second = (ftrl.FTRL(shape[1], ftrl.Ball()) for _ in range(2))
     assert_same_trace(first.run(np.asfortranarray(rows), threads=2), second.run(rows))
 
 

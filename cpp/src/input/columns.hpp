@@ -17,8 +17,8 @@ class FloatColumns {
   }
   [[nodiscard]] size_t rows() const { return stretches_.empty() ? 0 : stretches_.back().end; }
 
-  /// Writes these rows one after another. It may spoil kPadding entries after them.
-  void read(size_t first, size_t count, double* out) const {
+  /// Writes these rows, as CommonKernels::transpose does.
+  void read(size_t first, size_t count, double* const* out) const {
     const size_t end = first + count;
     for (auto stretch = std::ranges::upper_bound(stretches_, first, {}, &Stretch::end); first < end;
          ++stretch) {
@@ -26,7 +26,7 @@ class FloatColumns {
       const size_t run = std::min(end, stretch->end) - first;
       common_kernels().transpose(stretch->columns.data(), dim, first - stretch->first, run, out);
       first += run;
-      out += run * dim;
+      out += run;
     }
   }
 
@@ -45,30 +45,47 @@ class TransposedBlock {
       : columns_(columns),
         dim_(dim),
         most_rows_(std::min(rows_in_block(columns.rows(), dim), columns.rows())),
-        entries_(Buffer::scratch(most_rows_ * dim)) {}
+        group_rows_(rows_in_group(dim)),
+        entries_(Buffer::scratch(place_of(most_rows_))) {
+    rows_.reserve(most_rows_);
+    for (size_t r = 0; r < most_rows_; ++r) rows_.push_back(entries_.data() + place_of(r));
+  }
 
-  /// The rows from `first` to the end of its block, which is read unless it is the present one.
+  /// The rows from `first` to the end of its group. Its block is read unless it is the present one.
   std::span<const double> from(size_t first) {
     if (first < first_ || first >= end_) {
       first_ = first / most_rows_ * most_rows_;
       end_ = std::min(first_ + most_rows_, columns_.rows());
-      columns_.read(first_, end_ - first_, entries_.data());
+      columns_.read(first_, end_ - first_, rows_.data());
     }
-    return entries_.span().subspan((first - first_) * dim_, (end_ - first) * dim_);
+    const size_t r = first - first_;
+    return {rows_[r], std::min(end_ - first, group_rows_ - r % group_rows_) * dim_};
   }
 
  private:
+  static constexpr size_t kLine = 8;  // entries
+  static constexpr size_t kMostBlockRows = 256;
+
   /// Memory is slow unless a block takes many lines of each column, but it should stay in cache.
   /// Its pages are new in each call, so it is also a small part of the input.
   static size_t rows_in_block(size_t rows, size_t dim) {
-    constexpr size_t kLine = 8;
     const size_t entries = std::clamp(rows * dim / 32, size_t{1} << 15U, size_t{1} << 18U);
-    return std::clamp<size_t>(entries / dim / kLine * kLine, kLine, 256);
+    return std::clamp<size_t>(entries / dim / kLine * kLine, kLine, kMostBlockRows);
   }
 
+  /// Rows that lie a multiple of 2 KB apart share a few cache sets, which doubles the time to fill
+  /// them by columns. So they come in short groups, with a spare line after each.
+  static size_t rows_in_group(size_t dim) {
+    if (dim % 256 != 0) return kMostBlockRows;
+    return dim == 256 ? 2 * kLine : kLine;
+  }
+
+  [[nodiscard]] size_t place_of(size_t r) const { return r * dim_ + r / group_rows_ * kLine; }
+
   const FloatColumns& columns_;
-  size_t dim_, most_rows_, first_ = 0, end_ = 0;
+  size_t dim_, most_rows_, group_rows_, first_ = 0, end_ = 0;
   Buffer entries_;
+  std::vector<double*> rows_;
 };
 
 }  // namespace ftrl::detail

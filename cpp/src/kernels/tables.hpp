@@ -153,8 +153,10 @@ struct CommonKernels {
   /// eta_t for t = round.
   double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
   void (*widen)(const float* from, size_t count, double* to);
-  /// Writes those rows of the columns one after another, and may spoil kPadding entries more.
-  void (*transpose)(const FloatColumn*, size_t dim, size_t first, size_t count, double* out);
+  /// Writes those rows of the columns to `rows`, which must rise. It may spoil kPadding entries
+  /// after the last, and in any gap.
+  void (*transpose)(const FloatColumn*, size_t dim, size_t first, size_t count,
+                    double* const* rows);
   bool (*all_finite)(const double* values, size_t count);
   bool (*all_within32)(const float* values, size_t count, Range);  // which must hold 0
   bool (*all_within64)(const double* values, size_t count, Range);

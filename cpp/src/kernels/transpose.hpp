@@ -32,10 +32,10 @@ struct Run {
 };
 
 template <bool AllDoubles>
-FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, size_t dim,
-                                 double* out) {
+FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, double* const* rows,
+                                 size_t left) {
   constexpr size_t kSquares = kTileSide / kLanes;
-  for (size_t r = 0; r < count; r += kTileSide, out += kTileSide * dim) {
+  for (size_t r = 0; r < count; r += kTileSide) {
     Vec squares[kSquares][kSquares][kLanes];
     unrolled<kTileSide>([&](size_t c) FTRL_LAMBDA {
       const bool is_float = !AllDoubles && runs[c].is_float;
@@ -50,8 +50,9 @@ FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, siz
     unrolled<kSquares * kSquares>(
         [&](size_t k) FTRL_LAMBDA { transpose_square(squares[k / kSquares][k % kSquares]); });
     unrolled<kTileSide>([&](size_t row) FTRL_LAMBDA {
+      double* const out = rows[r + row] + left;
       unrolled<kSquares>([&](size_t across) FTRL_LAMBDA {
-        store(out + row * dim + across * kLanes, squares[row / kLanes][across][row % kLanes]);
+        store(out + across * kLanes, squares[row / kLanes][across][row % kLanes]);
       });
     });
   }
@@ -60,7 +61,7 @@ FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, siz
 /// See CommonKernels::transpose. The last tile of a row overlaps the one before. A row that is
 /// shorter than a tile spills over the next, which is written later.
 inline void transpose(const FloatColumn* columns, size_t dim, size_t first, size_t count,
-                      double* out) {
+                      double* const* rows) {
   const size_t tiled = count / kTileSide * kTileSide;
   const size_t width = dim < kTileSide ? dim : kTileSide;
   const auto place = [&](size_t c, size_t row) FTRL_LAMBDA {
@@ -79,16 +80,16 @@ inline void transpose(const FloatColumn* columns, size_t dim, size_t first, size
       all_doubles &= !columns[c].is_float;
     }
     if (all_doubles) {
-      transpose_tiles<true>(runs, tiled, dim, out + left);
+      transpose_tiles<true>(runs, tiled, rows, left);
     } else {
-      transpose_tiles<false>(runs, tiled, dim, out + left);
+      transpose_tiles<false>(runs, tiled, rows, left);
     }
   }
   for (size_t r = tiled; r < count; ++r) {
     for (size_t c = 0; c < dim; ++c) {
       const void* data = columns[c].data;
-      out[r * dim + c] = columns[c].is_float ? static_cast<const float*>(data)[first + r]
-                                             : static_cast<const double*>(data)[first + r];
+      rows[r][c] = columns[c].is_float ? static_cast<const float*>(data)[first + r]
+                                       : static_cast<const double*>(data)[first + r];
     }
   }
 }
