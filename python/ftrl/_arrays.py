@@ -18,6 +18,7 @@ from ftrl._batches import as_rows
 from ftrl._masks import computed, with_nans
 from ftrl._names import Names
 from ftrl._tables.input import as_table, is_pandas
+from ftrl._types import Spec
 from ftrl._warnings import warn
 
 _LISTS = (list, tuple, deque, UserList)
@@ -46,24 +47,26 @@ def read_array(
             if worth_it and (floats := _float_frame(value, argument)) is not None:
                 return floats, names
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names
-        return _amounts(value, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
+        form = as_table(value)
+        return _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
     if is_pandas(value, "Series") and _is_real(value.dtype):
         return value.to_numpy(), [Names(value.index, of_frame=False)]
     if not _has_typed_columns(value):
         return with_nans(value), []
     if len(getattr(value, "shape", ())) == 2:
-        width = value.shape[1]
+        table = _exportable(value)
         # Polars would join its chunks, by a copy, to export a whole frame.
-        is_split = in_place and _polars_types(value) and max(value.n_chunks("all")) > 1
-        table = _exportable_columns(value) if is_split else _exportable(value)
-        matrix, columns = _amounts(table, width, argument, are_rows, parses_text, in_place)
+        is_split = in_place and _polars_types(table) and max(table.n_chunks("all")) > 1
+        form = _column_streams(table) if is_split else as_table(table)
+        matrix, columns = _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)
         return matrix, [Names(columns, of_frame=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []
     if _polars_types(value) == {"Struct"}:
         return read_array(value.struct.unnest(), argument, are_rows, parses_text)
     name = getattr(value, "name", None)
-    column = _amounts({name or "": _exportable(value)}, 1, argument, are_rows, parses_text)[0]
+    form = as_table({name or "": _exportable(value)})
+    column = _amounts(form, 1, argument, are_rows, parses_text)[0]
     return column[:, 0], [Names(value.index, of_frame=False)] if is_pandas(value, "Series") else []
 
 
@@ -75,7 +78,9 @@ def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
             # Far quicker than a column at a time, where the frame is short.
             chosen = table.take([places[name] for name in names], axis=1)
             return read_array(chosen, argument, True)[0]
-    return _amounts(_exportable(table), len(names), argument, True, False, wanted=names)[0]
+    return _amounts(as_table(_exportable(table)), len(names), argument, True, False, wanted=names)[
+        0
+    ]
 
 
 def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
@@ -138,15 +143,24 @@ def _exportable(value: Any) -> Any:
         return value.to_pylist()
     if not _polars_types(value) & {"Int128", "UInt128", "Object"}:
         return value
-    return _exportable_columns(value) if len(value.shape) == 2 else value.to_list()
+    if len(value.shape) == 2:
+        return {column.name: _exportable(column) for column in value}
+    return value.to_list()
 
 
-def _exportable_columns(frame: Any) -> dict[str, Any]:
-    return {column.name: _exportable(column) for column in frame}
+def _column_streams(frame: Any) -> Spec:
+    """A Polars frame by columns, without the probing of each that `as_table` gives a dict."""
+    columns = frame.get_columns()
+    return (
+        "columns",
+        frame.columns,
+        len(frame),
+        lambda k: ("stream", columns[k].__arrow_c_stream__()),
+    )
 
 
 def _amounts(
-    table: Any,
+    form: Spec,
     width: int,
     argument: str,
     are_rows: bool,
@@ -154,7 +168,6 @@ def _amounts(
     in_place: bool = False,
     wanted: Sequence[str] = (),
 ) -> tuple[Any, list[str]]:
-    form = as_table(table)
     matrix, names, categorical = _core.read_amounts(
         form, width, argument, parses_text, wanted, in_place
     )
