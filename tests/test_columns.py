@@ -79,7 +79,7 @@ def test_every_call_gives_the_bits_of_c_order(lay_out, dim, rng):
 
 
 @pytest.mark.every_isa
-@pytest.mark.parametrize("layout", ["fortran", "polars mixed", "arrow in chunks"])
+@pytest.mark.parametrize("layout", ["fortran", "polars in chunks", "arrow in chunks"])
 @pytest.mark.parametrize("dim", [256, 768])
 def test_rows_that_come_in_groups(layout, dim, rng):
     """A multiple of 256 columns leaves gaps in the block, and a chunk may end inside a group."""
@@ -88,7 +88,9 @@ def test_rows_that_come_in_groups(layout, dim, rng):
     for given in (rows, LAYOUTS[layout](rows)):
         learner = ftrl.FTRL(dim, ftrl.Ball())
         first = learner.run(given, actions=True, regret=True)
-        predictions = learner.predict(given)
+        model = ftrl.NormalizedFTRL(dim)
+        model.learn(given, rows[:, 0], loss="squared")
+        predictions = learner.predict(given), model.snapshot().predict(given)
         traces.append((first, learner.run(given, next_hints=given), predictions))
     assert_same_trace(traces[1][0], traces[0][0])
     assert_same_trace(traces[1][1], traces[0][1])
@@ -126,6 +128,23 @@ def test_no_copy_is_made(lay_out):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows.nbytes / 10
+
+
+def test_a_bad_row_inside_a_group_is_named(rng):
+    rows = np.asfortranarray(rng.normal(size=(301, 512)))
+    rows[275, 300] = np.inf
+    learner = ftrl.FTRL(512, ftrl.Ball())
+    before = state(learner)
+    with pytest.raises(ValueError, match="row 275 has an infinite"):
+        learner.run(rows)
+    assert state(learner) == before
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Int128])
+def test_chunked_polars_that_must_be_copied(dtype):
+    part = pl.DataFrame({"a": pl.Series([1, 2], dtype=dtype), "b": [0.5, -1.0]})
+    frame = pl.concat([part, part], rechunk=False)
+    assert_same_trace(ftrl.FTRL(2).run(frame), ftrl.FTRL(2).run([[1, 0.5], [2, -1]] * 2))
 
 
 def test_polars_is_not_made_to_join_its_chunks(rng):

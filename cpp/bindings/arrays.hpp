@@ -77,7 +77,7 @@ Integers as_integers(py::handle object, const char* name);
 void require_rows(const Numbers& numbers, const char* name, std::size_t dim);
 
 /// Whether a frame of floats, or an array in Fortran order, may be read where it lies. It may only
-/// if the call gets its rows from Input::dense_block or Input::doubles.
+/// if the call gets its rows from Input::dense_block, or asks Input::most_doubles first.
 enum class ByColumns : bool { kCopied, kInPlace };
 
 /// Such rows: an array, a frame, or an object with the attributes of SciPy's CSR.

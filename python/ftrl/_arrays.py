@@ -78,9 +78,8 @@ def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
             # Far quicker than a column at a time, where the frame is short.
             chosen = table.take([places[name] for name in names], axis=1)
             return read_array(chosen, argument, True)[0]
-    return _amounts(as_table(_exportable(table)), len(names), argument, True, False, wanted=names)[
-        0
-    ]
+    form = as_table(_exportable(table))
+    return _amounts(form, len(names), argument, True, False, wanted=names)[0]
 
 
 def screened(value: Any, argument: str, are_rows: bool = False) -> Any:

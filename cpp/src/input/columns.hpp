@@ -63,7 +63,7 @@ class TransposedBlock {
   }
 
  private:
-  static constexpr size_t kLine = 8;  // entries
+  static constexpr size_t kLine = 8;  // entries in a cache line, and so rows in a tile
   static constexpr size_t kMostBlockRows = 256;
 
   /// Memory is slow unless a block takes many lines of each column, but it should stay in cache.
@@ -76,8 +76,8 @@ class TransposedBlock {
   /// Rows that lie a multiple of 2 KB apart share a few cache sets, which doubles the time to fill
   /// them by columns. So they come in short groups, with a spare line after each.
   static size_t rows_in_group(size_t dim) {
-    if (dim % 256 != 0) return kMostBlockRows;
-    return dim == 256 ? 2 * kLine : kLine;
+    if (dim % 256 != 0) return kMostBlockRows;  // the whole block
+    return dim == 256 ? 2 * kLine : kLine;      // 32 KB or more, to repay a call
   }
 
   [[nodiscard]] size_t place_of(size_t r) const { return r * dim_ + r / group_rows_ * kLine; }

@@ -57,7 +57,7 @@ class Input {
 
   /// How many of these rows `doubles` can give at once: at least one.
   [[nodiscard]] size_t most_doubles(size_t first, size_t count, const Buffer& scratch) const;
-  /// These rows as dense doubles. Those that are sparse or float32 are written to `scratch`.
+  /// These rows, at most `most_doubles`, as dense doubles. Sparse or float32 ones go to `scratch`.
   [[nodiscard]] const double* doubles(size_t first, size_t count, const Buffer& scratch) const;
   /// Words the fault of a row that failed the norm check.
   [[noreturn]] void refuse_row(size_t r) const;

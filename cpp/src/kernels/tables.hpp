@@ -153,8 +153,8 @@ struct CommonKernels {
   /// eta_t for t = round.
   double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
   void (*widen)(const float* from, size_t count, double* to);
-  /// Writes those rows of the columns to `rows`, which must rise. It may spoil kPadding entries
-  /// after the last, and in any gap.
+  /// Writes those rows of the columns to the addresses in `rows`, which must increase. It may spoil
+  /// kPadding entries after a row, unless they belong to the next.
   void (*transpose)(const FloatColumn*, size_t dim, size_t first, size_t count,
                     double* const* rows);
   bool (*all_finite)(const double* values, size_t count);
