@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from catalogue import PLAYERS
 from helpers import close, python, state
-from saved import samples
+from saved import other_samples, samples
 
 import ftrl
 
@@ -275,3 +275,22 @@ def test_pickles_of_other_classes():
         for old in (others["classifier"], others["regressor"]):
             new = type(old)(loss=old.loss, n_passes=2).fit(samples.ROWS, samples.LABELS)
             close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)
+
+
+OTHERS = VERSIONS[1] / "others"
+
+
+@pytest.mark.parametrize("name", other_samples.models())
+def test_other_samples_load_and_go_on(name):
+    expected = json.loads((OTHERS / "expected.json").read_text())[name]
+    for model in (ftrl.load(OTHERS / f"{name}.ftrl"), *unpickled(OTHERS, name)):
+        close(other_samples.go_on(model), expected)
+
+
+def test_pickles_of_subclasses_and_parts():
+    (noted,), ((interval, words),) = unpickled(OTHERS, "blank"), unpickled(OTHERS, "rebuilt")
+    assert (type(noted), noted.note) == (other_samples.Noted, "MINE")
+    assert (type(interval), interval.half_width) == (other_samples.Interval, 2)
+    assert (interval, interval.project([5])) == (ftrl.Box(-2, 2), [2])
+    assert (type(words), words.text, words.ngrams) == (other_samples.Words, ("note",), 1)
+    assert unpickled(OTHERS, "parts") == [other_samples.values()["parts"]]

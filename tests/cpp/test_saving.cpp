@@ -34,6 +34,7 @@ TEST(the_saved_samples_load_and_survive_forgery) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(FTRL_SAMPLES)) {
     if (entry.path().extension() != ".ftrl") continue;
     ++samples;
+    if (entry.path().parent_path().filename() == "others") continue;
     if (const auto folder = entry.path().parent_path().filename();
         folder == "tables" || folder == "forecasts") {
       CHECK(check::throws<std::invalid_argument>([&] { return ftrl::load(entry.path()); },
