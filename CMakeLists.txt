@@ -22,6 +22,13 @@ include(CheckCXXSymbolExists)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# Like -O3, these passes take much of GCC's time, and no benchmark shows a gain from them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(skipped_passes -fno-tree-vrp -fno-ipa-modref -fno-ipa-icf -fno-partial-inlining -fno-gcse
+    -fno-rerun-cse-after-loop -fno-thread-jumps -fno-ipa-vrp -fno-ipa-bit-cp -fno-tree-bit-ccp
+    -fno-crossjumping -fno-tree-tail-merge -fno-store-merging -fno-optimize-strlen)
+endif()
+
 # For the project's own targets; none of it reaches a consumer.
 function(ftrl_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -32,6 +39,7 @@ function(ftrl_configure target)
     -Wall -Wextra -Werror=switch $<$<BOOL:${FTRL_WERROR}>:-Werror>)
   # GCC spends a tenth of its time collecting its own garbage, unless it may hold 400 MB first.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=400000>)
+  target_compile_options(${target} PRIVATE ${skipped_passes} $<$<CONFIG:Release>:-O2>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF)
 endfunction()
@@ -41,98 +49,66 @@ function(ftrl_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
-# A learner's folder has algorithm.cpp for the host, and usually kernel.cpp, which is compiled once
-# for each instruction set. HOST and KERNELS name any further sources.
-function(ftrl_learner folder)
-  cmake_parse_arguments(PARSE_ARGV 1 its "" "" "CLASSES;HOST;KERNELS")
+# A folder's kernel.cpp and its KERNELS are compiled once for each instruction set. Its other sources
+# are the host's, and are compiled as one with those of the same UNIT.
+function(ftrl_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 its "" UNIT "LEARNERS;CLASSES;KERNELS")
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-  list(APPEND its_HOST algorithm.cpp)
+  file(GLOB its_HOST CONFIGURE_DEPENDS ${path}/*.cpp)
   if(EXISTS ${path}/kernel.cpp)
     list(APPEND its_KERNELS kernel.cpp)
   endif()
-  list(TRANSFORM its_HOST PREPEND ${path}/)
   list(TRANSFORM its_KERNELS PREPEND ${path}/)
-  foreach(kind CLASSES HOST KERNELS)
-    set_property(GLOBAL APPEND PROPERTY FTRL_LEARNER_${kind} ${its_${kind}})
+  list(REMOVE_ITEM its_HOST ${its_KERNELS} ${path}/os_${other_system}.cpp)
+  if(NOT FTRL_UNITY)
+    string(MAKE_C_IDENTIFIER ${folder} its_UNIT)
+  endif()
+  if(its_HOST)
+    set_source_files_properties(${its_HOST} DIRECTORY ${PROJECT_SOURCE_DIR}
+      PROPERTIES UNITY_GROUP host_${its_UNIT})
+  endif()
+  foreach(kind LEARNERS CLASSES HOST KERNELS)
+    set_property(GLOBAL APPEND PROPERTY FTRL_${kind} ${its_${kind}})
   endforeach()
 endfunction()
-add_subdirectory(cpp/src/learners)
-foreach(kind CLASSES HOST KERNELS)
-  get_property(learner_${kind} GLOBAL PROPERTY FTRL_LEARNER_${kind})
-endforeach()
-list(JOIN learner_CLASSES ", k" declared)
-list(JOIN learner_CLASSES ", &k" addresses)
-configure_file(cpp/cmake/families.cpp.in families.cpp @ONLY)
-
-set(shared_sources
-  engine/batch.cpp engine/batch_driver.cpp engine/certificate.cpp engine/curves.cpp engine/engine.cpp
-  engine/layout.cpp engine/predictions.cpp engine/queries.cpp engine/rounds.cpp
-  engine/state_store.cpp engine/touched_columns.cpp engine/trace.cpp
-  input/keys.cpp input/rows.cpp
-  parts/bounds.cpp parts/domains.cpp parts/geometry.cpp parts/losses.cpp parts/rates.cpp
-  parts/regularizers.cpp parts/starting_weights.cpp
-  saving/fields.cpp saving/files.cpp saving/frame.cpp saving/payload.cpp
-  simd/dispatch.cpp
-  support/buffer.cpp support/checks.cpp support/thread_team.cpp
-  weights/frozen.cpp weights/linear.cpp weights/snapshot.cpp weights/softmax.cpp)
-list(TRANSFORM shared_sources PREPEND cpp/src/)
-add_library(ftrl STATIC ${shared_sources} ${learner_HOST} ${PROJECT_BINARY_DIR}/families.cpp)
-if(NOT FTRL_UNITY)
-  set_source_files_properties(${learner_HOST} ${PROJECT_BINARY_DIR}/families.cpp
-    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endif()
 if(WIN32)
-  target_sources(ftrl PRIVATE cpp/src/support/os_windows.cpp)
-  # The macros of windows.h must not reach the other sources.
-  set_source_files_properties(cpp/src/support/os_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  set(other_system posix)
 else()
-  target_sources(ftrl PRIVATE cpp/src/support/os_posix.cpp)
+  set(other_system windows)
 endif()
+add_subdirectory(cpp/src)
+foreach(kind LEARNERS CLASSES HOST KERNELS)
+  get_property(all_${kind} GLOBAL PROPERTY FTRL_${kind})
+  list(JOIN all_${kind} ", k" ${kind}_declared)
+  list(JOIN all_${kind} ", &k" ${kind}_addresses)
+endforeach()
+configure_file(cpp/cmake/registry.cpp.in registry.cpp @ONLY)
+set_source_files_properties(${PROJECT_BINARY_DIR}/registry.cpp PROPERTIES UNITY_GROUP host_)
+# The macros of windows.h must not reach the other sources.
+set_source_files_properties(cpp/src/support/os_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+add_library(ftrl STATIC ${all_HOST} ${PROJECT_BINARY_DIR}/registry.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
-ftrl_unite(ftrl)
+set_target_properties(ftrl PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 find_package(Threads REQUIRED)
 target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# Table models are a unit of their own, which a program that has none does not link.
-set(table_sources
-  arrow.cpp categories.cpp cell.cpp classes.cpp column.cpp encoder.cpp explaining.cpp grid.cpp
-  learning.cpp matching.cpp model.cpp predicting.cpp public.cpp recipe.cpp row_features.cpp
-  saving.cpp schema.cpp targets.cpp tokens.cpp)
-list(TRANSFORM table_sources PREPEND cpp/src/tables/)
-add_library(ftrl_tables OBJECT ${table_sources})
-ftrl_configure(ftrl_tables)
-ftrl_unite(ftrl_tables)
-# By default GCC runs out of its allowance for inlining before it reaches the loops over cells.
-target_compile_options(ftrl_tables PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
-target_include_directories(ftrl_tables PRIVATE cpp/include)
-target_sources(ftrl PRIVATE $<TARGET_OBJECTS:ftrl_tables>)
-
-# So are panels.
-set(panel_sources calls.cpp driver.cpp key_table.cpp model.cpp public.cpp saving.cpp window.cpp)
-list(TRANSFORM panel_sources PREPEND cpp/src/panel/)
-add_library(ftrl_panel OBJECT ${panel_sources})
-ftrl_configure(ftrl_panel)
-ftrl_unite(ftrl_panel)
-target_include_directories(ftrl_panel PRIVATE cpp/include)
-target_sources(ftrl PRIVATE $<TARGET_OBJECTS:ftrl_panel>)
-
 # Each takes as long to compile as a whole unit of the others.
-set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/learners/mixture/kernel.cpp
+set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
-  add_library(ftrl_${isa} OBJECT ${learner_KERNELS} cpp/src/kernels/common.cpp
-    cpp/src/kernels/linear_curves.cpp cpp/src/tables/kernel.cpp cpp/src/weights/kernel.cpp)
-  # A few units and not one, so that more cores can share them.
-  set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 6)
+  add_library(ftrl_${isa} OBJECT ${all_KERNELS})
+  set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   ftrl_configure(ftrl_${isa})
   target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
   # They are vectorised by hand, and fast in a debug build too.
   target_compile_options(ftrl_${isa} PRIVATE -O2 -fno-tree-vectorize -fno-tree-slp-vectorize -fno-lto ${ARGN})
+  target_compile_options(ftrl_${isa} PRIVATE -fno-exceptions $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pta>)
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
     # In unrolled loops these checks take several times as long to compile as the rest.
     # AddressSanitizer still sees every access out of bounds.

@@ -1,8 +1,8 @@
 # Every target sets up what it needs in .venv, and builds in build/.
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-# ON builds faster from scratch, as pip does, but an edit then rebuilds more.
-FTRL_UNITY ?= OFF
+# OFF takes longer from scratch, but an edit then rebuilds less.
+FTRL_UNITY ?= ON
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --prefer-binary
@@ -18,7 +18,7 @@ demo: $(FTRL) .venv/group-demo
 
 test: .venv/group-test cpp
 	$(BIN)/ctest --test-dir build/cpp --output-on-failure
-	$(BIN)/python -m pytest -m alone
+	$(BIN)/python -m pytest -m alone $$(grep -rl --include='*.py' mark.alone tests)
 	$(BIN)/python -m pytest -m 'not alone' -n $(JOBS) --dist worksteal
 
 # SAVE=name keeps the run, AGAINST=name compares with a kept one, and FTRL_BENCH=quick only checks
@@ -131,7 +131,7 @@ clean:
 INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/cpp -Cbuild.targets=_core \
 	-Ccmake.define.FTRL_TESTS=ON -Ccmake.define.FTRL_UNITY=$(FTRL_UNITY) -Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
 
-$(FTRL): .venv/group-build CMakeLists.txt cpp/src/learners/CMakeLists.txt cpp/bindings/CMakeLists.txt \
+$(FTRL): .venv/group-build CMakeLists.txt cpp/src/CMakeLists.txt cpp/bindings/CMakeLists.txt \
 		cpp/bindings/exports.map $(wildcard cpp/cmake/*) $(filter cpp/%,$(CPP)) \
 		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners python/ftrl/_tables
 	$(INSTALL) --editable .

@@ -4,6 +4,7 @@ test_catalogue.py fails if ftrl exports anything that is not here.
 """
 
 import itertools
+import random
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -72,3 +73,15 @@ EVERY_CASE = [case for entry in ENTRIES for case in _cases(entry)]
 CASES = [case for case in EVERY_CASE if case.refusal is None]
 PLAYERS = [case for case in CASES if "run" in case.entry.members]
 PREDICTORS = [case for case in CASES if "learn" in case.entry.members]
+
+
+def every_pair(cases):
+    """Few of them, in which any two choices still meet. For what no third choice has a part in."""
+    met, chosen = set(), []
+    for case in random.Random(0).sample(cases, len(cases)):
+        choices = [case.entry, case.variant, *case.choices.items()]
+        pairs = {(case.kind, *pair) for pair in itertools.combinations(choices, 2)}
+        if not pairs <= met:
+            met |= pairs
+            chosen.append(case)
+    return chosen

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -8,6 +9,10 @@ import pytest
 
 # bench/public_data.py sets up the public data sets for the tests too.
 sys.path.append(str(Path(__file__).parent.parent / "bench"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through all the libraries and cases again
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import dataclasses
+import functools
 import os
 import subprocess
 import sys
@@ -16,13 +17,16 @@ def has_regret(learner):
     return hasattr(type(learner), "regret") and learner.settings.get("track_regret", True)
 
 
+@functools.cache
+def properties(kind):
+    return {name for name in dir(kind) if isinstance(getattr(kind, name), property)} - {"settings"}
+
+
 def state(learner):
     """All that a user can see of a learner's progress, as (name, bytes). A failing query fails."""
     kind = type(learner)
-    names = {"rounds", "action", "cumulative_loss"}
-    names |= {name for name in dir(kind) if isinstance(getattr(kind, name), property)}
     certified = has_regret(learner)
-    names -= {"domain"} if certified else {"domain", "gradient_sum"}
+    names = properties(kind) - ({"domain"} if certified else {"domain", "gradient_sum"})
     seen = {name: getattr(learner, name) for name in sorted(names)}
     if certified:
         u = learner.action

@@ -76,13 +76,6 @@ def test_a_cap_that_constrains_nothing_changes_no_bit(upper, rng):
         assert plain.regret_bound() == given.regret_bound()
 
 
-def test_only_a_cap_needs_version_2(tmp_path):
-    for upper, version in [(None, 1), (0.5, 2)]:
-        ftrl.FTL(3, ftrl.Simplex(upper)).save(tmp_path / "model")
-        assert (tmp_path / "model").read_bytes()[8] == version
-        assert ftrl.load(tmp_path / "model").domain == ftrl.Simplex(upper)
-
-
 class Portfolios(ftrl.Simplex):
     def __reduce__(self):
         """As it was pickled when a Simplex had no arguments."""
@@ -91,16 +84,6 @@ class Portfolios(ftrl.Simplex):
 
 def test_an_old_pickle_of_a_subclass():
     assert pickle.loads(pickle.dumps(Portfolios())).upper is None
-
-
-class Limited(ftrl.Simplex):
-    upper = 0.1
-
-
-def test_a_subclass_keeps_an_upper_of_its_own():
-    changed = Limited()
-    object.__setattr__(changed, "upper", 0.2)
-    assert [pickle.loads(pickle.dumps(part)).upper for part in (Limited(), changed)] == [0.1, 0.2]
 
 
 def test_bad_caps_are_refused():

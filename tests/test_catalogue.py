@@ -104,15 +104,6 @@ def test_settings_make_the_same_learner_again():
     }
 
 
-def test_a_subclass_may_keep_its_own_settings():
-    class Mine(ftrl.FTRL):
-        def __init__(self):
-            super().__init__(2)
-            self.settings = "mine"
-
-    assert (Mine().settings, repr(Mine())[:11]) == ("mine", "<Mine(dim=2")
-
-
 def test_state_does_not_hide_a_broken_attribute():
     class Broken(ftrl.FTRL):
         @property

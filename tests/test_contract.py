@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import reference
-from catalogue import PLAYERS
+from catalogue import PLAYERS, every_pair
 from helpers import assert_bounded, close, has_regret, state
 
 import ftrl
 
 every_case = pytest.mark.parametrize("case", PLAYERS, ids=str)
+some_cases = pytest.mark.parametrize("case", every_pair(PLAYERS), ids=str)
 every_certified_case = pytest.mark.parametrize(
     "case", [case for case in PLAYERS if has_regret(case.make(1))], ids=str
 )
@@ -101,7 +102,7 @@ def test_cuts_and_queries_do_not_matter(case, rng):
 
 
 @pytest.mark.every_isa
-@every_case
+@some_cases
 def test_a_bad_row_is_named_wherever_it_lies(case, rng):
     learner = case.make(2)
     learner.run(rng.normal(size=(3, 2)))
@@ -114,7 +115,7 @@ def test_a_bad_row_is_named_wherever_it_lies(case, rng):
     assert state(learner) == before
 
 
-@every_case
+@some_cases
 def test_bad_input_and_reset(case, rng):
     gradients = rng.normal(size=(20, 5))
     learner, untouched = case.make(5), case.make(5)

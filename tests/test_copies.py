@@ -64,8 +64,8 @@ def test_a_subclass_chooses_its_own_state(base, copier, monkeypatch):
 
 class Extending(ftrl.FTRL):
     def __setstate__(self, state):
-        frame, parts, attributes = state
-        super().__setstate__((frame, parts, {**attributes, "restored": True}))
+        super().__setstate__(state)
+        self.restored = True
 
 
 class Replacing(ftrl.FTRL):
@@ -81,18 +81,6 @@ def test_setstate_alone_may_extend_or_replace_that_of_the_base(kind, copier):
     learner.note = 3
     other = copier(learner)
     assert (vars(other), state(other)) == ({"note": 3, "restored": True}, state(learner))
-
-
-class Interval(ftrl.Box):
-    def __init__(self, half_width):
-        super().__init__(-half_width, half_width)
-        object.__setattr__(self, "half_width", half_width)
-
-
-@pytest.mark.parametrize("copier", COPIERS)
-def test_a_part_may_have_a_constructor_of_its_own(copier):
-    other = copier(Interval(2))
-    assert (type(other), other.half_width, other.project([5])) == (Interval, 2, [2])
 
 
 class Trainer:

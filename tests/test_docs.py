@@ -4,8 +4,10 @@ A `text` block that directly follows a `python` block is that block's output. Ru
 script to redraw the manual's pictures.
 """
 
+import contextlib
 import doctest
 import importlib
+import io
 import os
 import re
 import shutil
@@ -15,6 +17,7 @@ import textwrap
 from pathlib import Path
 
 import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from helpers import succeeds
@@ -52,11 +55,19 @@ def python_blocks(text):
             yield textwrap.dedent(block[3]), shown
 
 
+def run_script(code):
+    """What it prints. It runs in this process, which has the libraries imported already."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed, matplotlib.rc_context():
+        exec(code, {"__name__": "__main__"})
+    plt.close("all")
+    return printed.getvalue()
+
+
 def run_page(page):
     """What each block prints, when they run in order as one script."""
     codes = [code for code, _ in python_blocks(read(page))]
     script = "".join(f"{code}\nprint({END_OF_BLOCK!r})\n" for code in codes)
-    return succeeds("-c", script, MPLBACKEND="Agg").split(END_OF_BLOCK + "\n")[:-1]
+    return run_script(script).split(END_OF_BLOCK + "\n")[:-1]
 
 
 def anchors(page):
@@ -130,18 +141,23 @@ def test_every_picture_is_drawn_by_code():
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.name)
 def test_examples(script, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    printed = succeeds(script, MPLBACKEND="Agg")
+    monkeypatch.setattr("sys.argv", [str(script)])
+    starts_workers = "Client(" in read(script)
+    printed = succeeds(script) if starts_workers else run_script(read(script))
     assert re.search(r"\d", printed)
     assert not re.search(r"\bnan\b", printed)
     for small, large in re.findall(r"(-?[\d.]+) <= [a-z ]*(-?[\d.]+)", printed):
         assert float(small) <= float(large)
 
 
-def test_the_cpp_server_of_raw_fields():
-    server = ROOT / "build/cpp/examples/serve/serve_fields"
+@pytest.mark.parametrize(
+    ("program", "client"), [("serve", "round_trip.py"), ("serve_fields", "send_fields.py")]
+)
+def test_the_cpp_servers(program, client):
+    server = ROOT / "build/cpp/examples/serve" / program
     if not server.exists():
         pytest.skip("`make cpp` builds the server")
-    assert "bit for bit" in succeeds(ROOT / "examples/serve/send_fields.py", server)
+    assert "bit for bit" in succeeds(ROOT / "examples/serve" / client, server)
 
 
 def cpp_blocks(page):

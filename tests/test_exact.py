@@ -410,15 +410,6 @@ def test_the_state_of_the_first_version_goes_on():
         old.reset(), new.reset()
 
 
-def test_a_subclass_may_keep_a_regulariser_of_its_own():
-    class Mine(ftrl.ExactFTRL):
-        def __init__(self):
-            self.regularizer = "mine"
-            super().__init__(1, eta=1.0)
-
-    assert Mine().regularizer == "mine"
-
-
 def test_a_weight_that_rounding_keeps_off_zero_on_a_sphere():
     gradients = [[1, 0, -1, 1], [0, -1, -1, 1], [0, 1, 1, 1]]
     exact, closed = (kind(4, ftrl.Ball(), eta=1.0) for kind in (ftrl.ExactFTRL, ftrl.FTRL))

@@ -133,7 +133,6 @@ def test_hedge_keeps_its_gaps_when_hints_begin(form, rng, tmp_path):
     learner.run(gradients[20:29], next_hints=gradients[21:])
     close(learner.regret_bound(even), gaps + 0.5 * np.ptp(gradients[20]) ** 2 / 8)
     learner.save(tmp_path / "model")
-    assert (tmp_path / "model").read_bytes()[8] == 2  # version 1 has no hints under Entropy
     assert state(ftrl.load(tmp_path / "model")) == state(learner)
 
 

@@ -19,8 +19,14 @@ def test_other_instruction_sets(isa, which):
     if lack := re.search("this (CPU|build) lacks", asked.stderr):
         pytest.skip(f"{lack[0]} {isa}")
     assert asked.stdout.strip() == isa
-    marked = f"every_isa and {which}"
-    succeeds("-m", "pytest", "-q", "-m", marked, Path(__file__).parent, FTRL_ISA=isa)
+    # Collecting every file would take a third of the time.
+    marks = {"every_isa", "alone"} if which == "alone" else {"every_isa"}
+    files = [
+        file
+        for file in sorted(Path(__file__).parent.rglob("test_*.py"))
+        if marks <= set(re.findall(r"mark\.(\w+)", file.read_text(encoding="utf-8")))
+    ]
+    succeeds("-m", "pytest", "-q", "-m", f"every_isa and {which}", *files, FTRL_ISA=isa)
 
 
 @pytest.mark.skipif(not Path("/proc/cpuinfo").exists(), reason="only Linux lists the CPU's flags")

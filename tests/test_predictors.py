@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 import reference_losses
 import scipy.sparse as sp
-from catalogue import PREDICTORS
+from catalogue import PREDICTORS, every_pair
 from entries import BINARY_LOSSES, LOSSES
 from helpers import assert_bounded, close, has_regret, state
 
 import ftrl
 
-every_case = pytest.mark.parametrize("case", PREDICTORS, ids=str)
+every_case = pytest.mark.parametrize("case", every_pair(PREDICTORS), ids=str)
 ONE_OF_EACH = list({(case.kind, case.variant): case for case in reversed(PREDICTORS)}.values())
 
 

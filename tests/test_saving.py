@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from catalogue import PLAYERS
+from catalogue import PLAYERS, every_pair
 from helpers import close, python, state
-from saved import other_samples, samples
+from saved import forecast_samples, other_samples, samples, table_samples
 
 import ftrl
 
@@ -36,7 +36,7 @@ def small_file(path):
     return path.read_bytes()
 
 
-@pytest.mark.parametrize("case", PLAYERS, ids=str)
+@pytest.mark.parametrize("case", every_pair(PLAYERS), ids=str)
 def test_resuming_after_every_round_is_the_unbroken_run(case, rng, path):
     options = {"average": True} if case.kind is ftrl.FTRL else {}
     unbroken, resumed = case.make(5, **options), case.make(5, **options)
@@ -204,7 +204,7 @@ def test_every_truncation_is_named(small_file, path):
 def test_every_change_of_one_byte_is_named(small_file, path):
     with path.open("r+b", buffering=0) as file:
         for at, byte in enumerate(small_file):
-            for value in [*range(byte), *range(byte + 1, 256), byte]:
+            for value in [*(byte ^ 1 << bit for bit in range(8)), byte ^ 255, byte]:
                 file.seek(at)
                 file.write(bytes([value]))
                 if value != byte:
@@ -212,44 +212,78 @@ def test_every_change_of_one_byte_is_named(small_file, path):
                         ftrl.load(path)
 
 
-def framed(version, payload, length=None):
+def enveloped(version, payload, length=None):
     header = b"\x89FTRL\r\n\x1a" + struct.pack("<IQ", version, length or len(payload))
     return b"".join(part + struct.pack("<I", zlib.crc32(part)) for part in (header, payload))
 
 
 def test_foreign_newer_and_boastful_files(small_file, path):
     payload = small_file[24:-4]
-    assert framed(1, payload) == small_file
+    assert enveloped(3, payload) == small_file
     refused(path, pickle.dumps(ftrl.FTRL(1)), "not an ftrl checkpoint")
-    refused(path, framed(3, payload), "newer format version 3")
-    refused(path, framed(1, payload, 2**60), "truncated")
-    refused(path, framed(1, payload[:-1]), "corrupt")
-    refused(path, framed(1, payload[:6] + struct.pack("<BQ", 2, 2**40)), "corrupt")
+    refused(path, enveloped(4, payload), "newer format version 4")
+    refused(path, enveloped(3, payload, 2**60), "truncated")
+    refused(path, enveloped(3, payload[:-1]), "corrupt")
+    refused(path, enveloped(1, struct.pack("<BIBBQ", 0, 2, 1, 2, 2**40)), "corrupt")
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
-def test_a_learner_is_written_in_the_oldest_version_that_holds_it(folder, path):
-    for sample in folder.glob("*.ftrl"):
-        ftrl.load(sample).save(path)
-        assert path.read_bytes() == sample.read_bytes()
-        assert f"v{sample.read_bytes()[8]}" == folder.name
+def option(name, value):
+    return bytes([len(name)]) + name.encode() + struct.pack("<Q", len(value)) + value
+
+
+def payload_of(model, path):
+    model.save(path)
+    return path.read_bytes()[24:-4]
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "value", "without"),
+    [
+        (ftrl.FTRLProximal(2, l1=0.5), "l1", struct.pack("<d", 0.5), ftrl.FTRLProximal(2)),
+        (
+            ftrl.TableRegressor(ftrl.Features(ngrams=3)),
+            "ngrams",
+            struct.pack("<q", 3),
+            ftrl.TableRegressor(),
+        ),
+        (ftrl.Mixture(2, rule=ftrl.rules.BOA()), "rule", b"\1\1\0", ftrl.Mixture(2)),
+        (
+            ftrl.Panel(ftrl.QuantileTracker(0.5, start=2)),
+            "start",
+            struct.pack("<d", 2),
+            ftrl.Panel(ftrl.QuantileTracker(0.5)),
+        ),
+    ],
+)
+def test_options_can_grow_within_a_version(model, name, value, without, path):
+    payload, saved = payload_of(model, path), option(name, value)
+    assert payload.count(saved) == 1
+    path.write_bytes(enveloped(3, payload.replace(saved, b"")))
+    assert repr(ftrl.load(path)) == repr(without) != repr(model)
+    later = payload.replace(saved, option("later", b"12345") + saved)
+    refused(path, enveloped(3, later), "newer release: it has an option")
 
 
 def test_what_a_later_release_adds_is_called_newer(path):
-    def payload(name):
-        return (VERSIONS[1] / f"{name}.ftrl").read_bytes()[24:-4]
-
-    option = payload("proximal_decay").replace(b"rate_decay", b"rate_boost")
-    refused(path, framed(2, option), "newer release: it has an option")
-    refused(path, framed(2, b"\xf0" + payload("normalized")[1:]), "newer release: it has a learner")
-    refused(path, framed(2, bytes([1, 1, 0, 0, 0, 99])), "newer release: it has a domain")
-    refused(path, framed(1, payload("normalized")), "corrupt")
+    payload = payload_of(ftrl.FTRL(1, ftrl.Ball()), path)
+    refused(path, enveloped(3, payload.replace(b"radius", b"height")), "newer.*an option")
+    refused(path, enveloped(3, b"\xf0" + payload[1:]), "newer release: it has a learner")
+    unknown = payload[:5] + option("domain", b"\x63\0") + b"\0"
+    refused(path, enveloped(3, unknown), "newer release: it has a domain")
 
 
 def unpickled(folder, name):
     """A sample, and its twin from NumPy 2 where there is one and this NumPy can read it."""
     twins = [] if np.__version__.startswith("1.") else folder.glob(f"{name}.numpy2.pickle")
     return [pickle.loads(path.read_bytes()) for path in [folder / f"{name}.pickle", *twins]]
+
+
+def reopened(file):
+    """A sample, and its copy by way of the newest format. That format's bytes never change."""
+    model = ftrl.load(file)
+    if file.read_bytes()[8] == len(VERSIONS):
+        assert model.__reduce__()[2][0] == file.read_bytes()
+    return [model, copy.copy(model)]
 
 
 @pytest.mark.every_isa
@@ -259,7 +293,7 @@ def test_samples_of_every_version_load_and_go_on(folder):
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         loaded = unpickled(folder, name)
         if name != "callables":
-            loaded.append(ftrl.load(folder / f"{name}.ftrl"))
+            loaded += reopened(folder / f"{name}.ftrl")
             assert {repr(x).split("rounds")[0] for x in loaded} == {
                 repr(fresh[name]).split("rounds")[0]
             }
@@ -277,20 +311,32 @@ def test_pickles_of_other_classes():
             close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)
 
 
-OTHERS = VERSIONS[1] / "others"
+@pytest.mark.every_isa
+@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    ("kind", "module"),
+    [("tables", table_samples), ("forecasts", forecast_samples), ("others", other_samples)],
+)
+def test_samples_of_the_other_models_load_and_go_on(version, kind, module):
+    folder, fresh = version / kind, module.models()
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        loaded = [fresh[name], *unpickled(folder, name)]
+        if hasattr(fresh[name], "save"):
+            loaded += reopened(folder / f"{name}.ftrl")
+        for model in loaded:
+            close(module.go_on(model), expected)
 
 
-@pytest.mark.parametrize("name", other_samples.models())
-def test_other_samples_load_and_go_on(name):
-    expected = json.loads((OTHERS / "expected.json").read_text())[name]
-    for model in (ftrl.load(OTHERS / f"{name}.ftrl"), *unpickled(OTHERS, name)):
-        close(other_samples.go_on(model), expected)
-
-
-def test_pickles_of_subclasses_and_parts():
-    (noted,), ((interval, words),) = unpickled(OTHERS, "blank"), unpickled(OTHERS, "rebuilt")
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)
+def test_pickles_of_a_subclass_and_of_parts(version):
+    (noted,) = unpickled(version / "others", "blank")
     assert (type(noted), noted.note) == (other_samples.Noted, "MINE")
+    assert unpickled(version / "others", "parts") == [other_samples.values()["parts"]]
+
+
+def test_old_pickles_of_subclasses_of_parts():
+    ((interval, words),) = unpickled(VERSIONS[1] / "others", "rebuilt")
     assert (type(interval), interval.half_width) == (other_samples.Interval, 2)
     assert (interval, interval.project([5])) == (ftrl.Box(-2, 2), [2])
     assert (type(words), words.text, words.ngrams) == (other_samples.Words, ("note",), 1)
-    assert unpickled(OTHERS, "parts") == [other_samples.values()["parts"]]

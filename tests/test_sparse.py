@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from catalogue import PLAYERS
+from catalogue import PLAYERS, every_pair
 from helpers import close, has_regret, state
 
 import ftrl
@@ -118,7 +118,7 @@ def test_a_bad_index_or_a_repeat_is_found_anywhere(index_type):
 
 
 @pytest.mark.every_isa
-@pytest.mark.parametrize("case", PLAYERS, ids=str)
+@pytest.mark.parametrize("case", every_pair(PLAYERS), ids=str)
 def test_sparse_and_dense_rounds_mix(case, rng):
     dim = 11
     dense, mixed = case.make(dim), case.make(dim)

@@ -57,41 +57,37 @@ MODELS += [ftrl.ExactFTRL(1, eta=1.0), ftrl.TableClassifier(), ftrl.TableRegress
 def test_no_setting_is_assigned_in_silence(model):
     before = repr(model.settings)
     for name in model.settings:
-        if hasattr(type(model), name):
-            with pytest.raises(AttributeError):
-                setattr(model, name, 1e9)
-        else:
-            with pytest.warns(UserWarning, match=f"assigning {name} does not change"):
-                setattr(model, name, 1e9)
+        with pytest.raises(AttributeError, match=f"{name} is a setting"):
+            setattr(model, name, 1e9)
     model.note = "any other attribute is the user's"
     assert repr(model.settings) == before
 
 
-def test_a_subclass_may_keep_its_settings_as_attributes():
-    class Keeper(ftrl.FTRLProximal):
-        def __init__(self, alpha):
-            self.l1 = 0.0
-            super().__init__(2, alpha=alpha)
-            self.alpha = alpha
-
-    assert Keeper(0.3).alpha == 0.3
-
-
 def test_the_settings_of_a_river_adapter_are_fixed_too():
-    with pytest.warns(UserWarning, match="assigning loss"):
+    with pytest.raises(AttributeError, match="loss is a setting"):
         ftrl.river.Regressor().loss = "absolute"
 
 
-def test_an_overridden_method_of_a_domain_is_named():
-    class Plain(ftrl.Simplex):
-        def describe(self):
-            return "a simplex"
+@pytest.mark.parametrize(
+    ("base", "use"),
+    [
+        (ftrl.Simplex, lambda part: ftrl.FTRL(3, part)),
+        (ftrl.Simplex, lambda part: ftrl.ExactFTRL(3, part, eta=1.0)),
+        (ftrl.Adaptive, lambda part: ftrl.OGD(3, ftrl.Ball(), eta=part)),
+        (ftrl.L2, lambda part: ftrl.FTRL(3, regularizer=part)),
+        (ftrl.losses.Squared, lambda part: ftrl.FTRL(1).learn([1], [1], loss=part)),
+        (ftrl.rules.BOA, lambda part: ftrl.Mixture(2, rule=part)),
+        (ftrl.Features, ftrl.TableClassifier),
+    ],
+)
+def test_a_subclass_of_a_part_is_refused_since_its_methods_would_be_ignored(base, use):
+    use(base())
+    with pytest.raises(TypeError, match=f"subclass of {base.__name__}, which is final"):
+        use(type(base.__name__, (base,), {})())
 
-    class Capped(Plain):
-        def project(self, x):
-            return x
 
-    ftrl.FTRL(3, Plain())
-    for make in (ftrl.FTRL, ftrl.FTL, ftrl.OGD, ftrl.QuadraticFTL):
-        with pytest.warns(UserWarning, match="Capped overrides project, which is ignored"):
-            make(3, Capped())
+def test_a_label_counts_even_if_its_loss_looks_linear():
+    learner = ftrl.FTRL(1, ftrl.Box(-1, 1))
+    learner.learn_one([1.0], 0, loss="absolute")
+    with pytest.warns(UserWarning, match="hindsight"):
+        pickle.loads(pickle.dumps(learner)).best_action()

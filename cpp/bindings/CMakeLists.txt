@@ -4,19 +4,10 @@ if(ZIG_TARGET MATCHES "^x86_64-windows" AND SKBUILD AND NOT SKBUILD_SOABI MATCHE
 endif()
 find_package(pybind11 CONFIG REQUIRED)
 
-# Two units, so that two cores end together. What a single round calls is in one, to be inlined.
-set(round_sources
-  arrays.cpp cells.cpp column_names.cpp fields.cpp forecaster_type.cpp keys.cpp learner_type.cpp
-  results.cpp scalars.cpp table_input.cpp table_type.cpp)
-set(batch_sources
-  batches.cpp forecast_calls.cpp forecasters.cpp frames.cpp module.cpp saving.cpp table_calls.cpp)
-set_source_files_properties(${round_sources} PROPERTIES UNITY_GROUP rounds)
-set_source_files_properties(${batch_sources} PROPERTIES UNITY_GROUP batches)
-pybind11_add_module(_core NO_EXTRAS ${batch_sources} ${round_sources} numpy_api.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
 ftrl_configure(_core)
-set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 would only compile for longer
-set_source_files_properties(numpy_api.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+ftrl_unite(_core)
 target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"
   FTRL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(_core PRIVATE ftrl Python::NumPy)

@@ -31,10 +31,10 @@ bool type_has(py::handle object, const char* name) {
   return has_attribute(py::type::handle_of(object), name);
 }
 
-bool readable_in_place(py::handle object, Role role) {
+bool readable_in_place(py::handle object, ArrayUse use) {
   if (!PyArray_CheckExact(object.ptr()) || !PyArray_ISCARRAY_RO(raw(object))) return false;
   const int type = PyArray_TYPE(raw(object));
-  return type == NPY_DOUBLE || (type == NPY_FLOAT && role == Role::kRows);
+  return type == NPY_DOUBLE || (type == NPY_FLOAT && use == ArrayUse::kRows);
 }
 
 std::span<PyObject*> items_of(py::handle list) {
@@ -99,23 +99,23 @@ py::object contiguous(py::handle array, int type) {
 }
 
 /// What np.asarray can be trusted with, or with kInPlace perhaps a FloatFrame. Sets any names.
-py::object unwrapped(py::handle object, const char* name, Role role, py::object& names,
+py::object unwrapped(py::handle object, const char* name, ArrayUse use, py::object& names,
                      ByColumns by_columns = ByColumns::kCopied) {
   if (is_plain(object.ptr())) return py::reinterpret_borrow<py::object>(object);
   const py::tuple read = call(imported("ftrl._arrays", "read_array"), object, name,
-                              role == Role::kRows, false, by_columns == ByColumns::kInPlace);
+                              use == ArrayUse::kRows, false, by_columns == ByColumns::kInPlace);
   if (py::len(read[1]) > 0) names = read[1];
   return read[0];
 }
 
-py::object converted(py::handle plain, const char* name, Role role) {
+py::object converted(py::handle plain, const char* name, ArrayUse use) {
   py::object array = as_plain_array(plain, name);
   if (PyArray_TYPE(raw(array)) == NPY_OBJECT) array = from_objects(array, name);
   if (!holds_reals(array)) {
     throw py::type_error(
         text(name, " must hold real numbers, but its dtype is ", printed(array.attr("dtype"))));
   }
-  const bool keep = role == Role::kRows && PyArray_TYPE(raw(array)) == NPY_FLOAT;
+  const bool keep = use == ArrayUse::kRows && PyArray_TYPE(raw(array)) == NPY_FLOAT;
   return contiguous(array, keep ? NPY_FLOAT : NPY_DOUBLE);
 }
 
@@ -174,11 +174,11 @@ void refuse_shape(const Numbers& numbers, const char* name, const std::string& w
   refuse(name, " must ", wanted, ", but has shape ", printed(numbers.owner.attr("shape")));
 }
 
-Numbers as_numbers(py::handle object, const char* name, Role role) {
-  if (readable_in_place(object, role))
+Numbers as_numbers(py::handle object, const char* name, ArrayUse use) {
+  if (readable_in_place(object, use))
     return numbers_in(py::reinterpret_borrow<py::object>(object), {});
   py::object names;
-  py::object array = converted(unwrapped(object, name, role, names), name, role);
+  py::object array = converted(unwrapped(object, name, use, names), name, use);
   return numbers_in(std::move(array), std::move(names));
 }
 
@@ -223,7 +223,7 @@ void require_rows(const Numbers& numbers, const char* name, std::size_t dim) {
 void Matrix::read_dense(py::handle object, const char* name, std::size_t dim,
                         ByColumns by_columns) {
   py::object names;
-  py::object plain = unwrapped(object, name, Role::kRows, names, by_columns);
+  py::object plain = unwrapped(object, name, ArrayUse::kRows, names, by_columns);
   if (const detail::FloatColumns* columns = columns_of_frame(plain)) {
     if (attribute(plain, "shape")[py::int_(1)].cast<std::size_t>() != dim)
       refuse_width(plain, name, dim);
@@ -233,7 +233,8 @@ void Matrix::read_dense(py::handle object, const char* name, std::size_t dim,
     return;
   }
   const bool apart = by_columns == ByColumns::kInPlace && lies_by_columns(plain);
-  if (!apart && !readable_in_place(plain, Role::kRows)) plain = converted(plain, name, Role::kRows);
+  if (!apart && !readable_in_place(plain, ArrayUse::kRows))
+    plain = converted(plain, name, ArrayUse::kRows);
   values_ = numbers_in(std::move(plain), std::move(names));
   require_rows(values_, name, dim);
   count_ = values_.size / dim;
@@ -254,7 +255,7 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim, ByColumns b
   const py::tuple shape = tuple_of(attribute(object, "shape"));
   if (shape.size() != 2 || shape[1].cast<std::size_t>() != dim) refuse_width(object, name, dim);
   count_ = shape[0].cast<std::size_t>();
-  values_ = as_numbers(attribute(object, "data"), name, Role::kRows);
+  values_ = as_numbers(attribute(object, "data"), name, ArrayUse::kRows);
   indptr_ = as_integers(attribute(object, "indptr"), text(name, ".indptr").c_str());
   indices_ = as_integers(attribute(object, "indices"), text(name, ".indices").c_str());
   std::visit(

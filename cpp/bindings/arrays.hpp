@@ -35,11 +35,11 @@ struct Numbers {
 };
 
 /// Rows may stay float32, and a column of categories among them draws a warning.
-enum class Role : bool { kOther, kRows };
+enum class ArrayUse : bool { kOther, kRows };
 
 /// Any array of real numbers, in place where its form allows. Masked and missing entries become
 /// NaN, for the core to refuse with their row.
-Numbers as_numbers(py::handle object, const char* name, Role role = Role::kOther);
+Numbers as_numbers(py::handle object, const char* name, ArrayUse use = ArrayUse::kOther);
 /// float64 with one dimension, or a scalar as one entry.
 Numbers as_vector(py::handle object, const char* name);
 

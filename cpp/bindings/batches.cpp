@@ -15,7 +15,7 @@
 namespace ftrl::python {
 namespace {
 
-using detail::Access;
+using detail::engine_of;
 
 /// What `run` and `learn` share.
 class Batch {
@@ -24,10 +24,10 @@ class Batch {
         py::handle comparator, py::handle progress)
       : learner(learner_of(self)),
         matrix(rows, name, learner.dim(), ByColumns::kInPlace),
-        named_(Access::engine(learner), matrix.numbers(), name),
+        named_(engine_of(learner), matrix.numbers(), name),
         comparator_(comparator, "comparator"),
         progress_(progress) {
-    require_same_order(learner, comparator_.numbers(), "comparator");
+    require_same_order(engine_of(learner), comparator_.numbers(), "comparator");
     options.actions = actions;
     options.regret = regret;
     options.comparator = comparator_.get();
@@ -48,7 +48,7 @@ class Batch {
   RunOptions options;
 
  private:
-  const NamedRounds<detail::Engine> named_;
+  const NamedRounds named_;
   const Optional comparator_;
   Progress progress_;
 };
@@ -62,7 +62,7 @@ py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
   if (!next_hints.is_none()) {
     batch.options.next_hints =
         hints.emplace(next_hints, "next_hints", batch.learner.dim(), ByColumns::kInPlace).rows();
-    require_same_order(batch.learner, hints->numbers(), "next_hints");
+    require_same_order(engine_of(batch.learner), hints->numbers(), "next_hints");
   }
   return batch.play(false, [&](const TraceView& out) {
     batch.learner.run(batch.matrix.rows(), out, batch.options);
@@ -72,7 +72,7 @@ py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
 /// `run` on the rows of a longer stream that begin at `first_row`.
 py::object run_part(py::handle self, py::handle gradients, std::size_t first_row) {
   Batch batch(self, gradients, "gradients", false, false, py::none(), py::none());
-  detail::Engine& engine = Access::engine(batch.learner);
+  detail::Engine& engine = engine_of(batch.learner);
   return batch.play(false, [&](const TraceView& out) {
     const detail::AccessGuard::Writer pass(engine.guard);
     play(engine, {.name = "gradients",
@@ -98,7 +98,7 @@ py::object predict(py::handle self, py::handle rows) {
   const Learner& learner = learner_of(self);
   const Matrix matrix(rows, "X", learner.dim(), ByColumns::kInPlace);
   const Output out = new_vector(matrix.count());
-  require_same_order(learner, matrix.numbers(), "X");
+  require_same_order(engine_of(learner), matrix.numbers(), "X");
   without_gil([&] { learner.predict(matrix.rows(), out.values); });
   return out.array;
 }
@@ -173,19 +173,19 @@ void bind_batches(py::module_& module) {
   module.def("learn", learn);
   module.def("predict", predict);
   module.def("run_part", run_part);
-  const auto engine = [](py::handle self) -> detail::Engine& {
-    return Access::engine(learner_of(self));
-  };
-  module.def("require_prefix_form", [=](py::handle self) { require_prefix_form(engine(self)); });
-  module.def("skip_rounds", [=](py::handle self, py::handle summed) {
-    skip_rounds(engine(self), engine(summed));
-  });
-  module.def("require_same_rows", [=](py::handle start, py::handle part, py::handle summed) {
-    require_same_rows(engine(start), engine(part), engine(summed));
-  });
-  module.def("append_rounds", [=](py::handle self, py::handle part, std::uint64_t first_round) {
-    append_rounds(engine(self), engine(part), first_round);
-  });
+  constexpr auto engine = model_of<detail::Engine>;
+  module.def("require_prefix_form", +[](py::handle self) { require_prefix_form(engine(self)); });
+  module.def(
+      "skip_rounds",
+      +[](py::handle self, py::handle summed) { skip_rounds(engine(self), engine(summed)); });
+  module.def(
+      "require_same_rows", +[](py::handle start, py::handle part, py::handle summed) {
+        require_same_rows(engine(start), engine(part), engine(summed));
+      });
+  module.def(
+      "append_rounds", +[](py::handle self, py::handle part, std::uint64_t first_round) {
+        append_rounds(engine(self), engine(part), first_round);
+      });
 }
 
 }  // namespace ftrl::python

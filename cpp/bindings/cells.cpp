@@ -10,7 +10,7 @@ using tables::Cell;
 namespace {
 
 /// It lasts as long as the string.
-[[gnu::always_inline]] inline std::string_view utf8_of(PyObject* string) {
+FTRL_INLINE inline std::string_view utf8_of(PyObject* string) {
   if (PyUnicode_IS_COMPACT_ASCII(string))
     return {static_cast<const char*>(PyUnicode_DATA(string)),
             static_cast<std::size_t>(PyUnicode_GET_LENGTH(string))};

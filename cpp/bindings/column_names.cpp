@@ -50,9 +50,22 @@ std::string check_names(std::string known, const Numbers& given, std::size_t dim
   return known;
 }
 
-void require_same_order(const std::string& known, const Numbers& given, std::size_t dim,
-                        const char* argument) {
-  if (given.names) check_names(known, given, dim, argument);
+void NamedRounds::take_names(detail::Model& model, const Numbers& given, const char* argument) {
+  std::string names = check_names(model.column_names, given, model.dim(), argument);
+  if (names.empty() || !model.column_names.empty()) return;
+  const detail::AccessGuard::Writer pass(model.guard);
+  model.column_names = std::move(names);
+  named_ = &model;
+  headway_before_ = model.headway();
+}
+
+void NamedRounds::forget_unless_played() noexcept {
+  try {
+    const detail::AccessGuard::Writer pass(named_->guard);
+    if (named_->headway() == headway_before_) named_->column_names.clear();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // Another thread has the model by now, and may be reading them.
+  }
 }
 
 }  // namespace ftrl::python

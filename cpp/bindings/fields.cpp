@@ -71,9 +71,8 @@ std::optional<Variant> try_part(const py::tuple& spec) {
     if (name != type.name) continue;
     std::size_t place = 0;
     return type.read([&](const Field& field) {
-      // An old pickle lacks the later arguments.
-      if (++place < spec.size() || field.age == Field::Age::kOriginal)
-        read_field(field, spec[place]);
+      // An old pickle lacks the arguments that came later.
+      if (++place < spec.size()) read_field(field, spec[place]);
     });
   }
   return std::nullopt;
@@ -84,6 +83,8 @@ template <class Variant>
 Variant as_part(py::handle part, const char* name, const char* rule) {
   std::optional<Variant> result;
   if (PyType_Check(part.ptr()) == 0 && has_attribute(part, "_spec")) {
+    if (PyDict_GetItemString(Py_TYPE(part.ptr())->tp_dict, "_kind") == nullptr)
+      call(imported("ftrl._parts", "refuse_subclass"), part);
     result = try_part<Variant>(attribute(part, "_spec"));
   } else if (PyNumber_Check(part.ptr()) != 0 && !PyBool_Check(part.ptr())) {
     result = try_part<Variant>(py::make_tuple("float", part));
@@ -110,6 +111,22 @@ struct FromPython {
 
   void operator()(bool* value) const { *value = as_flag(object, name); }
   void operator()(std::int64_t* value) const { *value = as_integer(object, name); }
+  void operator()(std::uint64_t* value) const {
+    const std::int64_t given = as_integer(object, name);
+    if (given < 0) detail::refuse(name, " must be 0 or more, but is ", given);
+    *value = static_cast<std::uint64_t>(given);
+  }
+  void operator()(std::string* words) const { *words = object.cast<std::string>(); }
+  template <class T>
+  void operator()(std::vector<T>* items) const {
+    items->clear();
+    for (const py::handle item : tuple_of(object)) FromPython{item, name}(&items->emplace_back());
+  }
+  void operator()(Role* /*role*/) const { throw std::logic_error("a role is no argument"); }
+  void operator()(Loss* loss) const { *loss = as_loss(object, detail::kRegressionLosses); }
+  void operator()(MixingRule* part) const {
+    *part = as_part<MixingRule>(object, name, "None, or one of ftrl.rules, such as MLPoly()");
+  }
   void operator()(double* value) const { *value = as_real(object, name); }
   void operator()(Coordinates* value) const { *value = coordinates(); }
   void operator()(std::optional<Coordinates>* value) const {
@@ -149,7 +166,6 @@ struct FromPython {
   }
   void operator()(Domain* part) const {
     *part = as_part<Domain>(object, name, "a domain, such as Ball(1.0)");
-    call(imported("ftrl._parts", "warn_of_overrides"), object);
   }
   void operator()(Rate* part) const {
     *part = as_part<Rate>(object, name, "a number, or a rate that this learner takes");
@@ -164,8 +180,6 @@ struct FromPython {
   }
 };
 
-py::object to_python(const Field& field);
-
 template <class Variant>
 py::tuple to_spec(const Variant& part) {
   const auto& type = part_types<Variant>()[part.index()];
@@ -179,6 +193,18 @@ py::tuple to_spec(const Variant& part) {
 struct ToPython {
   py::object operator()(const bool* value) const { return py::bool_(*value); }
   py::object operator()(const std::int64_t* value) const { return py::int_(*value); }
+  py::object operator()(const std::uint64_t* value) const { return py::int_(*value); }
+  py::object operator()(const std::string* words) const { return py::str(*words); }
+  template <class T>
+  py::object operator()(const std::vector<T>* items) const {
+    py::list all;
+    for (const T& item : *items) all.append((*this)(&item));
+    return py::tuple(all);
+  }
+  py::object operator()(const Role* role) const {
+    return py::str(
+        std::array{"categorical", "numeric", "text"}.at(static_cast<std::size_t>(*role)));
+  }
   py::object operator()(const double* value) const { return py::float_(*value); }
   py::object operator()(const Coordinates* value) const {
     return value->is_scalar() ? py::float_((*value)[0]) : to_array(value->values());
@@ -208,8 +234,6 @@ struct ToPython {
   py::object operator()(const PartVariant auto* part) const { return to_spec(*part); }
 };
 
-py::object to_python(const Field& field) { return std::visit(ToPython{}, field.value); }
-
 void collect_functions(const Field& field, std::vector<PyObject*>& found) {
   const auto add = [&](const auto& function) { found.push_back(held_by(function).ptr()); };
   std::visit(
@@ -231,6 +255,19 @@ void collect_functions(const Field& field, std::vector<PyObject*>& found) {
 
 void read_field(const Field& field, py::handle object) {
   std::visit(FromPython{object, field.name}, field.value);
+}
+
+void read_fields(const std::vector<Field>& fields, const py::dict& arguments, std::size_t others) {
+  if (arguments.size() != fields.size() + others)
+    throw py::type_error(text("the core takes ", fields.size() + others, " arguments here"));
+  for (const Field& field : fields) read_field(field, arguments[field.name]);
+}
+
+py::object to_python(const Field& field) { return std::visit(ToPython{}, field.value); }
+
+py::dict to_dict(const std::vector<Field>& fields, py::dict into) {
+  for (const Field& field : fields) into[field.name] = to_python(field);
+  return into;
 }
 
 Domain as_domain(const py::tuple& spec) {
@@ -257,12 +294,7 @@ Loss as_loss(py::handle loss, detail::LossSet advised) {
   return found;
 }
 
-MixingRule as_mixing_rule(py::handle rule) {
-  return as_part<MixingRule>(rule, "rule", "None, or one of ftrl.rules, such as MLPoly()");
-}
-
 py::tuple spec_of(const Loss& loss) { return to_spec(loss); }
-py::tuple spec_of(const MixingRule& rule) { return to_spec(rule); }
 
 py::tuple clean_part(const py::tuple& spec) {
   if (const auto loss = try_part<Loss>(spec)) return to_spec(*loss);
@@ -279,21 +311,14 @@ std::unique_ptr<detail::Settings> as_settings(std::string_view family, const py:
   if (found == all.end()) throw py::type_error(text("the core has no learner ", family));
   std::unique_ptr<detail::Settings> settings = (*found)->default_settings(**found);
   settings->dim = static_cast<std::size_t>(as_integer(arguments["dim"], "dim"));
-  const std::vector<Field> fields = settings->fields();
-  if (arguments.size() != 1 + fields.size())
-    throw py::type_error(
-        text("the core's ", family, " has ", fields.size(), " fields besides dim"));
-  for (const Field& field : fields) read_field(field, arguments[field.name]);
+  read_fields(settings->fields(), arguments, 1);
   return settings;
 }
 
-py::dict from_settings(detail::Settings& settings, bool brief) {
+py::dict from_settings(detail::Settings& settings) {
   py::dict arguments;
   arguments["dim"] = settings.dim;
-  for (const Field& field : settings.fields()) {
-    if (!brief || field.age != Field::Age::kLaterAndUnset) arguments[field.name] = to_python(field);
-  }
-  return arguments;
+  return to_dict(settings.fields(), arguments);
 }
 
 std::vector<PyObject*> functions_held(detail::Settings& settings) {

@@ -1,28 +1,24 @@
-#include "forecast_calls.hpp"
-
+// The calls that give rows to a Mixture, a QuantileTracker or a Panel.
 #include <pybind11/stl.h>
 
 #include "batches.hpp"
+#include "calls.hpp"
 #include "column_names.hpp"
 #include "fields.hpp"
-#include "forecaster_type.hpp"
 #include "keys.hpp"
 #include "learner_type.hpp"
-#include "learners/mixture/player.hpp"
-#include "learners/quantile_tracker/model.hpp"
+#include "mixture/player.hpp"
 #include "panel/calls.hpp"
 #include "scalars.hpp"
+#include "tracker/model.hpp"
 
 namespace ftrl::python {
 namespace {
 
-using detail::Access;
 namespace mixing = detail::mixing;
 namespace panel = detail::panel;
 
-panel::PanelModel& panel_of(py::handle self) {
-  return Access::contents(forecaster_as<Panel>(self));
-}
+constexpr auto panel_of = model_of<panel::PanelModel>;
 
 /// `keyed` is None for a learner on its own, or else (keys, threads, allow_new).
 class KeyedCall {
@@ -59,7 +55,7 @@ class KeyedCall {
 
 /// One row, or a matrix of them.
 Numbers as_expert_rows(py::handle object, const char* name, std::size_t dim, bool may_be_one_row) {
-  Numbers numbers = as_numbers(object, name, Role::kRows);
+  Numbers numbers = as_numbers(object, name, ArrayUse::kRows);
   const bool is_row = may_be_one_row && numbers.shape.size() <= 1 && numbers.size == dim;
   if (!is_row) require_rows(numbers, name, dim);
   return numbers;
@@ -81,61 +77,48 @@ struct ExpertRows {
   std::size_t count;
 };
 
-/// Calls body(model) on a Panel's model if the call has keys, and else on a Mixture's.
-template <class Body>
-py::object with_mixing_model(py::handle self, const KeyedCall& keys, Body body) {
-  if (keys.has_keys()) return body(panel_of(self));
-  return body(Access::contents(forecaster_as<Mixture>(self)));
-}
-
-void play_mixture(panel::PanelModel& model, const panel::Keyed& keyed, const mixing::MixCall& call,
-                  const TraceView& out) {
-  mix_series(model, keyed, call, out);
-}
-void play_mixture(mixing::MixtureModel& model, const panel::Keyed& keyed,
-                  const mixing::MixCall& call, const TraceView& out) {
-  call.y ? learn_rows(model, call, out, keyed.progress) : predict_rows(model, call, out);
+/// What plays a call's rows: the model is a Panel's if the call has keys, and else a Mixture's.
+auto mixing_body(py::handle self, const KeyedCall& keys, const mixing::MixCall& call) {
+  panel::PanelModel* const many = keys.has_keys() ? &panel_of(self) : nullptr;
+  auto* const one = keys.has_keys() ? nullptr : &model_of<mixing::MixtureModel>(self);
+  return [=](const panel::Keyed& its, const TraceView& out) {
+    if (many != nullptr) return mix_series(*many, its, call, out);
+    call.y ? learn_rows(*one, call, out, its.progress) : predict_rows(*one, call, out);
+  };
 }
 
 py::object learn_forecasts(py::handle self, py::handle keyed, py::handle report,
                            py::handle forecasts, py::handle awake, py::handle y, py::handle delay,
                            bool actions, bool regret) {
   KeyedCall keys(keyed, report);
-  return with_mixing_model(self, keys, [&](auto& model) -> py::object {
-    const std::size_t dim = model.dim();
-    const ExpertRows rows(forecasts, awake, dim, false);
-    const Numbers outcomes = as_column(y, "y");
-    const Numbers delays = as_column(delay, "delay");
-    const NamedRounds named(model, rows.forecasts, "forecasts");
-    require_same_order(model.column_names, rows.awake, dim, "awake");
-    mixing::MixCall call = rows.call();
-    call.y = outcomes.doubles();
-    call.delay = delays.doubles();
-    if (delays.size == 1 && delays.shape.empty()) call.delay = delays.doubles()[0];
-    return keys.play(
-        rows.count, {true, actions ? dim : 0, regret ? dim : 0},
-        [&](const panel::Keyed& its, const TraceView& out) { play_mixture(model, its, call, out); },
-        true);
-  });
+  detail::Model& model = model_of(self);
+  const std::size_t dim = model.dim();
+  const ExpertRows rows(forecasts, awake, dim, false);
+  const Numbers outcomes = as_column(y, "y");
+  const Numbers delays = as_column(delay, "delay");
+  const NamedRounds named(model, rows.forecasts, "forecasts");
+  require_same_order(model, rows.awake, "awake");
+  mixing::MixCall call = rows.call();
+  call.y = outcomes.doubles();
+  call.delay = delays.doubles();
+  if (delays.size == 1 && delays.shape.empty()) call.delay = delays.doubles()[0];
+  return keys.play(rows.count, {true, actions ? dim : 0, regret ? dim : 0},
+                   mixing_body(self, keys, call), true);
 }
 
 py::object predict_forecasts(py::handle self, py::handle keyed, py::handle forecasts,
                              py::handle awake) {
   KeyedCall keys(keyed, py::none());
-  return with_mixing_model(self, keys, [&](auto& model) -> py::object {
-    const std::size_t dim = model.dim();
-    const ExpertRows rows(forecasts, awake, dim, true);
-    require_same_order(check_names(model.column_names, rows.forecasts, dim, "forecasts"),
-                       rows.awake, dim, "awake");
-    py::object found =
-        keys.play(rows.count, detail::kPredictionsAlone,
-                  [&, call = rows.call()](const panel::Keyed& its, const TraceView& out) {
-                    play_mixture(model, its, call, out);
-                  })[1];
-    const bool is_one_row = rows.forecasts.shape.size() < 2 && dim > 1 && rows.count == 1;
-    if (is_one_row && !keys.has_keys()) return py::float_(as_numbers(found, "").doubles()[0]);
-    return found;
-  });
+  const detail::Model& model = model_of(self);
+  const std::size_t dim = model.dim();
+  const ExpertRows rows(forecasts, awake, dim, true);
+  check_names(check_names(model.column_names, rows.forecasts, dim, "forecasts"), rows.awake, dim,
+              "awake");
+  py::object found =
+      keys.play(rows.count, detail::kPredictionsAlone, mixing_body(self, keys, rows.call()))[1];
+  const bool is_one_row = rows.forecasts.shape.size() < 2 && dim > 1 && rows.count == 1;
+  if (is_one_row && !keys.has_keys()) return py::float_(as_numbers(found, "").doubles()[0]);
+  return found;
 }
 
 Numbers as_one_row(py::handle object, const char* name) {
@@ -147,11 +130,11 @@ Numbers as_one_row(py::handle object, const char* name) {
 }
 
 double issue(py::handle self, py::handle key, py::handle forecasts, py::handle awake) {
-  auto& mixture = forecaster_as<Mixture>(self);
+  auto& mixture = kept_as<Mixture>(self);
   const Numbers row = as_one_row(forecasts, "forecasts");
   const Numbers confidences = awake.is_none() ? Numbers() : as_one_row(awake, "awake");
-  const NamedRounds named(Access::contents(mixture), row, "forecasts");
-  require_same_order(Access::contents(mixture).column_names, confidences, mixture.dim(), "awake");
+  const NamedRounds named(model_of(self), row, "forecasts");
+  require_same_order(model_of(self), confidences, "awake");
   return mixture.issue(as_key(key), row.doubles(),
                        awake.is_none() ? std::nullopt : std::optional(confidences.doubles()));
 }
@@ -162,7 +145,7 @@ py::tuple track(py::handle self, py::handle keyed, py::handle report, py::handle
   const Numbers given = as_column(scores, "scores");
   panel::PanelModel* const many = keys.has_keys() ? &panel_of(self) : nullptr;
   detail::TrackerModel* const one =
-      keys.has_keys() ? nullptr : &Access::contents(forecaster_as<QuantileTracker>(self));
+      keys.has_keys() ? nullptr : &model_of<detail::TrackerModel>(self);
   return keys.play(given.size, {.predictions = true},
                    [&](const panel::Keyed& its, const TraceView& out) {
                      if (many != nullptr) return track_series(*many, its, given.doubles(), out);
@@ -188,18 +171,19 @@ py::tuple play_panel(py::handle self, py::handle keyed, py::handle report, py::h
   const Matrix matrix(rows, name, model.dim(), ByColumns::kCopied);
   const Optional point(comparator, "comparator");
   const NamedRounds named(model, matrix.numbers(), name);
-  require_same_order(model.column_names, point.numbers(), model.dim(), "comparator");
+  require_same_order(model, point.numbers(), "comparator");
   RunOptions options{.actions = actions, .regret = regret, .comparator = point.get()};
   std::optional<Matrix> hints;
   if (!next_hints.is_none()) {
     options.next_hints =
         hints.emplace(next_hints, "next_hints", model.dim(), ByColumns::kCopied).rows();
-    require_same_order(model.column_names, hints->numbers(), model.dim(), "next_hints");
+    require_same_order(model, hints->numbers(), "next_hints");
   }
   std::optional<Loss> loss;
   std::optional<Targets> targets;
   if (labelled) {
-    loss = as_loss((*labelled)[1], losses_of(std::get<Learner>(model.learner)));
+    loss = as_loss((*labelled)[1],
+                   dynamic_cast<const detail::Engine&>(*model.learner).binding.can.losses);
     options.sample_weight =
         targets.emplace((*labelled)[0], (*labelled)[2], matrix.count()).weights();
   }
@@ -215,7 +199,7 @@ py::object predict_panel(py::handle self, py::handle keyed, py::handle rows) {
   KeyedCall keys(keyed, py::none());
   panel::PanelModel& model = panel_of(self);
   const Matrix matrix(rows, "X", model.dim(), ByColumns::kCopied);
-  require_same_order(model.column_names, matrix.numbers(), model.dim(), "X");
+  require_same_order(model, matrix.numbers(), "X");
   return keys.play(matrix.count(), detail::kPredictionsAlone,
                    [&](const panel::Keyed& its, const TraceView& out) {
                      predict_series(model, its, matrix.rows(), out.predictions);

@@ -37,7 +37,7 @@ class AmountReader {
         arena.clear();
         columns[c].each(first, count, arena,
                         [this, c, width, to = out + rows_ * width + c](
-                            std::size_t k, const tables::Cell& cell) FTRL_INLINED {
+                            std::size_t k, const tables::Cell& cell) FTRL_INLINE {
                           to[k * width] = cell.is_number() ? cell.number() : other(cell, k, c);
                         });
       }
@@ -178,8 +178,9 @@ void bind_frames(py::module_& module) {
                               });
   frame_type = reinterpret_cast<PyTypeObject*>(type.inc_ref().ptr());
   module.def("read_amounts", read_amounts);
-  module.def("as_floats",
-             [](py::handle values, const char* name) { return as_numbers(values, name).owner; });
+  module.def(
+      "as_floats",
+      +[](py::handle values, const char* name) { return as_numbers(values, name).owner; });
 }
 
 }  // namespace ftrl::python

@@ -25,8 +25,7 @@ using detail::KeyView;
   tables::refuse_type(place, " is ", describe(cell), kRule, "; pass a date or a tuple as text");
 }
 
-[[gnu::always_inline]] inline KeyView key_in(const tables::Cell& cell,
-                                             std::optional<std::size_t> row) {
+FTRL_INLINE inline KeyView key_in(const tables::Cell& cell, std::optional<std::size_t> row) {
   if (cell.kind == tables::Cell::Kind::kInteger) return KeyView::of(cell.as.integer);
   if (cell.kind == tables::Cell::Kind::kText) return KeyView::of(cell.text());
   return uncommon_key(tables::Cell(cell), row);
@@ -43,7 +42,7 @@ detail::KeySource KeyColumn::source() const {
             tables::Arena arena;
             column_.each(first, out.size(), arena,
                          [=](std::size_t k, const tables::Cell& cell)
-                             FTRL_INLINED { out[k] = key_in(cell, first + k); });
+                             FTRL_INLINE { out[k] = key_in(cell, first + k); });
           }};
 }
 

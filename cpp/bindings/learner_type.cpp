@@ -4,46 +4,21 @@
 
 #include "arrays.hpp"
 #include "column_names.hpp"
-#include "engine/engine.hpp"
 #include "fields.hpp"
-#include "methods.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 
 namespace ftrl::python {
 namespace {
 
-using detail::text;
-
-struct Contents {
-  /// A callback may refer to its own learner, as a bound method does.
-  int traverse(visitproc visit, void* arg) const {
-    for (PyObject* function : functions) Py_VISIT(function);
-    return 0;
-  }
-
-  Learner learner;
-  std::vector<PyObject*> functions;  // the callbacks that its settings hold a reference to
-};
-
-using LearnerObject = Holder<Contents>;
-
-PyTypeObject* learner_type = nullptr;
-
-Learner& initialised(PyObject* self) {
-  if (LearnerObject::slot(self) == nullptr)
-    throw py::type_error("this learner's __init__ never ran");
-  return LearnerObject::slot(self)->learner;
-}
-
 py::object step(Learner& learner, PyObject* const* arguments, Py_ssize_t count,
                 PyObject* keywords) {
   const auto [g, hint] = parse<2>("step", {"g", "next_hint"}, 2, arguments, count, keywords);
   const Numbers gradient = as_vector(g, "the gradient g");
-  const NamedRounds named(detail::Access::engine(learner), gradient, "the gradient g");
+  const NamedRounds named(detail::engine_of(learner), gradient, "the gradient g");
   if (!hint) return to_reused_array(learner.step(gradient.doubles()));
   const Numbers guess = as_vector(hint, "next_hint");
-  require_same_order(learner, guess, "next_hint");
+  require_same_order(detail::engine_of(learner), guess, "next_hint");
   return to_array(learner.step(gradient.doubles(), guess.doubles()));
 }
 
@@ -55,7 +30,7 @@ py::object update(Learner& learner, PyObject* const* arguments, Py_ssize_t count
   if (indices) {
     learner.update(row.doubles(), as_integers(indices, "indices").indices());
   } else {
-    const NamedRounds named(detail::Access::engine(learner), row, "values");
+    const NamedRounds named(detail::engine_of(learner), row, "values");
     learner.update(row.doubles());
   }
   return py::none();
@@ -76,7 +51,7 @@ py::object learn_one(Learner& learner, PyObject* const* arguments, Py_ssize_t co
     return py::float_(learner.learn_one(row.doubles(), as_integers(indices, "indices").indices(),
                                         label, chosen, weight));
   }
-  const NamedRounds named(detail::Access::engine(learner), row, "values");
+  const NamedRounds named(detail::engine_of(learner), row, "values");
   return py::float_(learner.learn_one(row.doubles(), label, chosen, weight));
 }
 
@@ -85,7 +60,7 @@ py::object predict_one(Learner& learner, PyObject* const* arguments, Py_ssize_t 
   const auto [values, indices] =
       parse<2>("predict_one", {"values", "indices"}, 1, arguments, count, keywords);
   const Numbers row = as_vector(values, "values");
-  if (!indices) require_same_order(learner, row, "values");
+  if (!indices) require_same_order(detail::engine_of(learner), row, "values");
   return py::float_(
       indices ? learner.predict_one(row.doubles(), as_integers(indices, "indices").indices())
               : learner.predict_one(row.doubles()));
@@ -139,47 +114,16 @@ With `indices` it is sparse. They may be unsorted, and repeats add up.
 array([-0.5,  1. ])
 )";
 
-void require_learner(py::handle object) {
-  if (PyObject_TypeCheck(object.ptr(), learner_type) == 0) {
-    throw py::type_error(text("expected a learner, but got a ", Py_TYPE(object.ptr())->tp_name));
-  }
-}
-
 }  // namespace
 
 void add_learner_types(py::module_& module) {
-  static PyMethodDef no_methods{};
-  const py::object learner = LearnerObject::make_type("ftrl._core.Learner", &no_methods, nullptr);
-  learner_type = reinterpret_cast<PyTypeObject*>(learner.inc_ref().ptr());
-  module.attr("Learner") = learner;
-  static std::array player_methods{method<initialised, step>("step", kStepDoc),
-                                   method<initialised, update>("update", kUpdateDoc),
-                                   PyMethodDef{}};
-  module.attr("Player") =
-      LearnerObject::make_type("ftrl._core.Player", player_methods.data(), learner.ptr());
-  static std::array predictor_methods{
-      method<initialised, learn_one>("learn_one", kLearnOneDoc),
-      method<initialised, predict_one>("predict_one", kPredictOneDoc), PyMethodDef{}};
-  module.attr("Predictor") =
-      LearnerObject::make_type("ftrl._core.Predictor", predictor_methods.data(), learner.ptr());
-}
-
-Learner& learner_of(py::handle object) {
-  require_learner(object);
-  return initialised(object.ptr());
-}
-
-detail::LossSet losses_of(const Learner& learner) {
-  return detail::Access::engine(learner).binding.can.losses;
-}
-
-void adopt(py::handle object, Learner learner) {
-  require_learner(object);
-  if (LearnerObject::slot(object.ptr()) != nullptr) {
-    throw py::type_error("this learner is already initialised; use reset(), or make a new one");
-  }
-  std::vector<PyObject*> functions = functions_held(*detail::Access::engine(learner).settings);
-  LearnerObject::slot(object.ptr()) = new Contents{std::move(learner), std::move(functions)};
+  static std::array playing{method<learner_of, step>("step", kStepDoc),
+                            method<learner_of, update>("update", kUpdateDoc), PyMethodDef{}};
+  add_type(module, "ftrl._core.Player", playing.data());
+  static std::array predicting{method<learner_of, learn_one>("learn_one", kLearnOneDoc),
+                               method<learner_of, predict_one>("predict_one", kPredictOneDoc),
+                               PyMethodDef{}};
+  add_type(module, "ftrl._core.Predictor", predicting.data());
 }
 
 }  // namespace ftrl::python

@@ -1,21 +1,16 @@
-// The base class of the Python learners.
+// The calls of the Python learners on one round.
 #pragma once
 
-#include <pybind11/pybind11.h>
-
-#include "ftrl/learner.hpp"
-#include "parts/losses.hpp"
+#include "engine/engine.hpp"
+#include "model_type.hpp"
 
 namespace ftrl::python {
 
-namespace py = pybind11;
-
 void add_learner_types(py::module_& module);
 
-/// The learner inside a Python object; an error if there is none, or `__init__` never ran.
-Learner& learner_of(py::handle object);
-detail::LossSet losses_of(const Learner& learner);
-/// Gives a learner to an object that has none. Replacing one would pull it from under a thread.
-void adopt(py::handle object, Learner learner);
+inline Learner& learner_of(py::handle object) { return kept_as<Learner>(object); }
+inline detail::LossSet losses_of(const Learner& learner) {
+  return detail::engine_of(learner).binding.can.losses;
+}
 
 }  // namespace ftrl::python

@@ -74,46 +74,4 @@ PyMethodDef method(const char* name, const char* doc) {
           METH_FASTCALL | METH_KEYWORDS, doc};
 }
 
-/// An object that owns a Contents, once it is initialised. A Contents has `traverse`, for the
-/// garbage collector.
-template <class Contents>
-struct Holder {
-  static Contents*& slot(PyObject* self) { return reinterpret_cast<Holder*>(self)->contents; }
-
-  static py::object make_type(const char* name, PyMethodDef* methods, PyObject* base) {
-    std::array<PyType_Slot, 6> slots{{{Py_tp_methods, methods},
-                                      {Py_tp_new, reinterpret_cast<void*>(PyType_GenericNew)},
-                                      {Py_tp_traverse, reinterpret_cast<void*>(traverse)},
-                                      {Py_tp_clear, reinterpret_cast<void*>(clear)},
-                                      {Py_tp_dealloc, reinterpret_cast<void*>(deallocate)},
-                                      {}}};
-    PyType_Spec spec{name, sizeof(Holder), 0,
-                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
-    PyObject* type = PyType_FromSpecWithBases(&spec, base);
-    if (type == nullptr) throw py::error_already_set();
-    return py::reinterpret_steal<py::object>(type);
-  }
-
-  static int traverse(PyObject* self, visitproc visit, void* arg) {
-    Py_VISIT(Py_TYPE(self));
-    return slot(self) == nullptr ? 0 : slot(self)->traverse(visit, arg);
-  }
-
-  /// Breaks a cycle that nothing else can, as when a callback is a method of its own learner.
-  static int clear(PyObject* self) {
-    delete std::exchange(slot(self), nullptr);
-    return 0;
-  }
-
-  static void deallocate(PyObject* self) {
-    PyTypeObject* type = Py_TYPE(self);
-    PyObject_GC_UnTrack(self);
-    clear(self);
-    type->tp_free(self);
-    Py_DECREF(type);
-  }
-
-  PyObject_HEAD Contents* contents;
-};
-
 }  // namespace ftrl::python

@@ -1,23 +1,15 @@
-// NumPy's C API, for arrays.cpp, scalars.cpp and results.cpp. They share one table of its
-// functions.
+// NumPy's C API. The bindings are compiled as one unit, so they share one table of its functions.
 #pragma once
 
 #include <pybind11/pytypes.h>
 
 #define NPY_NO_DEPRECATED_API NPY_1_23_API_VERSION
-#define PY_ARRAY_UNIQUE_SYMBOL ftrl_numpy_api
-#ifndef FTRL_DEFINE_NUMPY_API
-#define NO_IMPORT_ARRAY
-#endif
 #include <numpy/arrayobject.h>
 #include <numpy/arrayscalars.h>
 
 #include <string_view>
 
 namespace ftrl::python {
-
-/// Fills the table. False if that set a Python error.
-bool import_numpy();
 
 inline PyArrayObject* raw(pybind11::handle array) {
   return reinterpret_cast<PyArrayObject*>(array.ptr());

@@ -3,15 +3,19 @@
 #include <pybind11/stl.h>
 
 #include "cells.hpp"
-#include "methods.hpp"
+#include "model_type.hpp"
 #include "scalars.hpp"
 #include "tables/learning.hpp"
 
 namespace ftrl::python {
 namespace {
 
-struct HeldModel {
-  static int traverse(visitproc /*visit*/, void* /*arg*/) { return 0; }
+struct TableView {
+  explicit TableView(const detail::Held& held)
+      : model(dynamic_cast<tables::TableModel*>(held.model.get())),
+        trainable(dynamic_cast<tables::TrainableModel*>(model)) {
+    if (model == nullptr) refuse_kind(*held.model);
+  }
 
   /// The classes as Python's values, which are made again only when they change.
   py::tuple labels() {
@@ -22,42 +26,36 @@ struct HeldModel {
     return known_labels;
   }
 
-  std::shared_ptr<tables::TableModel> model;
-  std::shared_ptr<const tables::Classes> labelled{};
-  py::tuple known_labels{};
+  tables::TableModel* model;
+  tables::TrainableModel* trainable;  // null for a snapshot
+  std::shared_ptr<const tables::Classes> labelled;
+  py::tuple known_labels;
 };
-using ModelObject = Holder<HeldModel>;
 
-PyTypeObject* table_type = nullptr;
-
-HeldModel& held_model(PyObject* self) {
-  if (ModelObject::slot(self) == nullptr) throw py::type_error("this model's __init__ never ran");
-  return *ModelObject::slot(self);
-}
-
-py::object learn_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const auto [row, y, sample_weight] =
       parse<3>("learn_one", {"row", "y", "sample_weight"}, 2, arguments, count, keywords);
   CellReader reader;
   const tables::Cell label = y ? reader.cell(y.ptr()) : tables::Cell();
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
-  tables::learn_one(*self.model, DictRow(row).cells(), label, weight);
+  if (self.trainable == nullptr) refuse_kind(*self.model);
+  tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight);
   return py::none();
 }
 
-py::object predict_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+py::object predict_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                         PyObject* keywords) {
   const DictRow row(parse<1>("predict_one", {"row"}, 1, arguments, count, keywords)[0]);
   const tables::TableModel& model = *self.model;
   const detail::AccessGuard::Reader pass(model.guard);
-  if (!model.classifies())
+  if (!model.task().classifies())
     return py::float_(tables::predict_one(model, row.cells(), tables::Answer::kPrediction)[0]);
   const double place = tables::predict_one(model, row.cells(), tables::Answer::kClass)[0];
   return self.labels()[static_cast<std::size_t>(place)];
 }
 
-py::object weigh_dict(HeldModel& self, PyObject* const* arguments, Py_ssize_t count,
+py::object weigh_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const py::handle given = parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0];
   // Making these two may run the garbage collector, and so any code. Filling the dict cannot.
@@ -105,41 +103,18 @@ A dict of class -> probability, with the bits of `predict_proba`.
 {'ham': 0.5, 'spam': 0.5}
 )";
 
-void require_table_model(py::handle object) {
-  if (!is_table_model(object))
-    tables::refuse_type("expected a table model, but got a ", Py_TYPE(object.ptr())->tp_name);
-}
-
 }  // namespace
 
 void add_table_types(py::module_& module) {
-  static std::array shared{method<held_model, predict_dict>("predict_one", kPredictDictDoc),
-                           PyMethodDef{}};
-  const py::object base = ModelObject::make_type("ftrl._core.TableModel", shared.data(), nullptr);
-  table_type = reinterpret_cast<PyTypeObject*>(base.inc_ref().ptr());
-  module.attr("TableModel") = base;
-  static std::array learning{method<held_model, learn_dict>("learn_one", kLearnDictDoc),
+  constexpr auto view = kept_as<TableView>;
+  static std::array predicting{method<view, predict_dict>("predict_one", kPredictDictDoc),
+                               PyMethodDef{}};
+  add_type(module, "ftrl._core.TablePredictor", predicting.data());
+  static std::array learning{method<view, learn_dict>("learn_one", kLearnDictDoc), PyMethodDef{}};
+  add_type(module, "ftrl._core.TableLearner", learning.data());
+  static std::array weighing{method<view, weigh_dict>("predict_proba_one", kWeighDictDoc),
                              PyMethodDef{}};
-  module.attr("TableLearner") =
-      ModelObject::make_type("ftrl._core.TableLearner", learning.data(), base.ptr());
-  static std::array weighing{method<held_model, weigh_dict>("predict_proba_one", kWeighDictDoc),
-                             PyMethodDef{}};
-  module.attr("ClassPredictor") =
-      ModelObject::make_type("ftrl._core.ClassPredictor", weighing.data(), base.ptr());
-}
-
-bool is_table_model(py::handle object) { return PyObject_TypeCheck(object.ptr(), table_type) != 0; }
-
-tables::TableModel& table_model_of(py::handle object) {
-  require_table_model(object);
-  return *held_model(object.ptr()).model;
-}
-
-void adopt(py::handle object, std::shared_ptr<tables::TableModel> model) {
-  require_table_model(object);
-  if (ModelObject::slot(object.ptr()) != nullptr)
-    throw py::type_error("this model is already initialised; use reset(), or make a new one");
-  ModelObject::slot(object.ptr()) = new HeldModel{std::move(model)};
+  add_type(module, "ftrl._core.ClassPredictor", weighing.data());
 }
 
 py::tuple labels_of(const tables::Classes& classes) { return py::cast(classes.labels()); }

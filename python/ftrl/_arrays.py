@@ -15,9 +15,10 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._batches import as_rows
+from ftrl._containers import is_pandas, kind_of
 from ftrl._masks import computed, with_nans
 from ftrl._names import Names
-from ftrl._tables.input import as_table, is_pandas
+from ftrl._tables.input import as_table
 from ftrl._types import Spec
 from ftrl._warnings import warn
 
@@ -40,7 +41,8 @@ def read_array(
     value = computed(value)
     if isinstance(value, _LISTS):
         return _from_items(value, argument)
-    if is_pandas(value, "DataFrame"):
+    kind = kind_of(value)
+    if kind == "pandas frame":
         names = [Names(value.columns, of_frame=True)]
         if all(map(_is_real, types := set(value.dtypes.array))):
             worth_it = in_place and len(value) >= _LEAST_ROWS_IN_PLACE and types <= _FLOATS.keys()
@@ -49,9 +51,10 @@ def read_array(
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names
         form = as_table(value)
         return _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
-    if is_pandas(value, "Series") and _is_real(value.dtype):
+    if kind == "pandas series" and _is_real(value.dtype):
         return value.to_numpy(), [Names(value.index, of_frame=False)]
-    if not _has_typed_columns(value):
+    # One that is no array may be a stream, which reading would use up.
+    if kind in ("sparse", "mapping", "other") or not hasattr(type(value), "__array__"):
         return with_nans(value), []
     if len(getattr(value, "shape", ())) == 2:
         table = _exportable(value)
@@ -67,12 +70,12 @@ def read_array(
     name = getattr(value, "name", None)
     form = as_table({name or "": _exportable(value)})
     column = _amounts(form, 1, argument, are_rows, parses_text)[0]
-    return column[:, 0], [Names(value.index, of_frame=False)] if is_pandas(value, "Series") else []
+    return column[:, 0], [Names(value.index, of_frame=False)] if kind == "pandas series" else []
 
 
 def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
     """A matrix of those columns of a table, in that order. The others may hold anything."""
-    if is_pandas(table, "DataFrame"):
+    if kind_of(table) == "pandas frame":
         places = {str(label): place for place, label in enumerate(table.columns.tolist())}
         if len(places) == table.shape[1] and all(name in places for name in names):
             # Far quicker than a column at a time, where the frame is short.
@@ -84,9 +87,9 @@ def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
 
 def screened(value: Any, argument: str, are_rows: bool = False) -> Any:
     """For scikit-learn's validation, which goes by `np.asarray` and reads dates as numbers."""
-    if value is None or hasattr(type(value), "tocsr"):
+    if value is None or kind_of(value) == "sparse":
         return as_rows(value, argument)
-    if is_pandas(value, "DataFrame") and all(map(_is_sparse, value.dtypes)):
+    if kind_of(value) == "pandas frame" and all(map(_is_sparse, value.dtypes)):
         return value  # which scikit-learn keeps sparse
     is_plain_list = isinstance(value, list | tuple) and all(
         type(item) in (list, tuple, np.ndarray) or np.isscalar(item) for item in value
@@ -104,11 +107,10 @@ def _is_real(dtype: Any) -> bool:
 
 def _float_frame(frame: Any, argument: str) -> Any:
     """Its columns where they lie, or None if `to_numpy` does as well."""
-    # A Series takes as long to make as 30,000 cells take to play, so pandas' short cuts come first.
-    if getattr(frame, "_can_fast_transpose", False):  # it is one block
+    head = frame.iloc[:1]
+    if np.may_share_memory(head.to_numpy(), head.to_numpy()):  # it is one block
         return None
-    short_cut = getattr(frame, "_iter_column_arrays", None)
-    arrays = list(short_cut() if short_cut else (column.to_numpy() for _, column in frame.items()))
+    arrays = [column.to_numpy() for _, column in frame.items()]
     if not all(array.flags.c_contiguous for array in arrays):
         return None
     columns = [("array", _FLOATS[array.dtype], array, None) for array in arrays]
@@ -126,14 +128,6 @@ def _polars_types(value: Any) -> set[str]:
     if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
         return set()
     return {type(t).__name__ for t in (value.dtypes if len(value.shape) == 2 else [value.dtype])}
-
-
-def _has_typed_columns(value: Any) -> bool:
-    kind = type(value)
-    is_arrow = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
-    is_pandas_array = is_pandas(value, "Series", "Index") or kind.__module__.startswith("pandas")
-    # One that is no array may be a stream, which reading would use up.
-    return (is_arrow or is_pandas_array) and hasattr(kind, "__array__")
 
 
 def _exportable(value: Any) -> Any:

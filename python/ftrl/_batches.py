@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ftrl._containers import kind_of
 from ftrl._extras import require
 from ftrl._trace import Trace
 
@@ -16,7 +17,7 @@ def as_rows(matrix: Any, name: str, owner: Any = None) -> Any:
 
     A sparse vector is a column if the `dim` of `owner` is 1. Otherwise it stays, to be refused.
     """
-    if not hasattr(type(matrix), "tocsr") or (matrix.format == "csr" and matrix.ndim == 2):
+    if kind_of(matrix) != "sparse" or (matrix.format == "csr" and matrix.ndim == 2):
         return matrix
     if matrix.ndim != 2 and (matrix.ndim, getattr(owner, "dim", None)) != (1, 1):
         return matrix

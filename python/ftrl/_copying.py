@@ -6,27 +6,28 @@ Pickles name `blank`, so it stays where it is.
 from __future__ import annotations
 
 import copyreg
-import inspect
 from functools import partial
 from typing import Any
 
+from ftrl import _core
 
-class Copyable:
+
+class Copyable(_core.Model):
     """The core's state always travels. `__getstate__` and `__setstate__` are for the attributes."""
 
     def _core_state(self) -> tuple[Any, ...]:
         """Its first item is a checkpoint's bytes."""
-        raise NotImplementedError
+        return (_core.to_bytes(self),)
 
-    def _take_core_state(self, *state: Any) -> None:
-        raise NotImplementedError
+    def _take_core_state(self, checkpoint: bytes, parts: dict[str, Any] | None = None) -> None:
+        _core.from_bytes(self, checkpoint, parts or {})
 
     def __getstate__(self) -> Any:
         slots = slots_of(self)
         return (dict(vars(self)), slots) if slots else dict(vars(self))
 
     def __setstate__(self, state: Any) -> None:
-        if isinstance(state, tuple) and isinstance(state[0], bytes):
+        if isinstance(state, tuple) and isinstance(state[0], bytes):  # a pickle without `blank`
             *core, state = state
             self._take_core_state(*core)
         attributes, slots = state if isinstance(state, tuple) else (state, None)
@@ -41,18 +42,7 @@ class Copyable:
             arguments, keywords = kind.__getnewargs_ex__(self)
         elif hasattr(kind, "__getnewargs__"):
             arguments = kind.__getnewargs__(self)
-        if _takes_whole_state(kind) and not keywords:
-            return copyreg.__newobj__, (kind, *arguments), state  # type: ignore[attr-defined]
         return blank, (kind, arguments, keywords), state
-
-
-def _takes_whole_state(kind: type[Copyable]) -> bool:
-    """A `__setstate__` that only extends its base's may look into the tuple that it passes on."""
-    if kind.__setstate__ is Copyable.__setstate__:
-        return True
-    code = getattr(inspect.unwrap(kind.__setstate__), "__code__", None)
-    calls_base = code is not None and "__setstate__" in code.co_names
-    return calls_base and kind.__getstate__ is Copyable.__getstate__
 
 
 def slots_of(instance: object) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import final
+
 from numpy.typing import ArrayLike
 
 from ftrl import _core
@@ -32,6 +34,7 @@ class Domain(Part):
         return _core.contains(self._spec, x, tolerance)
 
 
+@final
 class Reals(Domain, fields=()):
     """No constraint. There is a best fixed action only while G = 0, so give regret a comparator.
 
@@ -43,6 +46,7 @@ class Reals(Domain, fields=()):
         super().__init__()
 
 
+@final
 class Box(Domain, fields=("lower", "upper")):
     """lower <= x <= upper in each coordinate. Bounds are scalars or vectors, and may be infinite.
 
@@ -65,6 +69,7 @@ class _NormBall(Domain):
         super().__init__(radius, center)
 
 
+@final
 class Ball(_NormBall, fields=("radius", "center")):
     """|x - center| <= radius, in the Euclidean norm. The centre is the origin unless given.
 
@@ -73,6 +78,7 @@ class Ball(_NormBall, fields=("radius", "center")):
     """
 
 
+@final
 class L1Ball(_NormBall, fields=("radius", "center")):
     """sum |x_i - center_i| <= radius. The centre is the origin unless given.
 
@@ -81,6 +87,7 @@ class L1Ball(_NormBall, fields=("radius", "center")):
     """
 
 
+@final
 class Simplex(Domain, fields=("upper",)):
     """Probability vectors: x_i >= 0 and sum x_i = 1.
 

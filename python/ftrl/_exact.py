@@ -21,9 +21,9 @@ from ftrl._leader.solver import UnboundedError
 from ftrl._leader.steep import middle_of
 from ftrl._learners.ftrl import FTRL
 from ftrl._learners.running_mean import QuadraticFTL
+from ftrl._model import HasSettings
 from ftrl._rates import InverseSqrt, Rate, Rates
 from ftrl._regularizers import L2, Entropy, Regularizer
-from ftrl._settings import HasSettings
 from ftrl._trace import Trace
 from ftrl._types import Array
 
@@ -132,15 +132,7 @@ class ExactFTRL(HasSettings):
         return leader_for(self.dim, self.domain, self._regularizer)
 
     def _arguments(self) -> dict[str, Any]:
-        if "_twin" not in vars(self):
-            raise TypeError("this ExactFTRL has not been initialised")
         return dict(dim=self.dim, domain=self.domain, eta=self._eta, regularizer=self._regularizer)
-
-    def __repr__(self) -> str:
-        arguments = f"dim={self.dim}, domain={self.domain!r}, eta={self._eta}"
-        if self._regularizer != _L2:
-            arguments += f", regularizer={self._regularizer!r}"
-        return f"<ExactFTRL({arguments}), rounds={self.rounds}>"
 
     @property
     def dim(self) -> int:

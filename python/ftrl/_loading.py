@@ -19,6 +19,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> learner.update([3, 1])
     >>> learner.save("leader.ftrl")
     >>> ftrl.load("leader.ftrl")
-    <FTL(dim=2, domain=Simplex()), rounds=1>
+    <FTL(dim=2, domain=Simplex(), start=None), rounds=1>
     """
-    return _core.load(path, vars(ftrl) | vars(_snapshots))  # a checkpoint names its class
+    return _core.load(path)
+
+
+def class_named(name: str) -> Any:
+    """For the core, which makes objects of the public classes."""
+    return getattr(_snapshots, name, None) or getattr(ftrl, name)

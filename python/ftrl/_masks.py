@@ -19,7 +19,7 @@ def as_masked(value: Any) -> NDArray[Any]:
     array: NDArray[Any] = np.asanyarray(value)
     if isinstance(array, np.ma.MaskedArray):
         return array
-    for mask in (getattr(value, "mask", None), getattr(value, "_mask", None)):
+    for mask in (getattr(value, "mask", None), np.ma.getmask(value)):
         if isinstance(mask, np.ndarray) and mask.dtype == bool and mask.shape == array.shape:
             return np.ma.MaskedArray(np.asarray(array), mask=mask)
     return array

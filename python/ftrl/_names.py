@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ftrl._tables.input import is_pandas
+from ftrl._containers import is_pandas
 
 
 class Spelling(NamedTuple):

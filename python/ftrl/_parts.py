@@ -7,13 +7,11 @@ from typing import Any, ClassVar, NoReturn
 import numpy as np
 
 from ftrl import _core
-from ftrl._copying import slots_of
 from ftrl._types import Spec
-from ftrl._warnings import warn
 
 
 class Part:
-    """A subclass names its constructor's arguments in `fields`; they become attributes."""
+    """A part names its constructor's arguments in `fields`, and they become attributes."""
 
     _classes: ClassVar[dict[str, type[Part]]] = {}
     _kind: ClassVar[str]
@@ -30,11 +28,7 @@ class Part:
         for value in spec:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
-        vars(self)["_spec"] = spec
-        for name, value in zip(self._fields, spec[1:], strict=True):
-            # A subclass that is older than an optional argument may use its name.
-            if value is not None or not hasattr(self, name):
-                vars(self)[name] = value
+        vars(self).update(zip(self._fields, spec[1:], strict=True), _spec=spec)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{self._kind} is immutable; make a new one")
@@ -55,15 +49,7 @@ class Part:
         Part.__init__(self, *arguments)
 
     def __reduce__(self) -> Any:
-        if type(self) is Part._classes[self._kind]:
-            return type(self), self._spec[1:]
-        return self._reduce_subclass()
-
-    def _reduce_subclass(self) -> Any:
-        """Its constructor may take other arguments, and may have set attributes of its own."""
-        given = dict(zip(self._fields, self._spec[1:], strict=True), _spec=self._spec)
-        own = {k: v for k, v in vars(self).items() if k not in given or v is not given[k]}
-        return rebuilt, (type(self), self._spec[1:], own, slots_of(self))
+        return Part._classes[self._kind], self._spec[1:]
 
     def __repr__(self) -> str:
         pairs = zip(self._fields, self._spec[1:], strict=True)
@@ -71,8 +57,8 @@ class Part:
         return f"{self._kind}({shown})"
 
 
-def rebuilt(kind: type[Part], arguments: Spec, own: dict[str, Any], slots: dict[str, Any]) -> Part:
-    """Pickles name this, so it stays where it is."""
+def rebuilt(kind: Any, arguments: Spec, own: dict[str, Any], slots: dict[str, Any]) -> Any:
+    """Older pickles of a user's subclass name this, so it stays where it is."""
     part = object.__new__(kind)
     part._take_arguments(arguments)
     vars(part).update(own)
@@ -81,15 +67,13 @@ def rebuilt(kind: type[Part], arguments: Spec, own: dict[str, Any], slots: dict[
     return part
 
 
-def warn_of_overrides(part: Part) -> None:
-    """The core takes a part's arguments alone, and never calls its methods."""
-    kind, base = type(part), Part._classes[part._kind]
-    methods = [] if kind is base else [name for name in dir(base) if not name.startswith("_")]
-    if ignored := [name for name in methods if getattr(kind, name) is not getattr(base, name)]:
-        warn(
-            f"{kind.__name__} overrides {' and '.join(ignored)}, which is ignored: a learner takes "
-            f"it for a plain {base.__name__}"
-        )
+def refuse_subclass(part: object) -> NoReturn:
+    """The core takes a part's arguments alone, so it would ignore a subclass's methods."""
+    base = next(base for base in type(part).__mro__ if base.__module__.split(".")[0] == "ftrl")
+    raise TypeError(
+        f"{type(part).__name__} is a subclass of {base.__name__}, which is final; write a function "
+        f"that returns a {base.__name__} instead"
+    )
 
 
 class Loss(Part):
@@ -103,7 +87,7 @@ class Rule(Part):
 def show(value: object) -> str:
     """An argument for a repr, with long arrays cut short."""
     if isinstance(value, tuple):
-        return f"({', '.join(map(show, value))})"
+        return f"({', '.join(map(show, value))}{',' * (len(value) == 1)})"
     if not isinstance(value, np.ndarray):
         return repr(value)
     if len(value) <= 16:

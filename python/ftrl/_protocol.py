@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
@@ -10,25 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from ftrl import _core
 from ftrl._batches import as_rows, play
-from ftrl._copying import Copyable
 from ftrl._domains import Domain, Reals
-from ftrl._parts import Loss, Part, from_core, show
-from ftrl._settings import HasSettings, describe
+from ftrl._model import LearnerSettings
+from ftrl._parts import Loss, Part
 from ftrl._snapshots import Snapshot
 from ftrl._trace import Trace
 from ftrl._types import Array
 from ftrl._warnings import warn
 
 
-class Learner(HasSettings, Copyable, _core.Learner):
+class Learner(LearnerSettings):
     """What every learner has. Each other class here adds one capability."""
-
-    def _arguments(self, brief: bool = False) -> dict[str, Any]:
-        """With `brief`, options that a class gained later are left out unless they are set."""
-        return {name: from_core(value) for name, value in _core.settings(self, brief).items()}
-
-    def __repr__(self) -> str:
-        return describe(self, self._arguments(brief=True), show)
 
     @property
     def dim(self) -> int:
@@ -42,11 +33,6 @@ class Learner(HasSettings, Copyable, _core.Learner):
         return domain
 
     @property
-    def rounds(self) -> int:
-        """The rounds completed."""
-        return _core.rounds(self)
-
-    @property
     def action(self) -> Array:
         """The action to play now, as a new array."""
         return _core.action(self)
@@ -55,19 +41,6 @@ class Learner(HasSettings, Copyable, _core.Learner):
     def cumulative_loss(self) -> float:
         """The sum of every loss suffered so far."""
         return _core.cumulative_loss(self)
-
-    def reset(self) -> None:
-        """Go back to round 0, with the same settings."""
-        _core.reset(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write every setting and the whole state, atomically, for `ftrl.load`.
-
-        A learner that holds a Python callable is refused: pickle it instead.
-
-        >>> ftrl.FTRL(3).save("learner.ftrl")
-        """
-        _core.save(self, path)
 
     def _core_state(self) -> tuple[bytes, dict[str, Any]]:
         """The bytes of `save`; and the parts that hold callables, with their first results."""
@@ -79,9 +52,6 @@ class Learner(HasSettings, Copyable, _core.Learner):
         if parts:
             parts["first_results"] = _core.first_results(self)
         return _core.to_bytes(self), parts
-
-    def _take_core_state(self, *state: Any) -> None:
-        _core.from_bytes(self, *state)
 
 
 class Certified(Learner):
@@ -258,7 +228,7 @@ class SparseModel(WithIntercept):
         >>> model.snapshot().predict_one([2.0], indices=[7])
         1.0
         """
-        return Snapshot(_core.Snapshot(self))
+        return _core.snapshot(self)
 
 
 class Rated(Learner):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import final
 
 from numpy.typing import ArrayLike
 
@@ -14,6 +15,7 @@ class Rate(Part):
     pass
 
 
+@final
 class Tuned(Rate, fields=("horizon", "gradient_bound")):
     """The constant rate for T = `horizon` rounds of gradients bounded by V = `gradient_bound`.
 
@@ -32,6 +34,7 @@ class Tuned(Rate, fields=("horizon", "gradient_bound")):
         super().__init__(horizon, gradient_bound)
 
 
+@final
 class Adaptive(Rate, fields=("scale",)):
     """A rate under which rescaling all gradients leaves the actions as they are.
 
@@ -54,6 +57,7 @@ class Adaptive(Rate, fields=("scale",)):
         super().__init__(scale)
 
 
+@final
 class AdaGrad(Rate, fields=("scale",)):
     """One adaptive rate for each coordinate, scale_i / sqrt(S_i). The learner's `eta` is a vector.
 
@@ -70,6 +74,7 @@ class AdaGrad(Rate, fields=("scale",)):
         super().__init__(scale)
 
 
+@final
 class InverseSqrt(Rate, fields=("scale",)):
     """eta_t = scale / sqrt(t). With scale = B / (V sqrt(2)), L2 regret is at most B V sqrt(2 T).
 
@@ -83,6 +88,7 @@ class InverseSqrt(Rate, fields=("scale",)):
         super().__init__(scale)
 
 
+@final
 class Doubling(Rate, fields=("gradient_bound",)):
     """The doubling trick, for an unknown horizon and gradients bounded by V = `gradient_bound`.
 
@@ -100,6 +106,7 @@ class Doubling(Rate, fields=("gradient_bound",)):
         super().__init__(gradient_bound)
 
 
+@final
 class Rates(Rate, fields=("values",)):
     """Your own eta_1, eta_2, ...: a sequence, whose last value repeats, or a function of t >= 1.
 

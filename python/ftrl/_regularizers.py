@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import final
 
 from numpy.typing import ArrayLike
 
@@ -14,6 +15,7 @@ class Regularizer(Part):
     pass
 
 
+@final
 class L2(Regularizer, fields=("center",)):
     """R(x) = |x - center|^2 / 2, so the action is the projection of center - eta G.
 
@@ -29,6 +31,7 @@ class L2(Regularizer, fields=("center",)):
         super().__init__(center)
 
 
+@final
 class ElasticNet(Regularizer, fields=("l1_per_round", "l2_per_round")):
     """L2, and the penalty phi(x) = l1 |x|_1 + l2 |x|^2 / 2 charged every round (dual averaging).
 
@@ -47,6 +50,7 @@ class ElasticNet(Regularizer, fields=("l1_per_round", "l2_per_round")):
         super().__init__(l1_per_round, l2_per_round)
 
 
+@final
 class Entropy(Regularizer, fields=("prior",)):
     """R(x) = KL(x || prior) on `Simplex`: Hedge, with x proportional to prior * exp(-eta G).
 
@@ -66,6 +70,7 @@ class Entropy(Regularizer, fields=("prior",)):
         super().__init__(prior)
 
 
+@final
 class MirrorMap(Regularizer, fields=("argmin", "value", "strong_convexity", "dual_norm")):
     """Your own regulariser R, through the gradient of its Fenchel conjugate.
 

@@ -7,6 +7,8 @@ derivative is 0. A loss without a parameter may also be named: "squared", "absol
 
 from __future__ import annotations
 
+from typing import final
+
 from ftrl._parts import Loss as _Loss
 
 __all__ = ["Absolute", "Hinge", "Huber", "LogWealth", "Logistic", "Pinball", "Poisson", "Squared"]
@@ -17,6 +19,7 @@ class _Plain(_Loss):
         super().__init__()
 
 
+@final
 class Squared(_Plain, fields=()):
     """r^2 / 2.
 
@@ -25,6 +28,7 @@ class Squared(_Plain, fields=()):
     """
 
 
+@final
 class Absolute(_Plain, fields=()):
     """|r|.
 
@@ -33,6 +37,7 @@ class Absolute(_Plain, fields=()):
     """
 
 
+@final
 class Pinball(_Loss, fields=("quantile",)):
     """max(q r, (q - 1) r), which the q-quantile of y minimises. 0 < q < 1.
 
@@ -46,6 +51,7 @@ class Pinball(_Loss, fields=("quantile",)):
         super().__init__(quantile)
 
 
+@final
 class Huber(_Loss, fields=("delta",)):
     """r^2 / 2 up to |r| = delta, and delta (|r| - delta / 2) beyond.
 
@@ -59,6 +65,7 @@ class Huber(_Loss, fields=("delta",)):
         super().__init__(delta)
 
 
+@final
 class Poisson(_Plain, fields=()):
     """exp(p) - y p, for counts y >= 0. The predicted mean is exp(p).
 
@@ -67,6 +74,7 @@ class Poisson(_Plain, fields=()):
     """
 
 
+@final
 class LogWealth(_Plain, fields=()):
     """-ln p, for rows of price relatives and no y. Wealth is exp(-cumulative_loss).
 
@@ -77,6 +85,7 @@ class LogWealth(_Plain, fields=()):
     """
 
 
+@final
 class Logistic(_Plain, fields=()):
     """ln(1 + exp(-s p)). The predicted probability is 1 / (1 + exp(-p)).
 
@@ -85,6 +94,7 @@ class Logistic(_Plain, fields=()):
     """
 
 
+@final
 class Hinge(_Plain, fields=()):
     """max(0, 1 - s p).
 

@@ -8,8 +8,8 @@ from typing import Any
 from ftrl._extras import require
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
+from ftrl._model import refuse_assignment
 from ftrl._parts import Loss
-from ftrl._settings import warn_of_assignment
 from ftrl._tables.features import Features
 from ftrl._tables.models import TableClassifier, TableRegressor
 
@@ -24,9 +24,8 @@ _KEPT_ROWS = 1000
 
 class _Adapter:
     def __setattr__(self, name: str, value: object) -> None:
-        is_setting = name in ("features", "classes", "loss", "learner") and "model" in vars(self)
-        if is_setting and vars(self).get(name, value) is not value:
-            warn_of_assignment(self, name)
+        if name in ("features", "classes", "loss", "learner") and "model" in vars(self):
+            refuse_assignment(self, name)
         super().__setattr__(name, value)
 
 

@@ -6,11 +6,14 @@ its confidence and F_i its forecast. R_i and V_i are the sums of r_i and of r_i^
 
 from __future__ import annotations
 
+from typing import final
+
 from ftrl._parts import Rule as _Rule
 
 __all__ = ["BOA", "FixedShare", "MLPoly"]
 
 
+@final
 class MLPoly(_Rule, fields=()):
     """Weights in proportion to max(R_i, 0) / (B + V_i), where B is the largest r^2 so far.
 
@@ -26,6 +29,7 @@ class MLPoly(_Rule, fields=()):
         super().__init__()
 
 
+@final
 class BOA(_Rule, fields=()):
     """Bernstein online aggregation: weights in proportion to eta_i exp(eta_i (R_i - E_i)).
 
@@ -41,6 +45,7 @@ class BOA(_Rule, fields=()):
         super().__init__()
 
 
+@final
 class FixedShare(_Rule, fields=("eta", "share")):
     """Multiplies w_i by exp(eta r_i), normalises, and spreads the fraction `share` evenly.
 

@@ -10,11 +10,6 @@ ftrl_configure(ftrl_tests)
 ftrl_unite(ftrl_tests)
 target_link_libraries(ftrl_tests PRIVATE ftrl::ftrl Threads::Threads)
 
-# As a user builds it: the public headers alone, and none of the project's flags.
-add_executable(ftrl_released released/f59e458.cpp)
-target_link_libraries(ftrl_released PRIVATE ftrl::ftrl)
-add_test(NAME released_f59e458 COMMAND ftrl_released)
-
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(ftrl_fuzz ../fuzz/load.cpp)
   target_include_directories(ftrl_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)

@@ -26,7 +26,7 @@ TEST(learners_follow_one_another_in_a_stream) {
 
 TEST(each_class_has_a_tag_of_its_own) {
   std::set<int> tags;
-  for (const auto* family : ftrl::detail::families()) CHECK(tags.insert(family->tag).second);
+  for (const auto* kind : ftrl::detail::model_classes()) CHECK(tags.insert(kind->tag).second);
 }
 
 TEST(the_saved_samples_load_and_survive_forgery) {
@@ -34,13 +34,12 @@ TEST(the_saved_samples_load_and_survive_forgery) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(FTRL_SAMPLES)) {
     if (entry.path().extension() != ".ftrl") continue;
     ++samples;
-    if (entry.path().parent_path().filename() == "others") continue;
-    if (const auto folder = entry.path().parent_path().filename();
-        folder == "tables" || folder == "forecasts") {
+    const auto model = decode(ftrl::detail::read_payload(entry.path()));
+    if (model->kind.handle == std::string_view(ftrl::Learner::kName)) {
+      CHECK(ftrl::load(entry.path()).rounds() > 0);
+    } else {
       CHECK(check::throws<std::invalid_argument>([&] { return ftrl::load(entry.path()); },
                                                  "load_as"));
-    } else {
-      CHECK(ftrl::load(entry.path()).rounds() > 0);
     }
     std::ifstream file(entry.path(), std::ios::binary);
     std::vector<std::uint8_t> bytes{std::istreambuf_iterator<char>(file), {}};

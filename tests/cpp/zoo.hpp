@@ -55,13 +55,11 @@ inline std::vector<ftrl::Learner> zoo(std::size_t dim) {
   using namespace ftrl::detail;
   std::vector<ftrl::Learner> all = chosen_learners(dim);
   for (const Family* family : families()) {
-    const auto family_in = [](const auto& learner) {
-      return &Access::engine(learner).settings->family;
-    };
-    if (std::ranges::count(all, family, family_in) > 0) continue;
+    const auto family_in = [](const auto& learner) { return &engine_of(learner).settings->family; };
+    if (family->make == nullptr || std::ranges::count(all, family, family_in) > 0) continue;
     const auto settings = family->default_settings(*family);
     settings->dim = dim;
-    all.push_back(Access::make(*settings));
+    all.push_back(ftrl::Learner(Held{new_learner(*settings)}));
   }
   return all;
 }
@@ -78,7 +76,7 @@ inline auto predictors(std::size_t dim) { return zoo_with(ftrl::Capability::kPre
 /// `wanted`, if the learner takes it.
 inline ftrl::Loss loss_for(const ftrl::Learner& learner, const ftrl::Loss& wanted) {
   using namespace ftrl::detail;
-  return has(Access::engine(learner).binding.can.losses, wanted) ? wanted : ftrl::losses::Squared();
+  return has(engine_of(learner).binding.can.losses, wanted) ? wanted : ftrl::losses::Squared();
 }
 
 /// A round for each row, in whichever way the learner takes them.

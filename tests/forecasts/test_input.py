@@ -1,10 +1,8 @@
 """The forms in which forecasts come, bad input, and what the three classes share."""
 
 import copy
-import json
 import pickle
 from collections import namedtuple
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -13,7 +11,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from helpers import assert_same_trace, close
-from saved import forecast_samples
 from scipy.sparse import csr_array
 
 import ftrl
@@ -222,7 +219,7 @@ def test_settings_make_the_same_learner_again(learner, shown):
     assert (
         repr(learner) == repr(kind(**learner.settings)) == f"<{kind.__name__}({shown}), rounds=0>"
     )
-    with pytest.warns(UserWarning, match="settings are fixed"):
+    with pytest.raises(AttributeError, match="is fixed"):
         setattr(copy.copy(learner), next(iter(learner.settings)), 0.5)
 
 
@@ -237,16 +234,3 @@ def test_a_subclass_is_copied_whole():
     tagged.learn([[0, 4]], [0])
     copied = pickle.loads(pickle.dumps(tagged))
     assert (type(copied), copied.tag, copied.weights.tolist()) == (Tagged, "north", [1, 0])
-
-
-def test_saved_samples_load_and_go_on(tmp_path):
-    folder, fresh = (
-        Path(forecast_samples.__file__).with_name("v2") / "forecasts",
-        forecast_samples.models(),
-    )
-    for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        loaded = ftrl.load(folder / f"{name}.ftrl")
-        loaded.save(tmp_path / "again")
-        assert (tmp_path / "again").read_bytes() == (folder / f"{name}.ftrl").read_bytes()
-        for model in (loaded, pickle.loads((folder / f"{name}.pickle").read_bytes()), fresh[name]):
-            close(forecast_samples.go_on(model), expected)

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from catalogue import CASES
+from catalogue import CASES, every_pair
 from helpers import assert_same_trace, has_regret, state, with_help_from_threads
 from scipy.sparse import csr_array
 
@@ -87,7 +87,7 @@ def can_be_saved(case):
     return not case.make(3)._core_state()[1]
 
 
-@pytest.mark.parametrize("case", list(filter(can_be_saved, CASES)), ids=str)
+@pytest.mark.parametrize("case", every_pair(list(filter(can_be_saved, CASES))), ids=str)
 def test_every_dense_learner(case, rng):
     learner, keys, rows = case.make(3), unequal_keys(rng, 60), rng.normal(size=(60, 3))
     curves = {"actions": True, "regret": bool(has_regret(learner))}

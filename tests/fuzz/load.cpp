@@ -4,11 +4,12 @@
 #include <ftrl/ftrl.hpp>
 #include <sstream>
 
-#include "saving/payload.hpp"
+#include "model/model.hpp"
 
 namespace {
 
-constexpr std::size_t kHeaderSize = 24;
+constexpr std::size_t kVersionPlace = 8, kHeaderSize = 24;
+constexpr std::uint8_t kFirstModelTag = 128;
 constexpr std::size_t kMostDim = 300;
 
 std::string saved(const auto& learner) {
@@ -30,10 +31,9 @@ void attempt(Body&& body) {
 }
 
 /// A valid file may ask for a large learner, which would only slow the search.
-bool has_large_dim(std::string_view frame, std::size_t place) {
-  return frame.size() >= kHeaderSize + place + 4 &&
-         ftrl::detail::ByteReader(frame.substr(kHeaderSize + place)).get<std::uint32_t>() >
-             kMostDim;
+bool has_large_dim(std::string_view file, std::size_t place) {
+  return file.size() >= kHeaderSize + place + 4 &&
+         ftrl::detail::ByteReader(file.substr(kHeaderSize + place)).get<std::uint32_t>() > kMostDim;
 }
 
 template <class Model>
@@ -74,9 +74,9 @@ void use_forecaster(ftrl::Panel& panel) {
 }
 
 template <class Model>
-void load_and_use_as(const std::string& frame) {
+void load_and_use_as(const std::string& file) {
   attempt([&] {
-    std::istringstream in(frame);
+    std::istringstream in(file);
     auto model = ftrl::load_as<Model>(in);
     std::istringstream again(saved(model));
     if (saved(ftrl::load_as<Model>(again)) != again.str()) std::abort();
@@ -92,24 +92,29 @@ void load_and_use_as(const std::string& frame) {
   });
 }
 
-void load_and_use(const std::string& frame) {
-  using namespace ftrl::detail;
-  const auto tag = static_cast<std::uint8_t>(frame.size() > kHeaderSize ? frame[kHeaderSize] : 0);
-  if (tag == kClassifierTag && !has_large_dim(frame, 3))
-    load_and_use_as<ftrl::TableClassifier>(frame);
-  if (tag == kRegressorTag && !has_large_dim(frame, 3))
-    load_and_use_as<ftrl::TableRegressor>(frame);
-  if (tag == kClassifierSnapshotTag) load_and_use_as<ftrl::ClassifierSnapshot>(frame);
-  if (tag == kRegressorSnapshotTag) load_and_use_as<ftrl::RegressorSnapshot>(frame);
-  if (tag == kSnapshotTag) load_and_use_as<ftrl::Snapshot>(frame);
-  if (tag == kTrackerTag) load_and_use_as<ftrl::QuantileTracker>(frame);
-  if (tag == kPanelTag && (!has_large_dim(frame, 2) ||
-                           static_cast<std::uint8_t>(frame[kHeaderSize + 1]) == kTrackerTag))
-    load_and_use_as<ftrl::Panel>(frame);
-  if (has_large_dim(frame, 1)) return;
-  if (tag == kMixtureTag) load_and_use_as<ftrl::Mixture>(frame);
+void load_and_use(const std::string& file) {
+  if (file.size() < kHeaderSize + 2) return;
+  const auto is = [&](std::size_t place, std::string_view name) {
+    const auto all = ftrl::detail::model_classes();
+    return (*std::ranges::find(all, name, &ftrl::detail::ModelClass::name))->tag ==
+           static_cast<std::uint8_t>(file[kHeaderSize + place]);
+  };
+  const auto try_as = [&]<class Model>(bool is_small) {
+    if (is_small && is(0, Model::kName)) load_and_use_as<Model>(file);
+  };
+  const bool has_small_learner = !has_large_dim(file, file[kVersionPlace] < 3 ? 3 : 2);
+  try_as.operator()<ftrl::TableClassifier>(has_small_learner);
+  try_as.operator()<ftrl::TableRegressor>(has_small_learner);
+  try_as.operator()<ftrl::ClassifierSnapshot>(true);
+  try_as.operator()<ftrl::RegressorSnapshot>(true);
+  try_as.operator()<ftrl::Snapshot>(true);
+  try_as.operator()<ftrl::QuantileTracker>(true);
+  try_as.operator()<ftrl::Panel>(!has_large_dim(file, 2) || is(1, ftrl::QuantileTracker::kName));
+  try_as.operator()<ftrl::Mixture>(!has_large_dim(file, 1));
+  if (has_large_dim(file, 1) || static_cast<std::uint8_t>(file[kHeaderSize]) >= kFirstModelTag)
+    return;
   attempt([&] {
-    std::istringstream in(frame);
+    std::istringstream in(file);
     ftrl::Learner learner = ftrl::load(in);
     std::istringstream again(saved(learner));
     if (saved(ftrl::load(again)) != again.str()) std::abort();
@@ -134,9 +139,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   load_and_use(bytes);
   if (size < kHeaderSize + 4) return 0;
   // Again with the checksums put right, to reach what lies behind them.
-  ftrl::detail::ByteWriter frame = ftrl::detail::begin_frame();
-  frame.bytes += bytes.substr(kHeaderSize, size - kHeaderSize - 4);
-  for (std::uint32_t version = 1; version <= ftrl::detail::kLatestVersion; ++version)
-    load_and_use(ftrl::detail::seal_frame(frame, version));
+  ftrl::detail::ByteWriter file = ftrl::detail::begin_checkpoint();
+  file.bytes += bytes.substr(kHeaderSize, size - kHeaderSize - 4);
+  load_and_use(ftrl::detail::seal_checkpoint(file, data[kVersionPlace]));
   return 0;
 }

@@ -29,6 +29,7 @@ class Noted(ftrl.FTRL):
         self.note = state
 
 
+# v2/others/rebuilt.pickle has an Interval(2) and a Words(text="note", ngrams=1).
 class Interval(ftrl.Box):
     """The pickles of these two name `rebuilt`."""
 
@@ -77,7 +78,6 @@ def models():
 
 def values():
     return {
-        "rebuilt": [Interval(2), Words(text="note", ngrams=1)],
         "parts": [
             ftrl.Simplex(0.5),
             ftrl.losses.Pinball(0.9),

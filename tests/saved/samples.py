@@ -6,6 +6,7 @@ The `.numpy2.pickle` files are such samples as written under NumPy 2.
 """
 
 import json
+import operator
 import pickle
 import sys
 from functools import partial
@@ -64,7 +65,12 @@ def version_2():
     }
 
 
-LEARNERS = {"v1": version_1, "v2": version_2}
+def version_3():
+    callables = ftrl.FTRL(3, eta=ftrl.Rates(partial(operator.truediv, 1)))
+    return version_1() | version_2() | {"callables": callables}
+
+
+LEARNERS = {"v1": version_1, "v2": version_2, "v3": version_3}
 
 
 def loss_for(learner, wanted):

@@ -3,6 +3,7 @@
 import datetime
 import pickle
 import signal
+import sys
 from decimal import Decimal
 
 import duckdb
@@ -295,3 +296,13 @@ def test_labels_whose_capsules_were_used_up_are_refused():
     pa.array(Spent())
     with pytest.raises(ValueError, match="already been released"):
         ftrl.TableClassifier().learn({"x": [1, 2]}, Spent())
+
+
+def test_a_pyarrow_label_is_no_feature_without_pandas_too(monkeypatch):
+    table = pa.table({"x": [1.0, 2.0], "y": [0, 1]})
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    model = ftrl.TableClassifier()
+    model.learn(table, table["y"])
+    assert list(model.columns) == ["x"]
+    with pytest.raises(TypeError, match="give that column's name"):
+        model.learn(table.to_reader(), table["y"])

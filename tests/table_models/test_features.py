@@ -108,7 +108,7 @@ def test_it_is_an_immutable_value():
     twin = Features(categorical={"b", "a"}, crosses=[("b", "a")], seed=3)
     assert features == twin == pickle.loads(pickle.dumps(features)) != Features()
     assert hash(features) == hash(twin)
-    with pytest.raises(AttributeError, match="immutable"):
+    with pytest.raises(AttributeError, match="cannot assign"):
         features.seed = 1
 
 

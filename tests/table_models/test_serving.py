@@ -1,17 +1,14 @@
 """Snapshots, explanations and saved models."""
 
 import copy
-import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from helpers import close
-from saved import table_samples
 from scipy.special import logit
 
 import ftrl
@@ -203,20 +200,3 @@ def test_a_copy_keeps_the_settings_and_the_users_attributes():
         ftrl.losses.Pinball(0.2),
         repr(model),
     )
-
-
-SAMPLES = Path(table_samples.__file__).with_name("v2") / "tables"
-
-
-@pytest.mark.every_isa
-@pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
-def test_saved_samples_load_and_go_on(tmp_path):
-    fresh = table_samples.models()
-    for name, expected in json.loads((SAMPLES / "expected.json").read_text()).items():
-        loaded = [pickle.loads((SAMPLES / f"{name}.pickle").read_bytes()), fresh[name]]
-        if hasattr(fresh[name], "save"):
-            loaded.append(ftrl.load(SAMPLES / f"{name}.ftrl"))
-            loaded[-1].save(tmp_path / "again")
-            assert (tmp_path / "again").read_bytes() == (SAMPLES / f"{name}.ftrl").read_bytes()
-        for model in loaded:
-            close(table_samples.go_on(model), expected)

@@ -8,19 +8,31 @@
 
 namespace ftrl {
 
-/// On the instruction set that saved it, the run continues bit for bit. Runs no code from the file.
-/// A truncated, altered, foreign or newer file throws std::invalid_argument, which says which; one
-/// that cannot be read throws std::filesystem::filesystem_error.
-[[nodiscard]] Learner load(const std::filesystem::path& path);
-/// Reads one learner, and leaves the stream just past it.
-[[nodiscard]] Learner load(std::istream& in);
+namespace detail {
+Held load_model(const std::filesystem::path& path, const char* name);
+Held load_model(std::istream& in, const char* name);
+}  // namespace detail
 
-/// The same for a class that is no Learner: TableClassifier, TableRegressor, ClassifierSnapshot,
-/// RegressorSnapshot, Snapshot, Mixture, QuantileTracker or Panel. A file of another class throws
-/// std::invalid_argument.
+/// T is TableClassifier, TableRegressor, ClassifierSnapshot, RegressorSnapshot, Snapshot, Mixture,
+/// QuantileTracker, Panel or Learner. On the instruction set that saved it, the run continues bit
+/// for bit. Runs no code from the file.
+///
+/// A truncated, altered, foreign or newer file, or one of another class, throws
+/// std::invalid_argument, which says which. One that cannot be read throws
+/// std::filesystem::filesystem_error.
 template <class T>
-[[nodiscard]] T load_as(const std::filesystem::path& path);
+[[nodiscard]] T load_as(const std::filesystem::path& path) {
+  return T(detail::load_model(path, T::kName));
+}
+/// Reads one model, and leaves the stream just past it.
 template <class T>
-[[nodiscard]] T load_as(std::istream& in);
+[[nodiscard]] T load_as(std::istream& in) {
+  return T(detail::load_model(in, T::kName));
+}
+
+[[nodiscard]] inline Learner load(const std::filesystem::path& path) {
+  return load_as<Learner>(path);
+}
+[[nodiscard]] inline Learner load(std::istream& in) { return load_as<Learner>(in); }
 
 }  // namespace ftrl

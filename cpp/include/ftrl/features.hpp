@@ -17,13 +17,6 @@
 
 namespace ftrl {
 
-namespace detail {
-struct Access;
-namespace tables {
-class Recipe;
-}  // namespace tables
-}  // namespace detail
-
 /// A value of a type that does not fit its column.
 class WrongType : public std::invalid_argument {
  public:
@@ -91,15 +84,12 @@ class Features {
   Features(const Features&) = default;
   Features& operator=(const Features&) = default;
 
-  [[nodiscard]] const FeatureOptions& options() const;
+  [[nodiscard]] const FeatureOptions& options() const { return *options_; }
   /// The rows that a new model with `dim` slots would learn from. The caller releases the stream.
   [[nodiscard]] HashedRows transform(ArrowArrayStream& table, std::size_t dim) const;
 
  private:
-  friend detail::Access;
-  explicit Features(std::shared_ptr<const detail::tables::Recipe> contents)
-      : contents_(std::move(contents)) {}
-  std::shared_ptr<const detail::tables::Recipe> contents_;
+  std::shared_ptr<const FeatureOptions> options_;
 };
 
 }  // namespace ftrl

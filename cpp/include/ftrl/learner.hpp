@@ -2,24 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <iosfwd>
-#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "ftrl/domains.hpp"
+#include "ftrl/handle.hpp"
 #include "ftrl/losses.hpp"
 #include "ftrl/rows.hpp"
 #include "ftrl/trace.hpp"
 
 namespace ftrl {
-
-namespace detail {
-class Engine;
-class Settings;
-}  // namespace detail
 
 struct SparseWeights {
   std::vector<std::int64_t> indices;  ///< ascending
@@ -37,21 +30,16 @@ enum class Capability : std::uint8_t {
 /// The protocol that every learner shares: play `action()`, see a gradient, move.
 ///
 /// A member that a learner does not have throws std::invalid_argument, unless it says otherwise.
-/// Copies are deep, and a copy into a plain Learner loses nothing. Any number of threads may call
-/// const members at once. A call that would overlap a change throws std::runtime_error instead.
-class Learner {
+/// A copy into a plain Learner loses nothing. ftrl/handle.hpp has `rounds`, `reset` and `save`.
+class Learner : public detail::LearnerHandle {
  public:
-  Learner(const Learner& other);
-  Learner(Learner&& other) noexcept;
-  Learner& operator=(const Learner& other);
-  Learner& operator=(Learner&& other) noexcept;
-  ~Learner();
+  static constexpr const char* kName = "Learner";
+  using Handle::reset;
+  using LearnerHandle::LearnerHandle;
 
   [[nodiscard]] bool supports(Capability capability) const;
   [[nodiscard]] std::size_t dim() const;
   [[nodiscard]] const Domain& domain() const;
-  /// The rounds completed.
-  [[nodiscard]] std::uint64_t rounds() const;
   /// The action to play now.
   [[nodiscard]] std::vector<double> action() const;
   void action(std::span<double> out) const;
@@ -112,21 +100,6 @@ class Learner {
   /// are linearised, except for OnlineRidge, and it may be far from the best for the true ones.
   /// Throws std::invalid_argument where there is none.
   [[nodiscard]] std::vector<double> best_action() const;
-
-  /// Back to round 0, with the same settings.
-  void reset();
-  /// Writes every setting and the whole state, for ftrl::load. The file is replaced atomically.
-  /// A learner that holds a function, in a MirrorMap or in Rates, is refused.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- protected:
-  explicit Learner(const detail::Settings& settings);
-
- private:
-  friend detail::Access;
-  [[nodiscard]] detail::Engine& engine() const;
-  std::unique_ptr<detail::Engine> engine_;
 };
 
 }  // namespace ftrl

@@ -1,19 +1,12 @@
 // Combining the forecasts of experts. docs/forecasts.md is its manual.
 #pragma once
 
-#include <filesystem>
-#include <iosfwd>
-
+#include "ftrl/handle.hpp"
 #include "ftrl/keys.hpp"
 #include "ftrl/losses.hpp"
-#include "ftrl/owned.hpp"
 #include "ftrl/trace.hpp"
 
 namespace ftrl {
-
-namespace detail::mixing {
-struct MixtureModel;
-}  // namespace detail::mixing
 
 /// How the experts' regrets become weights. docs/algorithms.md has the formulas and the bounds.
 namespace rules {
@@ -54,10 +47,14 @@ struct MixOptions {
 /// Forecasts a weighted mean of its experts' forecasts, and learns the weights from the outcomes.
 ///
 /// A forecast of NaN is an absent expert. Where none is awake, the forecast and its loss are NaN.
-/// Copies are deep. Any number of threads may call const members at once, and a call that would
-/// overlap a change throws std::runtime_error instead.
-class Mixture {
+/// Its `rounds` are the rows given to `learn` and the forecasts resolved. Those that wait for an
+/// outcome are saved too.
+class Mixture : public detail::Handle {
  public:
+  static constexpr const char* kName = "Mixture";
+  using Handle::Handle;
+  using Handle::reset;
+
   /// Any regression loss will do. The default rule mixes five forms of ML-Poly.
   explicit Mixture(std::size_t experts, const Loss& loss = losses::Squared(),
                    const std::optional<MixingRule>& rule = std::nullopt);
@@ -69,8 +66,6 @@ class Mixture {
   [[nodiscard]] std::size_t dim() const;
   /// Empty if it was given a count.
   [[nodiscard]] const std::vector<std::string>& names() const;
-  /// The rows given to `learn`, and the forecasts resolved.
-  [[nodiscard]] std::uint64_t rounds() const;
   [[nodiscard]] double cumulative_loss() const;
   /// The weights that it would use now, with every expert awake.
   [[nodiscard]] std::vector<double> weights() const;
@@ -93,15 +88,6 @@ class Mixture {
   [[nodiscard]] std::vector<double> regret() const;
   /// A proven bound on each, up to rounding.
   [[nodiscard]] std::vector<double> regret_bound() const;
-
-  void reset();
-  /// For load_as<Mixture>. The rounds that wait for an outcome are saved too.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- private:
-  friend detail::Access;
-  detail::Owned<detail::mixing::MixtureModel> contents_;
 };
 
 }  // namespace ftrl

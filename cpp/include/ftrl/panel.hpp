@@ -6,10 +6,6 @@
 
 namespace ftrl {
 
-namespace detail::panel {
-struct PanelModel;
-}  // namespace detail::panel
-
 using AnyLearner = std::variant<Mixture, QuantileTracker, Learner>;
 
 struct PanelQuery {
@@ -23,9 +19,13 @@ struct PanelQuery {
 ///
 /// A member for another kind of learner throws std::invalid_argument. Threads share out the series,
 /// and change no bit. If a learner diverges, the rows before that one stay learned, and no others.
-/// Copies are deep. A call that would overlap a change throws std::runtime_error.
-class Panel {
+/// Its `rounds` are the rows learned over all series, and `reset` forgets every series.
+class Panel : public detail::Handle {
  public:
+  static constexpr const char* kName = "Panel";
+  using Handle::Handle;
+  using Handle::reset;
+
   /// The learner must be untrained, and hold no function.
   explicit Panel(const AnyLearner& learner);
 
@@ -46,23 +46,11 @@ class Panel {
 
   /// The number of series.
   [[nodiscard]] std::size_t size() const;
-  /// The rows learned, over all series.
-  [[nodiscard]] std::uint64_t rounds() const;
   /// In the order in which they first came.
   [[nodiscard]] std::vector<Key> keys() const;
   [[nodiscard]] bool contains(const Key& key) const;
   /// A copy of that series' learner.
   [[nodiscard]] AnyLearner at(const Key& key) const;
-
-  /// Forgets every series.
-  void reset();
-  /// For load_as<Panel>.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- private:
-  friend detail::Access;
-  detail::Owned<detail::panel::PanelModel> contents_;
 };
 
 }  // namespace ftrl

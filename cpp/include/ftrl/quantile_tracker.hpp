@@ -1,25 +1,18 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <iosfwd>
-
-#include "ftrl/owned.hpp"
+#include "ftrl/handle.hpp"
 #include "ftrl/trace.hpp"
 
 namespace ftrl {
 
-namespace detail {
-struct TrackerModel;
-struct Access;
-}  // namespace detail
-
 /// Plays a threshold that covers the share `quantile` of the scores, in the long run, on any
 /// stream. A miss raises it by eta * quantile, and a cover lowers it by eta * (1 - quantile).
-///
-/// Copies are deep. A call that would overlap a change throws std::runtime_error.
-class QuantileTracker {
+class QuantileTracker : public detail::Handle {
  public:
+  static constexpr const char* kName = "QuantileTracker";
+  using Handle::Handle;
+  using Handle::reset;
+
   /// With no `eta`, the threshold also follows the level and the spread of the scores, and `start`
   /// is only the first one.
   explicit QuantileTracker(double quantile, std::optional<double> eta = std::nullopt,
@@ -30,7 +23,6 @@ class QuantileTracker {
   /// One such round. Returns the threshold that it played.
   double learn_one(double score);
 
-  [[nodiscard]] std::uint64_t rounds() const;
   [[nodiscard]] double cumulative_loss() const;
   /// The threshold to play now.
   [[nodiscard]] double threshold() const;
@@ -38,15 +30,6 @@ class QuantileTracker {
   [[nodiscard]] double coverage() const;
   /// A proven bound on |coverage() - quantile|, up to rounding.
   [[nodiscard]] double coverage_bound() const;
-
-  void reset();
-  /// For load_as<QuantileTracker>.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- private:
-  friend detail::Access;
-  detail::Owned<detail::TrackerModel> contents_;
 };
 
 }  // namespace ftrl

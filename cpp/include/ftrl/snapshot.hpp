@@ -1,8 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <iosfwd>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -10,14 +7,13 @@
 
 namespace ftrl {
 
-namespace detail {
-struct LearnerSnapshot;
-}  // namespace detail
-
 /// An immutable predictor with the bits of an FTRLProximal or a NormalizedFTRL as it was. It holds
 /// only the non-zero weights, which its copies share. Any number of threads may use it at any time.
-class Snapshot {
+class Snapshot : public detail::Handle {
  public:
+  static constexpr const char* kName = "Snapshot";
+  using Handle::Handle;
+
   /// Takes at most O(dim) time. Other learners throw std::invalid_argument.
   explicit Snapshot(const Learner& learner);
   // Nothing is moved, so that none is ever empty.
@@ -25,21 +21,11 @@ class Snapshot {
   Snapshot& operator=(const Snapshot&) = default;
 
   [[nodiscard]] std::size_t dim() const;
-  [[nodiscard]] std::uint64_t rounds() const;
 
   [[nodiscard]] std::vector<double> predict(const Rows& rows) const;
   void predict(const Rows& rows, std::span<double> out) const;
   [[nodiscard]] double predict_one(std::span<const double> values) const;
   [[nodiscard]] double predict_one(std::span<const double> values, const Indices& indices) const;
-
-  /// For load_as<Snapshot>.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- private:
-  friend detail::Access;
-  explicit Snapshot(std::shared_ptr<const detail::LearnerSnapshot> contents);
-  std::shared_ptr<const detail::LearnerSnapshot> contents_;
 };
 
 }  // namespace ftrl

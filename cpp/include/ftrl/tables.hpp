@@ -4,19 +4,13 @@
 // caller to release.
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <iosfwd>
 #include <map>
 
 #include "ftrl/features.hpp"
 #include "ftrl/learner.hpp"
 
 namespace ftrl {
-
-namespace detail::tables {
-class TableModel;
-}  // namespace detail::tables
 
 /// A class. As an answer a bool stays a bool; as input it equals 0 or 1.
 using Label = std::variant<bool, std::int64_t, std::string>;
@@ -31,41 +25,25 @@ struct TableOptions {
 // The public members of these bases are part of the interface, and their names are not.
 namespace detail {
 
-/// What models and their snapshots share. Any number of threads may call const members at once. On
-/// a model, a call that would overlap a change throws std::runtime_error instead.
-class TablePredictor {
+/// What models and their snapshots share.
+class TablePredictor : public Handle {
  public:
+  using Handle::Handle;
+
   [[nodiscard]] Features features() const;
   /// The columns learned so far.
   [[nodiscard]] std::map<std::string, Role> columns() const;
-  [[nodiscard]] std::uint64_t rounds() const;
   /// Each feature's part of the margin, and "intercept", the largest in size first.
   [[nodiscard]] std::vector<std::pair<std::string, double>> explain(const Row& row) const;
   /// The mean absolute part of the margin of each column and cross, the largest first.
   [[nodiscard]] std::vector<std::pair<std::vector<std::string>, double>> importances(
       ArrowArrayStream& table) const;
-  /// Writes the recipe and the weights, for load_as. The file is replaced atomically.
-  void save(const std::filesystem::path& path) const;
-  void save(std::ostream& out) const;
-
- protected:
-  using Contents = std::shared_ptr<tables::TableModel>;
-  explicit TablePredictor(Contents contents) : contents_(std::move(contents)) {}
-  /// A copy of a model is deep. Copies of a snapshot share its weights.
-  TablePredictor(const TablePredictor& other);
-  TablePredictor& operator=(const TablePredictor& other);
-  TablePredictor(TablePredictor&&) noexcept = default;
-  TablePredictor& operator=(TablePredictor&&) noexcept = default;
-  ~TablePredictor() = default;
-  [[nodiscard]] tables::TableModel& model() const;
-
- private:
-  friend Access;
-  Contents contents_;
 };
 
 class ClassPredictor : public TablePredictor {
  public:
+  using TablePredictor::TablePredictor;
+
   /// Empty until they are given or learned.
   [[nodiscard]] std::vector<Label> classes() const;
   [[nodiscard]] std::vector<Label> predict(ArrowArrayStream& table) const;
@@ -73,43 +51,45 @@ class ClassPredictor : public TablePredictor {
   /// Row after row, in the order of `classes()`.
   [[nodiscard]] std::vector<double> predict_proba(ArrowArrayStream& table) const;
   [[nodiscard]] std::vector<double> predict_proba_one(const Row& row) const;
-
- protected:
-  using TablePredictor::TablePredictor;
 };
 
 class ValuePredictor : public TablePredictor {
  public:
+  using TablePredictor::TablePredictor;
+
   /// The margin, or under losses::Poisson the mean.
   [[nodiscard]] std::vector<double> predict(ArrowArrayStream& table) const;
   [[nodiscard]] double predict_one(const Row& row) const;
-
- protected:
-  using TablePredictor::TablePredictor;
 };
 
 }  // namespace detail
 
 /// Immutable, with the bits of the model as it was, and only its non-zero weights.
 class ClassifierSnapshot : public detail::ClassPredictor {
-  friend detail::Access;
-  explicit ClassifierSnapshot(Contents contents) : ClassPredictor(std::move(contents)) {}
+ public:
+  static constexpr const char* kName = "ClassifierSnapshot";
+  using ClassPredictor::ClassPredictor;
 };
 
 class RegressorSnapshot : public detail::ValuePredictor {
-  friend detail::Access;
-  explicit RegressorSnapshot(Contents contents) : ValuePredictor(std::move(contents)) {}
+ public:
+  static constexpr const char* kName = "RegressorSnapshot";
+  using ValuePredictor::ValuePredictor;
 };
 
 /// Logistic regression for two classes, and softmax for more.
 class TableClassifier : public detail::ClassPredictor {
  public:
+  static constexpr const char* kName = "TableClassifier";
+  using ClassPredictor::ClassPredictor;
+  using Handle::reset;
+
   /// With no `classes`, they are the sorted labels of the first batch. The learner is
   /// NormalizedFTRL(2^20) with an intercept.
   explicit TableClassifier(const Features& features = {}, const std::vector<Label>& classes = {});
   /// Takes the settings of an untrained NormalizedFTRL or FTRLProximal.
   TableClassifier(const Features& features, const std::vector<Label>& classes,
-                  const Learner& learner);
+                  const detail::LearnerHandle& learner);
 
   /// Predicts each row, as `predict_proba` would, and then learns it. `y` names a column. A bad row
   /// undoes its own batch, and the batches before it stay learned.
@@ -118,27 +98,21 @@ class TableClassifier : public detail::ClassPredictor {
   /// Appends those that are new to a model of three or more classes.
   void add_classes(const std::vector<Label>& labels);
   [[nodiscard]] ClassifierSnapshot snapshot() const;
-  void reset();
-
- private:
-  friend detail::Access;
-  explicit TableClassifier(Contents contents) : ClassPredictor(std::move(contents)) {}
 };
 
 /// The same for numbers, under any regression loss that the learner has.
 class TableRegressor : public detail::ValuePredictor {
  public:
+  static constexpr const char* kName = "TableRegressor";
+  using Handle::reset;
+  using ValuePredictor::ValuePredictor;
+
   explicit TableRegressor(const Features& features = {}, const Loss& loss = losses::Squared());
-  TableRegressor(const Features& features, const Loss& loss, const Learner& learner);
+  TableRegressor(const Features& features, const Loss& loss, const detail::LearnerHandle& learner);
 
   Trace learn(ArrowArrayStream& table, std::string_view y, const TableOptions& options = {});
   void learn_one(const Row& row, double y, double sample_weight = 1.0);
   [[nodiscard]] RegressorSnapshot snapshot() const;
-  void reset();
-
- private:
-  friend detail::Access;
-  explicit TableRegressor(Contents contents) : ValuePredictor(std::move(contents)) {}
 };
 
 }  // namespace ftrl

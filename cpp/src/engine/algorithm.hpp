@@ -7,8 +7,8 @@
 #include "engine/certificate.hpp"
 #include "engine/layout.hpp"
 #include "engine/settings.hpp"
+#include "kernels/host.hpp"
 #include "parts/losses.hpp"
-#include "simd/dispatch.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::detail {
@@ -23,10 +23,10 @@ struct Capabilities {
 };
 
 struct Binding {
-  const RuleKernels& kernels;
+  const LearnerKernels& kernels;
   Capabilities can;
   /// Takes the place of `kernels` from the first optimistic hint on. Null refuses hints.
-  const RuleKernels* hinted_kernels = nullptr;
+  const LearnerKernels* hinted_kernels = nullptr;
 };
 
 /// The host's half of a learner. It is called once for a chunk of rows or a query, and never once
@@ -51,8 +51,6 @@ class Algorithm {
   virtual void resume() {}
   /// The totals as users see them, for an algorithm that keeps them in other units.
   [[nodiscard]] virtual Totals shown_totals(Totals totals) const { return totals; }
-  /// Whether it has a state that version 1 of the saved format has not, though its settings have.
-  [[nodiscard]] virtual bool has_later_state() const { return false; }
   /// About how many entries a dense round works through, for the size of a chunk.
   [[nodiscard]] virtual size_t round_cost(size_t dim) const { return dim; }
   /// May throw a more exact reason than the engine's for refusing a hint.

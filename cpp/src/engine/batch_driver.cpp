@@ -71,8 +71,6 @@ class BatchDriver {
     }
     // Bad input changes nothing, even if it lies beyond a fault.
     for (size_t r = stop.done; checks_late_ && r < count_;) r += check_late(r);
-    if (call_.labels.present && stop.done > 0 && stop.fault != Fault::kBadRow)
-      engine_.has_learned = true;
     if (stop.fault != Fault::kNone) fail(stop);
   }
 
@@ -129,6 +127,7 @@ class BatchDriver {
                         out};
       const Stop stop =
           curves_ ? curves_->play_chunk(chunk) : engine_.algorithm->play_chunk(batch_, chunk);
+      engine_.core.totals.learned |= call_.labels.present && stop.done > 0;
       done += stop.done;
       if (stop.fault != Fault::kNone) return {done, stop.fault};
       if (origin_.batch && call_.options->progress &&

@@ -125,26 +125,6 @@ double RegretQuery::bound_through_first_action(double regret) {
   return std::isfinite(bound) ? bound : kInfinity;
 }
 
-bool has_linearised_losses(const Engine& engine) {
-  const Core& core = engine.core;
-  const Totals& totals = core.totals;
-  if (engine.binding.can.losses == 0 || totals.rounds == 0) return false;
-  if (const auto known = engine.certifier().took_tangents()) return *known;
-  if (engine.has_learned) return *engine.has_learned;
-  if (!engine.binding.can.gradients) return true;
-  // A checkpoint has no flag for it. But on gradients alone, loss = linear + <G, p> up to rounding.
-  const std::vector<double> sum = engine.algorithm->gradient_sum();
-  const double at_anchor = sum_over(sum, [&](size_t i) { return sum[i] * at(core.anchor, i); });
-  double sizes = std::abs(totals.loss) + std::abs(totals.linear);
-  if (!is_zero(core.anchor)) {
-    const double reach = sum_over(sum, [&](size_t i) { return std::abs(at(core.anchor, i)); }) +
-                         (engine.layout.geometry.bounded() ? core.region.diameter : 0);
-    sizes += totals.stability + std::abs(at_anchor) +
-             std::sqrt(static_cast<double>(totals.rounds) * totals.squares) * reach;
-  }
-  return std::abs(totals.loss - totals.linear - at_anchor) > 1e-9 * sizes;
-}
-
 bool is_ball_about_start(const Core& core) {
   const Region& region = core.region;
   const size_t entries = is_scalar(core.start) ? 1 : region.dim;

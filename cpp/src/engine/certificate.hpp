@@ -29,7 +29,8 @@ struct QueryScratch {
   Buffer work, spare;
 };
 
-/// A learner's own account of its regret. No formula is inherited: a bound is proven for one rule.
+/// A learner's own account of its regret. No formula is inherited: a bound is proven for one
+/// update.
 class Certifier {
  public:
   /// Writes the best fixed action in hindsight, or an infinite entry if there is none.
@@ -39,9 +40,8 @@ class Certifier {
   [[nodiscard]] virtual bool covers_intercept() const { return false; }
   /// Whether `best_action` writes one too.
   [[nodiscard]] virtual bool finds_best_intercept() const { return false; }
-  /// Whether its regret is that of tangents to its losses. If it does not say, the engine finds
-  /// out.
-  [[nodiscard]] virtual std::optional<bool> took_tangents() const { return std::nullopt; }
+  /// Whether the regret of `learn` is that of tangents to the losses, and not the true one.
+  [[nodiscard]] virtual bool takes_tangents() const { return true; }
   /// The most by which the bound multiplies a gradient's square, if the schedule does not say.
   [[nodiscard]] virtual double largest_rate() const { return 0; }
   /// A quicker way to the certificate against a comparator, or else the best action, if the present
@@ -95,9 +95,6 @@ inline void note_totals(Journal& journal, size_t r, const Totals& totals) {
   journal.stability[r] = totals.stability;
   journal.rate[r] = totals.charged_eta;
 }
-
-/// Whether its regret is known to be that of tangents to its losses, as after `learn`.
-bool has_linearised_losses(const Engine& engine);
 
 // Pieces that several certificates share. `sum` is G, and p the core's anchor. Regret curves may
 // call them every round, so most are inline.

@@ -16,9 +16,10 @@ const Domain& domain_in(Settings& settings) {
 
 bool any_holds_function(Settings& settings) {
   return std::ranges::any_of(settings.fields(), [](const Field& field) {
-    return std::visit(Match{[](const PartVariant auto* part) { return holds_function(*part); },
-                            [](const void* /*other*/) { return false; }},
-                      field.value);
+    return std::visit(
+        Match{[](const PartVariant auto* part) { return detail::holds_function(*part); },
+              [](const void* /*other*/) { return false; }},
+        field.value);
   });
 }
 
@@ -33,7 +34,8 @@ std::vector<double> Algorithm::average_action() const {
 }
 
 Engine::Engine(const Settings& chosen)
-    : settings(chosen.copy()),
+    : SeriesModel(chosen.family),
+      settings(chosen.copy()),
       domain(domain_in(*settings)),
       layout(domain, settings->dim, settings->first_results),
       algorithm(settings->family.make(*settings, layout)),
@@ -50,10 +52,11 @@ Engine::Engine(const Settings& chosen)
 Engine::Engine(const Engine& other) : Engine(*other.settings) {
   core.totals = other.core.totals;
   column_names = other.column_names;
-  has_learned = other.has_learned;
   layout.store.copy_from(other.layout.store, core.totals);
   resume();
 }
+
+std::shared_ptr<Model> Engine::copy() const { return std::make_shared<Engine>(*this); }
 
 void Engine::require_gradients() const {
   require_combination(binding.can.gradients, "a bare gradient", name(), "learn or learn_one");
@@ -69,12 +72,10 @@ void Engine::require_predictions() const {
   require_combination(binding.can.losses != 0, "a loss of a prediction", name(), "FTRL");
 }
 
-void Engine::require_loss(const Loss& loss, LossSet advised) const {
+void Engine::require_loss(const Loss& loss) const {
   if (has(binding.can.losses, loss)) return;
   require_predictions();
-  refuse("the loss ", name_of(loss), " does not go with ", name(), "; use ",
-         names_in(binding.can.losses & advised),
-         " instead, or FTRLProximal, which takes every loss");
+  detail::require_loss(loss, binding.can.losses, name(), kEveryLoss);
 }
 
 const Certifier& Engine::certifier() const {

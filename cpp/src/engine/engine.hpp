@@ -2,12 +2,9 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "engine/algorithm.hpp"
-#include "support/access.hpp"
-#include "support/access_guard.hpp"
+#include "ftrl/learner.hpp"
 
 namespace ftrl::detail {
 
@@ -15,16 +12,27 @@ namespace ftrl::detail {
 constexpr size_t kBlockEntries = 2048;
 
 /// What is behind every Learner: its settings, its memory and its algorithm.
-class Engine {
+class Engine final : public SeriesModel {
  public:
   explicit Engine(const Settings& chosen);
   Engine(const Engine& other);
   Engine& operator=(const Engine&) = delete;
 
-  [[nodiscard]] size_t dim() const { return layout.dim; }
-  [[nodiscard]] const char* name() const { return settings->family.name; }
+  [[nodiscard]] size_t dim() const override { return layout.dim; }
+  [[nodiscard]] std::uint64_t rounds() const override { return core.totals.rounds; }
+  void reset() override;
+  [[nodiscard]] std::shared_ptr<Model> copy() const override;
+  [[nodiscard]] bool holds_function() const override { return has_callbacks; }
+  [[nodiscard]] size_t packed_size() const override;
+  void pack(double* packed) const override;
+  void unpack(const double* packed) override;
+  void write_settings(ByteWriter& out) const override;
+  void write_series(ByteWriter& out) const override;
+  void read_series(ByteReader& in) override;
+
+  [[nodiscard]] const char* name() const { return kind.name; }
   /// The kernels for the next round, given whether that round has a hint.
-  [[nodiscard]] const RuleKernels& kernels(bool hinted = false) const {
+  [[nodiscard]] const LearnerKernels& kernels(bool hinted = false) const {
     return hinted || core.totals.optimistic ? *binding.hinted_kernels : binding.kernels;
   }
 
@@ -32,8 +40,7 @@ class Engine {
   void require_gradients() const;
   void require_hints() const;
   void require_predictions() const;
-  /// Its message suggests only losses that are `advised`.
-  void require_loss(const Loss& loss, LossSet advised = kEveryLoss) const;
+  void require_loss(const Loss& loss) const;
   [[nodiscard]] const Certifier& certifier() const;
 
   /// Comes before any round that is not one of `play_sparse`. What only those need waits till then.
@@ -49,7 +56,6 @@ class Engine {
   /// Makes core.action current.
   void refresh_action();
 
-  void reset();
   /// Brings all that is derived into line, after the state was overwritten.
   void resume();
   /// Sets the state aside in O(dim), for `roll_back`.
@@ -68,11 +74,6 @@ class Engine {
   const bool steps_directly;
   /// Scratch for a block of rows, and of hints, as dense doubles.
   Buffer widened, widened_hints;
-  /// The names of the first frame's columns, with a NUL between each two; or empty.
-  std::string column_names;
-  /// Whether it has played a round of `learn` since round 0. A checkpoint does not say.
-  std::optional<bool> has_learned = false;
-  mutable AccessGuard guard;
 
  private:
   void prepare();
@@ -85,5 +86,7 @@ class Engine {
   const Totals first_totals_;
   Totals backup_totals_{};
 };
+
+inline Engine& engine_of(const Learner& learner) { return Access::model<Engine>(learner); }
 
 }  // namespace ftrl::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::detail {
@@ -45,8 +45,8 @@ void Layout::make_room_for_any_row() {
   row_room_ = dim;
 }
 
-Spread Layout::add_constant(const Coordinates& values) {
-  return constants_.emplace_back(values).spread();
+Broadcast Layout::add_constant(const Coordinates& values) {
+  return constants_.emplace_back(values).broadcast();
 }
 
 void Layout::set_start(const Coordinates& start) {
@@ -72,17 +72,17 @@ void Layout::keep_action_as_state() {
   action_is_state_ = true;
 }
 
-Core& Layout::finish(const RuleKernels& kernels) {
+Core& Layout::finish(const LearnerKernels& kernels) {
   if (!core_) throw std::logic_error("an algorithm must call Layout::add_core");
   if (action_is_state_ == (kernels.write_action != nullptr))
     throw std::logic_error(
-        "a learner needs either a rule with write_action, or Layout::keep_action_as_state");
+        "a learner needs either an update with write_action, or Layout::keep_action_as_state");
   default_start();
   Core& core = *core_;
   if (!action_is_state_) add_row_scratch(core.action);
   const Region& region = core.region;
   core.uniform = is_scalar(region.lower) && is_scalar(region.upper) && is_scalar(region.center) &&
-                 std::ranges::all_of(constants_, is_scalar, &SpreadBuffer::spread);
+                 std::ranges::all_of(constants_, is_scalar, &BroadcastBuffer::broadcast);
   core.at_origin = core.uniform && is_zero(core.start) && is_zero(core.anchor);
   core.totals.eta = core.totals.charged_eta = common_kernels().rate(core.schedule, 1, 0);
   return core;

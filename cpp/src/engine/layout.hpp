@@ -38,18 +38,18 @@ class Layout {
     row_scratch_.back().point_at(row_scratch_.back().memory.data());
   }
   /// A number for each coordinate that never changes.
-  Spread add_constant(const Coordinates& values);
+  Broadcast add_constant(const Coordinates& values);
   /// Sets the core's start to this point, and its anchor to the point's projection. Without this
   /// call the start is the domain's centre.
   void set_start(const Coordinates& start);
   /// The same for the user's option `start`, which it checks.
   void set_chosen_start(const std::optional<Coordinates>& start);
-  /// Makes the action part of the state, with the anchor as its first value. A rule that has no
+  /// Makes the action part of the state, with the anchor as its first value. An update that has no
   /// `write_action` needs this. It comes after any `set_start`.
   void keep_action_as_state();
 
   /// For the engine, once the algorithm is constructed. `kernels` must suit what it asked for.
-  Core& finish(const RuleKernels& kernels);
+  Core& finish(const LearnerKernels& kernels);
   /// The longest row that the scratch for rows holds.
   [[nodiscard]] size_t row_room() const { return row_room_; }
   /// Makes that `dim`.
@@ -75,7 +75,7 @@ class Layout {
   std::vector<Buffer> scratch_;
   std::vector<RowScratch> row_scratch_;
   size_t row_room_;
-  std::vector<SpreadBuffer> constants_;
+  std::vector<BroadcastBuffer> constants_;
 };
 
 }  // namespace ftrl::detail

@@ -60,15 +60,15 @@ std::vector<double> Learner::predict(const Rows& rows) const {
 }
 
 void Learner::predict(const Rows& rows, std::span<double> out) const {
-  predict_rows(engine(), {"X", true}, rows, out);
+  predict_rows(model<Engine>(), {"X", true}, rows, out);
 }
 
 double Learner::predict_one(std::span<const double> values) const {
-  return predict_row(engine(), values);
+  return predict_row(model<Engine>(), values);
 }
 
 double Learner::predict_one(std::span<const double> values, const Indices& indices) const {
-  return predict_row(engine(), OneRow(values, indices).rows());
+  return predict_row(model<Engine>(), OneRow(values, indices).rows());
 }
 
 }  // namespace ftrl

@@ -1,18 +1,13 @@
-// Learner's lifetime, and its members that read the state.
+// The members of Learner that read the state.
 #include <algorithm>
 
-#include "engine/terms.hpp"
+#include "engine/engine.hpp"
 
 namespace ftrl {
 
 using namespace detail;
 
 namespace {
-
-std::unique_ptr<Engine> clone(const Engine& engine) {
-  const AccessGuard::Reader pass(engine.guard);
-  return std::make_unique<Engine>(engine);
-}
 
 Totals totals_of(const Engine& engine) {
   const AccessGuard::Reader pass(engine.guard);
@@ -26,24 +21,8 @@ Certificate certificate_of(const Engine& engine, Comparator comparator) {
 
 }  // namespace
 
-Learner::Learner(const Settings& settings) : engine_(std::make_unique<Engine>(settings)) {}
-Learner::Learner(const Learner& other) : engine_(clone(other.engine())) {}
-Learner::Learner(Learner&& other) noexcept = default;
-Learner& Learner::operator=(Learner&& other) noexcept = default;
-Learner::~Learner() = default;
-
-Learner& Learner::operator=(const Learner& other) {
-  if (this != &other) engine_ = clone(other.engine());
-  return *this;
-}
-
-Engine& Learner::engine() const {
-  if (!engine_) throw std::logic_error("this learner was moved from");
-  return *engine_;
-}
-
 bool Learner::supports(Capability capability) const {
-  const Binding& binding = engine().binding;
+  const Binding& binding = model<Engine>().binding;
   switch (capability) {
     case Capability::kGradients:
       return binding.can.gradients;
@@ -52,16 +31,15 @@ bool Learner::supports(Capability capability) const {
     case Capability::kPredictions:
       return binding.can.losses != 0;
     case Capability::kRegret:
-      return engine().algorithm->certifier() != nullptr;
+      return model<Engine>().algorithm->certifier() != nullptr;
   }
   return false;
 }
 
-std::size_t Learner::dim() const { return engine().dim(); }
-const Domain& Learner::domain() const { return engine().domain; }
-std::uint64_t Learner::rounds() const { return totals_of(engine()).rounds; }
-double Learner::cumulative_loss() const { return totals_of(engine()).loss; }
-double Learner::intercept() const { return totals_of(engine()).intercept; }
+std::size_t Learner::dim() const { return model<Engine>().dim(); }
+const Domain& Learner::domain() const { return model<Engine>().domain; }
+double Learner::cumulative_loss() const { return totals_of(model<Engine>()).loss; }
+double Learner::intercept() const { return totals_of(model<Engine>()).intercept; }
 
 std::vector<double> Learner::action() const {
   std::vector<double> out(dim());
@@ -71,49 +49,29 @@ std::vector<double> Learner::action() const {
 
 void Learner::action(std::span<double> out) const {
   require_size("out", out.size(), dim());
-  const AccessGuard::Reader pass(engine().guard);
+  const AccessGuard::Reader pass(model<Engine>().guard);
   Buffer scratch;
-  std::copy_n(engine().current_action(scratch), dim(), out.data());
-}
-
-SparseWeights Learner::nonzero() const {
-  const AccessGuard::Reader pass(engine().guard);
-  SparseWeights found;
-  const auto keep = [&](size_t column, double weight) {
-    if (weight == 0) return;
-    found.indices.push_back(static_cast<std::int64_t>(column));
-    found.weights.push_back(weight);
-  };
-  if (const TableKernels* kernels = engine().kernels().for_tables) {
-    each_term(engine(), [&](std::int32_t column, Term term) {
-      keep(static_cast<size_t>(column),
-           kernels->clips && term.peak > 0 ? term.weight / term.peak : term.weight);
-    });
-    return found;
-  }
-  Buffer scratch;
-  const double* action = engine().current_action(scratch);
-  for (size_t i = 0, end = dim(); i < end; ++i) keep(i, action[i]);
-  return found;
+  std::copy_n(model<Engine>().current_action(scratch), dim(), out.data());
 }
 
 std::vector<double> Learner::average_action() const {
-  const AccessGuard::Reader pass(engine().guard);
-  return engine().algorithm->average_action();
+  const AccessGuard::Reader pass(model<Engine>().guard);
+  return model<Engine>().algorithm->average_action();
 }
 
 double Learner::eta() const {
-  if (engine().algorithm->coordinate_rates() != nullptr)
+  if (model<Engine>().algorithm->coordinate_rates() != nullptr)
     refuse("this learner has no single rate; use coordinate_eta");
-  if (!engine().binding.can.eta) refuse(engine().name(), " has no eta");
-  const AccessGuard::Reader pass(engine().guard);
-  return visible_rate(engine().core, engine().algorithm->shown_totals(engine().core.totals).eta);
+  if (!model<Engine>().binding.can.eta) refuse(model<Engine>().name(), " has no eta");
+  const AccessGuard::Reader pass(model<Engine>().guard);
+  return visible_rate(model<Engine>().core,
+                      model<Engine>().algorithm->shown_totals(model<Engine>().core.totals).eta);
 }
 
 std::vector<double> Learner::coordinate_eta() const {
-  const double* rates = engine().algorithm->coordinate_rates();
+  const double* rates = model<Engine>().algorithm->coordinate_rates();
   std::vector<double> out(dim(), rates == nullptr ? eta() : kInfinity);
-  const AccessGuard::Reader pass(engine().guard);
+  const AccessGuard::Reader pass(model<Engine>().guard);
   for (std::size_t i = 0; rates != nullptr && i < out.size(); ++i) {
     if (rates[i] > 0) out[i] = rates[i];
   }
@@ -121,26 +79,27 @@ std::vector<double> Learner::coordinate_eta() const {
 }
 
 std::vector<double> Learner::gradient_sum() const {
-  const AccessGuard::Reader pass(engine().guard);
-  return engine().algorithm->gradient_sum();
+  const AccessGuard::Reader pass(model<Engine>().guard);
+  return model<Engine>().algorithm->gradient_sum();
 }
 
 double Learner::squared_gradient_sum() const {
-  if (!engine().binding.can.squared_sum) refuse(engine().name(), " keeps no sums of gradients");
-  return totals_of(engine()).squares;
+  if (!model<Engine>().binding.can.squared_sum)
+    refuse(model<Engine>().name(), " keeps no sums of gradients");
+  return totals_of(model<Engine>()).squares;
 }
 
 double Learner::regret(Comparator comparator) const {
-  return certificate_of(engine(), comparator).regret;
+  return certificate_of(model<Engine>(), comparator).regret;
 }
 
 double Learner::regret_bound(Comparator comparator) const {
-  return certificate_of(engine(), comparator).bound;
+  return certificate_of(model<Engine>(), comparator).bound;
 }
 
 std::vector<double> Learner::best_action() const {
-  const AccessGuard::Reader pass(engine().guard);
-  RegretQuery query(engine(), std::nullopt);
+  const AccessGuard::Reader pass(model<Engine>().guard);
+  RegretQuery query(model<Engine>(), std::nullopt);
   const Point best = query.best_action();
   if (best.empty()) {
     refuse(

@@ -37,14 +37,14 @@ void play_gradient(Engine& engine, std::string_view name, std::span<const double
 void play_sparse_row(Engine& engine, std::string_view name, std::span<const double> values,
                      const Indices& indices, const Labels& labels, std::span<double> prediction) {
   const bool needs_no_host = engine.binding.can.direct_steps && !engine.has_callbacks &&
-                             engine.core.window.weights == nullptr &&
+                             engine.core.discounting.weights == nullptr &&
                              (labels.present || engine.binding.can.gradients);
   if (needs_no_host && engine.kernels().play_sparse != nullptr) {
     const ShortRow row(engine.dim(), values, indices);
     double loss = 0;
     if (row.is_good() &&
         engine.play_sparse(row.batch(labels), {&loss, nullptr, prediction.data()}).done == 1) {
-      if (labels.present) engine.has_learned = true;
+      engine.core.totals.learned |= labels.present;
       return;
     }
   }
@@ -66,7 +66,7 @@ Labels labels_of_one(const Engine& engine, const std::optional<double>& y, const
 }  // namespace
 
 std::span<const double> Learner::step(std::span<const double> g) {
-  Engine& e = engine();
+  Engine& e = model<Engine>();
   const AccessGuard::Writer pass(e.guard);
   play_gradient(e, "the gradient g", g, true);
   return {e.core.action, e.dim()};
@@ -74,7 +74,7 @@ std::span<const double> Learner::step(std::span<const double> g) {
 
 std::span<const double> Learner::step(std::span<const double> g,
                                       std::span<const double> next_hint) {
-  Engine& e = engine();
+  Engine& e = model<Engine>();
   const AccessGuard::Writer pass(e.guard);
   e.prepare_dense_rounds();
   play(e, {.name = "the gradient g",
@@ -84,13 +84,13 @@ std::span<const double> Learner::step(std::span<const double> g,
 }
 
 void Learner::update(std::span<const double> values) {
-  const AccessGuard::Writer pass(engine().guard);
-  play_gradient(engine(), "the gradient in values", values, false);
+  const AccessGuard::Writer pass(model<Engine>().guard);
+  play_gradient(model<Engine>(), "the gradient in values", values, false);
 }
 
 void Learner::update(std::span<const double> values, const Indices& indices) {
-  const AccessGuard::Writer pass(engine().guard);
-  play_sparse_row(engine(), "the gradient in values", values, indices, {}, {});
+  const AccessGuard::Writer pass(model<Engine>().guard);
+  play_sparse_row(model<Engine>(), "the gradient in values", values, indices, {}, {});
 }
 
 Trace Learner::run(const Rows& gradients, const RunOptions& options) {
@@ -101,9 +101,9 @@ Trace Learner::run(const Rows& gradients, const RunOptions& options) {
 }
 
 void Learner::run(const Rows& gradients, const TraceView& out, const RunOptions& options) {
-  const AccessGuard::Writer pass(engine().guard);
-  require_options(engine(), std::nullopt, options);
-  play(engine(), {"gradients", gradients, out, &options, options.next_hints});
+  const AccessGuard::Writer pass(model<Engine>().guard);
+  require_options(model<Engine>(), std::nullopt, options);
+  play(model<Engine>(), {"gradients", gradients, out, &options, options.next_hints});
 }
 
 Trace Learner::learn(const Rows& rows, std::span<const double> y, const Loss& loss,
@@ -115,38 +115,32 @@ Trace Learner::learn(const Rows& rows, std::span<const double> y, const Loss& lo
 
 void Learner::learn(const Rows& rows, std::span<const double> y, const Loss& loss,
                     const TraceView& out, const RunOptions& options) {
-  const AccessGuard::Writer pass(engine().guard);
-  require_options(engine(), loss, options);
+  const AccessGuard::Writer pass(model<Engine>().guard);
+  require_options(model<Engine>(), loss, options);
   const size_t count = Input(dim(), {"X", true}, rows).count();
-  play(engine(), {"X", rows, out, &options, std::nullopt,
-                  checked_labels(loss, y, options.sample_weight, count, true)});
+  play(model<Engine>(), {"X", rows, out, &options, std::nullopt,
+                         checked_labels(loss, y, options.sample_weight, count, true)});
 }
 
 double Learner::learn_one(std::span<const double> values, std::optional<double> y, const Loss& loss,
                           double sample_weight) {
-  const AccessGuard::Writer pass(engine().guard);
+  const AccessGuard::Writer pass(model<Engine>().guard);
   double prediction = 0;
-  play(engine(), {.name = "values",
-                  .rows = apart_from_action(engine(), values, engine().widened),
-                  .out = {.predictions = {&prediction, 1}},
-                  .labels = labels_of_one(engine(), y, loss, sample_weight)});
+  play(model<Engine>(),
+       {.name = "values",
+        .rows = apart_from_action(model<Engine>(), values, model<Engine>().widened),
+        .out = {.predictions = {&prediction, 1}},
+        .labels = labels_of_one(model<Engine>(), y, loss, sample_weight)});
   return prediction;
 }
 
 double Learner::learn_one(std::span<const double> values, const Indices& indices,
                           std::optional<double> y, const Loss& loss, double sample_weight) {
-  const AccessGuard::Writer pass(engine().guard);
+  const AccessGuard::Writer pass(model<Engine>().guard);
   double prediction = 0;
-  play_sparse_row(engine(), "values", values, indices,
-                  labels_of_one(engine(), y, loss, sample_weight), {&prediction, 1});
+  play_sparse_row(model<Engine>(), "values", values, indices,
+                  labels_of_one(model<Engine>(), y, loss, sample_weight), {&prediction, 1});
   return prediction;
-}
-
-void Learner::reset() {
-  const AccessGuard::Writer pass(engine().guard);
-  engine().reset();
-  engine().column_names.clear();
-  engine().has_learned = false;
 }
 
 }  // namespace ftrl

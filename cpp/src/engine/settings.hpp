@@ -1,4 +1,4 @@
-// What a learner was constructed from, and the registry of the public classes.
+// What a learner was constructed from, and the registry of the learners.
 #pragma once
 
 #include <cstdint>
@@ -6,24 +6,31 @@
 #include <span>
 #include <vector>
 
-#include "parts/fields.hpp"
+#include "model/series.hpp"
+#include "parts/losses.hpp"
 
 namespace ftrl::detail {
 
 class Algorithm;
 class Layout;
-class Settings;
+class TableLearner;
 
-/// One for each public class of learner.
-struct Family {
-  const char* name;
-  std::uint8_t tag;  // stands for the class in a checkpoint, so it never changes
-  std::unique_ptr<Settings> (*default_settings)(const Family&);
-  /// Checks the settings, and lays out the state. The settings outlive the algorithm.
-  std::unique_ptr<Algorithm> (*make)(const Settings&, Layout&);
+/// How a learner serves table models. docs/architecture.md has the recipe.
+struct TableUse {
+  /// Checks the settings. `outputs` is 1, or under softmax the number of classes.
+  std::shared_ptr<TableLearner> (*make)(const Settings&, size_t outputs) = nullptr;
+  LossSet losses = 0;
 };
 
-/// Generated from learners/CMakeLists.txt.
+/// One for each public class of learner.
+struct Family : ModelClass {
+  std::unique_ptr<Settings> (*default_settings)(const Family&);
+  /// Checks the settings, and lays out the state. The settings outlive the algorithm. Null for one
+  /// that learns only inside table models.
+  std::unique_ptr<Algorithm> (*make)(const Settings&, Layout&);
+  TableUse in_tables;
+};
+
 std::span<const Family* const> families();
 
 class Settings {
@@ -59,16 +66,35 @@ class SettingsOf final : public Settings {
   Own own;
 };
 
+/// An Engine, or for a learner that has none, a model that only holds the settings.
+std::shared_ptr<Model> new_learner(const Settings& settings);
+/// Null if the model is no learner.
+Settings* settings_of(const Model& model);
+
+/// What follows a learner's tag in a checkpoint.
+void write_settings(ByteWriter& out, Settings& settings);
+std::unique_ptr<Settings> read_settings(const ModelClass& kind, ByteReader& in);
+std::shared_ptr<SeriesModel> read_untrained_engine(const ModelClass& kind, ByteReader& in);
+
+template <class Own>
+const Own& own(const Settings& settings) {
+  return static_cast<const SettingsOf<Own>&>(settings).own;
+}
+
+template <class Own>
+std::unique_ptr<Settings> default_settings(const Family& family) {
+  return std::make_unique<SettingsOf<Own>>(family);
+}
+
 /// `Make` is a function (const Own&, Layout&) that returns the algorithm.
 template <class Own, auto Make>
-constexpr Family family_of(const char* name, std::uint8_t tag) noexcept {
-  return {name, tag,
-          [](const Family& family) -> std::unique_ptr<Settings> {
-            return std::make_unique<SettingsOf<Own>>(family);
-          },
+constexpr Family family_of(const char* name, std::uint8_t tag, TableUse in_tables = {}) noexcept {
+  return {{name, tag, SeriesModel::read, read_untrained_engine, "Learner"},
+          default_settings<Own>,
           [](const Settings& settings, Layout& layout) -> std::unique_ptr<Algorithm> {
-            return Make(static_cast<const SettingsOf<Own>&>(settings).own, layout);
-          }};
+            return Make(own<Own>(settings), layout);
+          },
+          in_tables};
 }
 
 template <class Own, class OnlyAlgorithm>
@@ -78,8 +104,17 @@ std::unique_ptr<Algorithm> construct(const Own& settings, Layout& layout) {
 
 /// For a class that has one algorithm, which is constructed from (const Own&, Layout&).
 template <class Own, class OnlyAlgorithm>
-constexpr Family family_of(const char* name, std::uint8_t tag) noexcept {
-  return family_of<Own, construct<Own, OnlyAlgorithm>>(name, tag);
+constexpr Family family_of(const char* name, std::uint8_t tag, TableUse in_tables = {}) noexcept {
+  return family_of<Own, construct<Own, OnlyAlgorithm>>(name, tag, in_tables);
+}
+
+/// For a class that learns only inside table models.
+template <class Own>
+constexpr Family table_family_of(const char* name, std::uint8_t tag, TableUse in_tables) noexcept {
+  const auto read = [](const ModelClass& kind, ByteReader& in) {
+    return new_learner(*read_settings(kind, in));
+  };
+  return {{name, tag, read}, default_settings<Own>, nullptr, in_tables};
 }
 
 }  // namespace ftrl::detail

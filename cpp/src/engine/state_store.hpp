@@ -12,7 +12,7 @@ namespace ftrl::detail {
 
 /// What an array holds at round 0.
 struct InitialValues {
-  Spread fill = kZeros;
+  Broadcast fill = kZeros;
   /// The entries that differ from `fill`, by ascending position.
   std::vector<std::pair<size_t, double>> exceptions{};
 };

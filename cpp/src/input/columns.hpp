@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 #include "support/buffer.hpp"
 
 namespace ftrl::detail {

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 
 namespace ftrl::detail {
 

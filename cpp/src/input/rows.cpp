@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "input/staged_rows.hpp"
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 #include "support/access.hpp"
 
 namespace ftrl::detail {

@@ -8,10 +8,10 @@ namespace {
 /// Has the bits of the prediction in `play_rows`. A bad row gives NaN.
 void predict(const Core& core, const double* action, const DenseBatch& batch, double* predictions) {
   const size_t dim = core.region.dim;
-  with_shape_of<true>(core, [&](auto shape) {
+  with_shape_of<false, true>(core, [&](auto shape) {
     for (size_t r = 0; r < batch.count; ++r) {
       const double* row = batch.rows + r * dim;
-      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         prefetch(address_of(row + at.i) + kPrefetchBytes);
         const Vec v = at.read(row);
         into.add(0, v, at.get(action));
@@ -26,12 +26,12 @@ void project_point(const Region& region, double* point, double* work) {
   project(AnyShape(region.dim), region, Target{point}, work, reading(point));
 }
 
-void leader(const Region& region, Spread start, const double* sum, double* point, double* work) {
+void leader(const Region& region, Broadcast start, const double* sum, double* point, double* work) {
   lead(AnyShape(region.dim), region, start, Target{point}, work, reading(sum));
 }
 
 void widen(const float* from, size_t count, double* to) {
-  AnyShape(count).each([&](auto at) FTRL_LAMBDA {
+  AnyShape(count).each([&](auto at) FTRL_INLINE {
     prefetch(address_of(from + at.i) + kPrefetchBytes);
     at.set(to, at.read(from));
   });
@@ -40,7 +40,7 @@ void widen(const float* from, size_t count, double* to) {
 bool all_finite(const double* values, size_t count) {
   // Zero times anything else is NaN.
   return AnyShape(count).sum_of_squares([&](auto at)
-                                            FTRL_LAMBDA { return 0.0 * at.read(values); }) == 0;
+                                            FTRL_INLINE { return 0.0 * at.read(values); }) == 0;
 }
 
 template <class T>
@@ -48,7 +48,7 @@ bool all_in_range(const T* values, size_t count, Range range) {
   if (count == 0) return true;
   const Bits refuses_nan = splat(range.allows_nan ? 0 : 1) > 0;
   Bits outside{};
-  AnyShape(count).each([&](auto at) FTRL_LAMBDA {
+  AnyShape(count).each([&](auto at) FTRL_INLINE {
     prefetch(address_of(values + at.i) + kPrefetchBytes);
     const Vec v = at.read(values);
     outside |= (v > range.high) | (v < range.low) | (refuses_nan & ~(v <= range.high));
@@ -104,7 +104,7 @@ IndexScan scan(const Index* indices, size_t count, size_t dim) {
 
 template <class T>
 double squared_norm(const T* values, size_t count) {
-  return AnyShape(count).sum_of_squares([&](auto at) FTRL_LAMBDA {
+  return AnyShape(count).sum_of_squares([&](auto at) FTRL_INLINE {
     prefetch(address_of(values + at.i) + kPrefetchBytes / 2);
     return at.read(values);
   });
@@ -161,13 +161,13 @@ bool all_distinct(const std::int32_t* indices, size_t count) {
     __builtin_memcpy(&some, indices + first, sizeof some);
     const size_t end = first + kStep < count ? first + kStep : count;
     Indices matches[2]{};
-    const auto meet = [&](size_t k, Indices& found) FTRL_LAMBDA {
+    const auto meet = [&](size_t k, Indices& found) FTRL_INLINE {
       // With mask registers the first form is one instruction less, and otherwise the second.
       found = kLanes == 8 ? (some == indices[k] ? found + 1 : found) : found - (some == indices[k]);
     };
     size_t k = 0;
     for (; k + 4 <= end; k += 4)
-      unrolled<4>([&](size_t j) FTRL_LAMBDA { meet(k + j, matches[j % 2]); });
+      unrolled<4>([&](size_t j) FTRL_INLINE { meet(k + j, matches[j % 2]); });
     for (; k < end; ++k) meet(k, matches[0]);
     extra |= (matches[0] + matches[1] - 1) & (places < static_cast<std::int32_t>(end - first));
   }

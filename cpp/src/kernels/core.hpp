@@ -1,17 +1,10 @@
-// A learner as the kernels see it. Plain data only: a member function defined here would be
-// compiled once per instruction set, and the linker could keep any of the copies.
+// A learner as the kernels see it: plain data only, as in support/plain.hpp.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "support/plain.hpp"
 
 namespace ftrl::detail {
 
-using std::size_t;
-
-constexpr double kInfinity = __builtin_inf();
-/// The library's own arrays are aligned, and padded with zeros, to this many entries.
-constexpr size_t kPadding = 8;
 /// One comparison of a row's squared norm with this rejects NaN, infinity and norms above 1e100.
 /// The last digits admit a norm of exactly 1e100 however its square rounds.
 constexpr double kMaxSquares = 1.00000000000001e200;
@@ -21,15 +14,8 @@ constexpr double kSafeRate = 1e150;
 constexpr double kLeastRateSum = 1e-214;
 constexpr double kMostSoloGain = 1e107;  // 1 / sqrt(kLeastRateSum)
 
-/// Entry i is data[i & mask]. A scalar is kPadding copies with mask 0, so it costs no bandwidth.
-struct Spread {
-  const double* data;
-  size_t mask;
-  double first;  // data[0]
-};
-
 constexpr double kZeroEntries[kPadding] = {};
-constexpr Spread kZeros{kZeroEntries, 0, 0};
+constexpr Broadcast kZeros{kZeroEntries, 0, 0};
 
 enum class DomainKind : std::uint8_t { kReals, kBox, kBall, kL1Ball, kSimplex, kCappedSimplex };
 
@@ -37,7 +23,7 @@ enum class DomainKind : std::uint8_t { kReals, kBox, kBall, kL1Ball, kSimplex, k
 struct Region {
   DomainKind kind;
   size_t dim;
-  Spread lower, upper, center;
+  Broadcast lower, upper, center;
   double radius, diameter;
 };
 
@@ -52,8 +38,8 @@ struct Schedule {
 };
 
 /// Under a discount, the gradient of a round counts with a weight that keeps growing. Entry k is
-/// for the round that follows `first + k` others. The host sets up the next window at `end`.
-struct Window {
+/// for the round that follows `first + k` others. The host sets up the next stretch at `end`.
+struct DiscountWeights {
   const double *weights, *inverses;  // null without a discount
   std::uint64_t first, end;
 };
@@ -71,19 +57,20 @@ struct Totals {
   double charged_eta;  // eta_T, the rate at which the certificate charged the last round
   double norm;         // |G|^2, for L2 on the reals or a ball
   double norm_low, norm_error;  // sparse rounds keep its last digits, and a bound on its drift
-  double intercept, intercept_z, intercept_root;
+  double intercept;
   double penalty;   // the sum of a penalty that is charged every round
   bool optimistic;  // a hint has been given
+  bool learned;     // a round has had a label
 };
 
 /// What the kernels of every learner share. A learner's own state derives from it.
 struct Core {
   Region region;
   Schedule schedule;
-  Window window;
-  Spread start;            // x0, the regulariser's centre
-  Spread anchor;           // p, the first action
-  bool uniform;            // every Spread is a scalar
+  DiscountWeights discounting;
+  Broadcast start;         // x0, the regulariser's centre
+  Broadcast anchor;        // p, the first action
+  bool uniform;            // every Broadcast is a scalar
   bool at_origin;          // uniform, and x0 = p = 0
   bool may_diverge;        // has `overflows` refuse a huge eta * G, which nothing clips
   bool action_is_current;  // rounds that do not need the action may leave it stale

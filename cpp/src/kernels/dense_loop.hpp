@@ -1,4 +1,4 @@
-// The row-by-row loop around a rule, and the table of kernels that is made from it.
+// The row-by-row loop around an update, and the table of kernels that is made from it.
 #pragma once
 
 #include "kernels/losses.hpp"
@@ -8,25 +8,32 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// Every shape gives the same bits. Unrolled ones are for where they earn their time to compile.
-template <bool Unrolled, class Body>
-FTRL_INLINE auto with_shape_of(const Core& core, Body&& body) {
-  if (!core.uniform) return body(AnyShape(core.region.dim));
-  return with_shape<Unrolled ? kUnrolledVectors : 0, true>(core.region.dim, body);
+/// Every shape gives the same bits. All but the general one must earn their time to compile.
+template <bool Uniform, bool Unrolled, class Body>
+FTRL_INLINE inline auto with_shape_of(const Core& core, Body&& body) {
+  const size_t dim = core.region.dim;
+  if constexpr (Unrolled && kTuned) {
+    if (core.uniform && dim <= kLanes) return body(Shape<1, true>(dim));
+    if (core.uniform && dim <= 2 * kLanes) return body(Shape<2, true>(dim));
+  }
+  if constexpr (Uniform && kTuned) {
+    if (core.uniform) return body(Shape<0, true>(dim));
+  }
+  return body(AnyShape(dim));
 }
 
-template <class R, class S>
-[[gnu::noinline]] Stop play_rows(typename R::State& state, S shape, DenseBatch batch, size_t first,
+template <class U, class S>
+[[gnu::noinline]] Stop play_rows(typename U::State& state, S shape, DenseBatch batch, size_t first,
                                  Sinks out) {
-  const typename R::State m = state;  // a copy that no store to an array can alias
+  const typename U::State m = state;  // a copy that no store to an array can alias
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
   Stop stop{first, Fault::kNone};
-  Lookahead<R::kTraits.observes, R::kTraits.hinted, R::kTraits.off_origin> ahead{{m.action},
+  Lookahead<U::kTraits.observes, U::kTraits.hinted, U::kTraits.off_origin> ahead{{m.action},
                                                                                  m.anchor};
-  const auto look_at = [&](size_t r) FTRL_LAMBDA {
+  const auto look_at = [&](size_t r) FTRL_INLINE {
     ahead.row = batch.rows + r * dim;
-    if constexpr (R::kTraits.hinted) {
+    if constexpr (U::kTraits.hinted) {
       ahead.hint = hint_of(m, batch, r);
       ahead.next_hint = batch.hints == nullptr ? ahead.row : batch.hints + r * dim;
     }
@@ -37,11 +44,11 @@ template <class R, class S>
     const double* row = batch.rows + r * dim;
     if (!ahead.finished) ahead.measure(shape, reading(m.action));
     Round round{ahead.sums[0], 0, ahead.sums[1]};
-    if constexpr (R::kTraits.off_origin) {
+    if constexpr (U::kTraits.off_origin) {
       round.linear = ahead.sums[ahead.kSums - 1];
-    } else if constexpr (!R::kTraits.own_regret) {
+    } else if constexpr (!U::kTraits.own_regret) {
       round.linear = m.at_origin ? round.loss
-                                 : shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_LAMBDA {
+                                 : shape.template sums<1>([&](auto at, Sums<1>& into) FTRL_INLINE {
                                      into.add(0, at.read(row), at.get(m.action) - at.get(m.anchor));
                                    })[0];
     }
@@ -52,17 +59,17 @@ template <class R, class S>
       break;
     }
     double factor = 1;
-    const bool learns = !R::kTraits.own_regret && batch.labels.present;
+    const bool learns = !U::kTraits.own_regret && batch.labels.present;
     if (learns) {
-      stop.fault = apply_loss(batch.labels, r, kHasIntercept<R> ? totals.intercept : -0.0, out,
+      stop.fault = apply_loss(batch.labels, r, kHasIntercept<U> ? totals.intercept : -0.0, out,
                               round, factor);
       if (stop.fault != Fault::kNone) break;
     }
-    if (R::kTraits.discounts && is_discounted(m))
+    if (U::kTraits.discounts && is_discounted(m))
       weigh_round(next_weight(m, totals.rounds), round, factor);
     Gradient g{row, factor, round.squares};
-    if constexpr (R::kTraits.observes) round.loss *= 0.5;
-    if constexpr (R::kTraits.hinted) {
+    if constexpr (U::kTraits.observes) round.loss *= 0.5;
+    if constexpr (U::kTraits.hinted) {
       g.hint = hint_of(m, batch, r);
       g.next_hint = hint_of(m, batch, r + 1);
       // The lookahead measured the row, which is not the gradient when learning.
@@ -74,19 +81,19 @@ template <class R, class S>
       }
     }
     if (out.actions != nullptr) {
-      shape.each([&](auto at) FTRL_LAMBDA { at.write(out.actions + r * dim, at.get(m.action)); });
+      shape.each([&](auto at) FTRL_INLINE { at.write(out.actions + r * dim, at.get(m.action)); });
     }
     Totals counted = totals;
     count_round(counted, round);
-    if (!R::advance(shape, m, counted, g, ahead)) {
+    if (!U::advance(shape, m, counted, g, ahead)) {
       stop.fault = Fault::kOverflow;
       break;
     }
     totals = counted;
-    if constexpr (kTallies<R>)
-      R::add_tally(m, totals, as_double(totals.rounds), round.loss, total(ahead.tally));
-    if constexpr (kHasIntercept<R>) {
-      if (learns) R::learn_intercept(m, totals, factor);
+    if constexpr (kTallies<U>)
+      U::add_tally(m, totals, as_double(totals.rounds), round.loss, total(ahead.tally));
+    if constexpr (kHasIntercept<U>) {
+      if (learns) U::learn_intercept(m, totals, factor);
     }
     out.losses[r] = round.loss;
     if (out.journal != nullptr) [[unlikely]]
@@ -96,60 +103,62 @@ template <class R, class S>
   return stop;
 }
 
-template <class R>
+template <class U>
 constexpr bool kWritesAction =
-    requires(typename R::State m, AnyShape shape) { R::write_action(shape, m, m.action); };
+    requires(typename U::State m, AnyShape shape) { U::write_action(shape, m, m.action); };
 
-template <class R>
+template <class U>
 [[gnu::noinline]] void write_action_of(const Core& core, double* action, double* work) {
-  auto m = static_cast<const typename R::State&>(core);
+  auto m = static_cast<const typename U::State&>(core);
   m.work = work;
-  R::write_action(AnyShape(m.region.dim), m, action);
+  U::write_action(AnyShape(m.region.dim), m, action);
 }
 
 /// Plays as many rows as a loop can that may overshoot.
-template <class R>
-FTRL_INLINE Stop try_faster_loops(typename R::State& state, const DenseBatch& batch,
-                                  const Sinks& out) {
-  if constexpr (R::kTraits.radial) {
-    if (suits_radial_rows(state, out)) return play_radial_rows<R>(state, batch, out);
+template <class U>
+FTRL_INLINE inline Stop try_faster_loops(typename U::State& state, const DenseBatch& batch,
+                                         const Sinks& out) {
+  if constexpr (U::kTraits.radial && kTuned) {
+    if (suits_radial_rows(state, out)) return play_radial_rows<U>(state, batch, out);
   }
-  return try_short_rows<R>(state, batch, out);
+  return try_short_rows<U>(state, batch, out);
 }
 
-template <class R>
+template <class U>
 Stop play_dense(Core& core, const DenseBatch& batch, const Sinks& out) {
-  auto& state = static_cast<typename R::State&>(core);
-  if constexpr (kWritesAction<R>) {
-    if (!core.action_is_current) write_action_of<R>(core, core.action, core.work);
+  auto& state = static_cast<typename U::State&>(core);
+  if constexpr (kWritesAction<U>) {
+    if (!core.action_is_current) write_action_of<U>(core, core.action, core.work);
     core.action_is_current = true;
   }
-  const Stop early = batch.may_overshoot ? try_faster_loops<R>(state, batch, out) : Stop{};
+  const Stop early = batch.may_overshoot ? try_faster_loops<U>(state, batch, out) : Stop{};
   if (early.fault != Fault::kNone) return early;
   const Stop stop =
-      early.done == batch.count ? early : with_shape_of<R::kTraits.unrolled>(core, [&](auto shape) {
-        return play_rows<R>(state, shape, batch, early.done, out);
-      });
-  if constexpr (R::kTraits.hinted) {
+      early.done == batch.count
+          ? early
+          : with_shape_of<U::kTraits.uniform, U::kTraits.unrolled>(core, [&](auto shape) {
+              return play_rows<U>(state, shape, batch, early.done, out);
+            });
+  if constexpr (U::kTraits.hinted) {
     const double* last = hint_of(state, batch, stop.done);
-    AnyShape(core.region.dim).each([&](auto at) FTRL_LAMBDA {
+    AnyShape(core.region.dim).each([&](auto at) FTRL_INLINE {
       at.set(state.hint, read_hint(at, last));
     });
   }
   return stop;
 }
 
-template <class R>
+template <class U>
 bool step_dense(Core& core, const double* gradient, bool /*wants_action*/) {
-  if (R::kTraits.discounts && ends_window(core)) return false;
+  if (U::kTraits.discounts && ends_stretch(core)) return false;
   double loss = 0;
-  return play_dense<R>(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
+  return play_dense<U>(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
 }
 
-template <class R>
-consteval RuleKernels kernels_for() noexcept {
-  RuleKernels table{.play = exported<play_dense<R>>, .step = exported<step_dense<R>>};
-  if constexpr (kWritesAction<R>) table.write_action = exported<write_action_of<R>>;
+template <class U>
+consteval LearnerKernels kernels_for() noexcept {
+  LearnerKernels table{.play = exported<play_dense<U>>, .step = exported<step_dense<U>>};
+  if constexpr (kWritesAction<U>) table.write_action = exported<write_action_of<U>>;
   return table;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/core.hpp"
+#include "simd/declare.hpp"
 
 namespace ftrl::detail {
 
@@ -86,35 +87,10 @@ struct IndexScan {
   size_t rises;  // how many indices are above the one before
 };
 
-/// A column's part of a margin is weight * a, or for a learner that clips, weight * a / max(peak,
-/// |a|).
-struct Term {
-  double weight, peak;
-};
-
-/// One sparse row under softmax. Each entry has a block of arrays that are `width` long, with a
-/// lane for each class and one more for a class that has not come yet. The first array holds the
-/// weights, and in that last lane the peak. Entry `size` is the intercept, whose value is 1.
-struct ClassRow {
-  double* const* blocks;
-  const double* values;
-  size_t size, classes, width;
-  double* work;                    // (size + 3) * (width + 2) entries, aligned
-  double* const* later = nullptr;  // size + 1 blocks that come next, to fetch meanwhile
-};
-
-/// What snapshots and table models need of a learner.
-struct TableKernels {
-  void (*terms)(const Core&, const std::int32_t* columns, size_t count, Term* out) = nullptr;
-  /// A softmax round. It writes the margins that it predicted. After a fault nothing has changed.
-  Fault (*play_classes)(Core&, const ClassRow&, size_t label, double weight,
-                        const Sinks&) = nullptr;
-  size_t class_arrays = 0;  // in each block
-  bool clips = false;
-};
+struct TermKernels;
 
 /// A learner's kernels. The Core that they are handed is that learner's own state.
-struct RuleKernels {
+struct LearnerKernels {
   /// Dense rounds. They leave Core::action_is_current true or false, as the case is.
   Stop (*play)(Core&, const DenseBatch&, const Sinks&) = nullptr;
   /// One dense gradient round. After a fault it returns false, with nothing changed.
@@ -128,7 +104,7 @@ struct RuleKernels {
   // If null, the prediction is <action, row> plus the intercept. A bad dense row gives NaN.
   void (*predict)(const Core&, const DenseBatch&, double* predictions) = nullptr;
   void (*predict_sparse)(const Core&, const SparseBatch&, double* predictions) = nullptr;
-  const TableKernels* for_tables = nullptr;
+  const TermKernels* terms = nullptr;  // for `nonzero`, snapshots and table models
 };
 
 /// How many rows of a grid are inspected at once.
@@ -149,7 +125,7 @@ struct CommonKernels {
   /// Projects the padded array `point` in place. `work` has dim + 2 * kPadding entries.
   void (*project)(const Region&, double* point, double* work);
   /// The minimiser of <sum, u> nearest to `start`; infinite entries where there is none.
-  void (*leader)(const Region&, Spread start, const double* sum, double* point, double* work);
+  void (*leader)(const Region&, Broadcast start, const double* sum, double* point, double* work);
   /// eta_t for t = round.
   double (*rate)(const Schedule&, std::uint64_t round, double rate_sum);
   void (*widen)(const float* from, size_t count, double* to);
@@ -175,20 +151,6 @@ struct CommonKernels {
 constexpr size_t kIndexSlack = 16;
 /// In a longer row, comparing all pairs is slower than merging.
 constexpr size_t kLongestCompared = 160;
-
-/// Declares a table that each instruction set has a build of. FTRL_KERNELS picks one.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define FTRL_DECLARE_KERNELS(Table, name) \
-  namespace baseline {                    \
-  extern const Table name;                \
-  }                                       \
-  namespace avx2 {                        \
-  extern const Table name;                \
-  }                                       \
-  namespace avx512 {                      \
-  extern const Table name;                \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
 
 FTRL_DECLARE_KERNELS(CommonKernels, kCommonKernels)
 

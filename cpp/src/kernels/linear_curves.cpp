@@ -10,7 +10,7 @@ struct AgainstComparator {
   static FTRL_INLINE Sums<1> measure(auto shape, const Core& /*core*/, const Replay& replay,
                                      auto&& next, const auto& /*sum*/) {
     return shape.template sums<1>(
-        [&](auto at, Sums<1>& into) FTRL_LAMBDA { into.add(0, next(at), at.get(replay.offset)); });
+        [&](auto at, Sums<1>& into) FTRL_INLINE { into.add(0, next(at), at.get(replay.offset)); });
   }
   static FTRL_INLINE Curves certify(const Core& /*core*/, const Replay& replay, Sums<1> sums,
                                     const TotalsAfter& after) {
@@ -24,7 +24,7 @@ struct AgainstBestOfBox {
 
   static FTRL_INLINE Sums<2> measure(auto shape, const Core& core, const Replay& /*replay*/,
                                      auto&& next, const auto& /*sum*/) {
-    return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+    return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
       const Vec g = next(at);
       const Vec p = at.get(core.anchor);
       const Vec side = g < 0 ? at.get(core.region.upper) - p : at.get(core.region.lower) - p;
@@ -45,7 +45,7 @@ struct AgainstBestOfBall {
 
   static FTRL_INLINE Sums<2> measure(auto shape, const Core& /*core*/, const Replay& /*replay*/,
                                      auto&& next, const auto& /*sum*/) {
-    return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+    return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
       const Vec g = next(at);
       into.add(0, g, g);
       into.part[1] += abs(g);  // which tells a G of 0 from one whose square underflows

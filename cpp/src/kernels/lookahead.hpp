@@ -1,13 +1,14 @@
-// Where an action is written. A rule's last pass can take the next row's sums as it writes the
+// Where an action is written. An update's last pass can take the next row's sums as it writes the
 // action, so that a round is one pass, and the stream is read at an even pace.
 #pragma once
 
+#include "kernels/interface.hpp"
 #include "simd/loops.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
 template <class At>
-FTRL_INLINE Vec read_hint(At at, const double* hint) {
+FTRL_INLINE inline Vec read_hint(At at, const double* hint) {
   return hint == nullptr ? Vec{} : at.read(hint);
 }
 
@@ -17,13 +18,13 @@ struct Target {
   /// Writes value(position), the finished action.
   template <class S, class Value>
   FTRL_INLINE void finish(S shape, Value&& value) const {
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(array, value(at)); });
+    shape.each([&](auto at) FTRL_INLINE { at.set(array, value(at)); });
   }
 };
 
 /// Adds to sum 0. With `Observes`, it is a squared distance and not an inner product.
 template <bool Observes>
-FTRL_INLINE void add_loss(auto& into, Vec v, Vec x) {
+FTRL_INLINE inline void add_loss(auto& into, Vec v, Vec x) {
   if constexpr (Observes) {
     into.add(0, x - v, x - v);
   } else {
@@ -34,7 +35,7 @@ FTRL_INLINE void add_loss(auto& into, Vec v, Vec x) {
 template <bool Observes, bool Hinted, bool Relative>
 struct Lookahead : Target {
   static constexpr size_t kSums = (Hinted ? 4 : 2) + (Relative ? 1 : 0);
-  Spread anchor = kZeros;
+  Broadcast anchor = kZeros;
   const double* hint = nullptr;  // the guess of `row`
   const double *row = nullptr, *next_hint = nullptr;
   bool finished = false;
@@ -43,7 +44,7 @@ struct Lookahead : Target {
 
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
-    sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_LAMBDA {
+    sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_INLINE {
       prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec v = at.read(row);
       if constexpr (Hinted) {

@@ -24,7 +24,7 @@ struct LossPoint {
   return {log1p(odds.value()) + max(deficit, 0.0), slope};
 }
 
-FTRL_INLINE LossPoint evaluate(const Labels& labels, double p, double y) {
+FTRL_INLINE inline LossPoint evaluate(const Labels& labels, double p, double y) {
   const double r = y - p;
   const double parameter = labels.parameter;
   switch (labels.loss) {
@@ -57,8 +57,8 @@ FTRL_INLINE LossPoint evaluate(const Labels& labels, double p, double y) {
 
 /// `round` comes with the sums of row r as if it were the gradient, and leaves with those of the
 /// true gradient, factor * row.
-FTRL_INLINE Fault apply_loss(const Labels& labels, size_t r, double intercept, const Sinks& out,
-                             Round& round, double& factor) {
+FTRL_INLINE inline Fault apply_loss(const Labels& labels, size_t r, double intercept,
+                                    const Sinks& out, Round& round, double& factor) {
   const double p = round.loss + intercept;
   const double weight = labels.weights == nullptr ? 1 : labels.weights[r];
   LossPoint point{0, 0};

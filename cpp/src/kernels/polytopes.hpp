@@ -1,6 +1,7 @@
 // Projections and leaders on the simplex and the L1 ball.
 #pragma once
 
+#include "kernels/interface.hpp"
 #include "simd/loops.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -11,7 +12,7 @@ struct Threshold {
   FTRL_INLINE Vec operator()(Vec v) const { return max(v - top - level - correction, Vec{}); }
 };
 
-FTRL_INLINE size_t count_lanes(unsigned lanes) {
+FTRL_INLINE inline size_t count_lanes(unsigned lanes) {
   // A nibble for each four bits holds their count; baseline x86 has no instruction for it.
   constexpr std::uint64_t kCounts = 0x4332322132212110;
   return kLanes > 2 ? static_cast<size_t>(__builtin_popcount(lanes))
@@ -23,11 +24,11 @@ FTRL_INLINE size_t count_lanes(unsigned lanes) {
 /// Newton's method from below (Michelot's algorithm): a pass drops the entries under the level, and
 /// raises it until the others fit. Long rows keep only the survivors, so the passes shrink.
 template <class S, class Value>
-FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&& value) {
+FTRL_INLINE inline Threshold find_threshold(S shape, double mass, double* work, Value&& value) {
   Threshold t{shape.maximum(value), -mass, 0};
   size_t kept = 0;
   Vec excess{};
-  const auto sift = [&](Vec v) FTRL_LAMBDA {
+  const auto sift = [&](Vec v) FTRL_INLINE {
     const unsigned survivors = above(v, splat(t.level));
     if constexpr (S::kVectors == 0) store_lanes(work + kept, v, survivors);
     kept += count_lanes(survivors);
@@ -37,9 +38,9 @@ FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&&
     kept = 0;
     excess = Vec{};
     if (S::kVectors > 0 || before == 0) {
-      shape.each([&](auto at) FTRL_LAMBDA { sift(at.pad(value(at) - t.top, -kInfinity)); });
+      shape.each([&](auto at) FTRL_INLINE { sift(at.pad(value(at) - t.top, -kInfinity)); });
     } else {
-      AnyShape(before).each([&](auto at) FTRL_LAMBDA { sift(at.pad(at.get(work), -kInfinity)); });
+      AnyShape(before).each([&](auto at) FTRL_INLINE { sift(at.pad(at.get(work), -kInfinity)); });
     }
     t.correction = kept == 0 ? 0 : (total(excess) - mass) / static_cast<double>(kept);
     if (kept <= 1 || t.correction <= 0 || (before != 0 && kept >= before)) return t;
@@ -47,59 +48,59 @@ FTRL_INLINE Threshold find_threshold(S shape, double mass, double* work, Value&&
 }
 
 template <class S>
-FTRL_INLINE void project_in_place(S shape, DomainKind kind, Spread center, double radius, double* x,
-                                  double* work) {
+FTRL_INLINE inline void project_in_place(S shape, DomainKind kind, Broadcast center, double radius,
+                                         double* x, double* work) {
   if (kind == DomainKind::kSimplex) {
     const Threshold cut = find_threshold(shape, 1, work, reading(x));
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.pad(cut(at.get(x)), 0)); });
+    shape.each([&](auto at) FTRL_INLINE { at.set(x, at.pad(cut(at.get(x)), 0)); });
     return;
   }
-  const auto offset = [&](auto at) FTRL_LAMBDA { return at.get(x) - at.get(center); };
-  const auto size = [&](auto at) FTRL_LAMBDA { return abs(offset(at)); };
+  const auto offset = [&](auto at) FTRL_INLINE { return at.get(x) - at.get(center); };
+  const auto size = [&](auto at) FTRL_INLINE { return abs(offset(at)); };
   if (shape.sum(size) <= radius) return;
   const Threshold cut = find_threshold(shape, radius, work, size);
-  shape.each([&](auto at) FTRL_LAMBDA {
+  shape.each([&](auto at) FTRL_INLINE {
     at.set(x, at.pad(at.get(center) + with_sign(cut(size(at)), offset(at)), 0));
   });
 }
 
-/// Works in place on x. This and `lead_on_face` are too long to inline into every rule.
-[[gnu::noinline]] inline void project_on_polytope(size_t dim, DomainKind kind, Spread center,
+/// Works in place on x. This and `lead_on_face` are too long to inline into every update.
+[[gnu::noinline]] inline void project_on_polytope(size_t dim, DomainKind kind, Broadcast center,
                                                   double radius, double* x, double* work) {
   with_shape<kUnrolledVectors>(
-      dim, [&](auto shape) FTRL_LAMBDA { project_in_place(shape, kind, center, radius, x, work); });
+      dim, [&](auto shape) FTRL_INLINE { project_in_place(shape, kind, center, radius, x, work); });
 }
 
 /// x holds G, and `best` is the largest of -G on the simplex, or of |G| on the L1 ball. The leader
 /// is the projection of `start` on the face of the coordinates that reach it.
 template <bool Simplex>
-[[gnu::noinline]] void lead_on_face(size_t dim, Spread center, double radius, Spread start,
+[[gnu::noinline]] void lead_on_face(size_t dim, Broadcast center, double radius, Broadcast start,
                                     double best, double* x, double* work) {
   const AnyShape shape(dim);
-  const auto score = [&](auto at) FTRL_LAMBDA {
+  const auto score = [&](auto at) FTRL_INLINE {
     return at.pad(Simplex ? -at.get(x) : abs(at.get(x)), -kInfinity);
   };
-  const auto sign = [&](auto at) FTRL_LAMBDA {
+  const auto sign = [&](auto at) FTRL_INLINE {
     return Simplex ? splat(1) : with_sign(splat(1), -at.get(x));
   };
-  const auto place = [&](auto&& weight) FTRL_LAMBDA {
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, at.get(center) + sign(at) * weight(at)); });
+  const auto place = [&](auto&& weight) FTRL_INLINE {
+    shape.each([&](auto at) FTRL_INLINE { at.set(x, at.get(center) + sign(at) * weight(at)); });
   };
   size_t behind = 0;
   size_t lanes = 0;
-  shape.each([&](auto at) FTRL_LAMBDA {
+  shape.each([&](auto at) FTRL_INLINE {
     behind += count_lanes(above(splat(best), score(at)));
     lanes += kLanes;
   });
   if (lanes - behind == 1) {
-    place([&](auto at) FTRL_LAMBDA { return score(at) == best ? splat(radius) : Vec{}; });
+    place([&](auto at) FTRL_INLINE { return score(at) == best ? splat(radius) : Vec{}; });
     return;
   }
-  const auto value = [&](auto at) FTRL_LAMBDA {
+  const auto value = [&](auto at) FTRL_INLINE {
     return score(at) == best ? sign(at) * (at.get(start) - at.get(center)) : splat(-kInfinity);
   };
   const Threshold cut = find_threshold(shape, radius, work, value);
-  place([&](auto at) FTRL_LAMBDA { return cut(value(at)); });
+  place([&](auto at) FTRL_INLINE { return cut(value(at)); });
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -1,6 +1,6 @@
 // Gradient rounds on a ball about 0, in one pass each. The action is a draft times a factor that is
 // known only after the pass, so the next pass multiplies as it reads. The bits are those of
-// `advance`. A rule that is `radial` has the pieces of that:
+// `advance`. An update that is `radial` has the pieces of that:
 //
 //   charge(state, totals, g)        The round's part of the certificate, and its rate.
 //   draft(at, state, totals, g, x)  Adds g to G, and returns the draft that follows the action x.
@@ -8,14 +8,14 @@
 //   settle(shape, state)            Turns a draft into the action, at any scale.
 #pragma once
 
-#include "kernels/rule.hpp"
+#include "kernels/update.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
 /// Stops before a bad row. An overflow spoils the state.
-template <class R>
-[[gnu::noinline]] Stop play_radial_rows(typename R::State& state, DenseBatch batch, Sinks out) {
-  const typename R::State m = state;
+template <class U>
+[[gnu::noinline]] Stop play_radial_rows(typename U::State& state, DenseBatch batch, Sinks out) {
+  const typename U::State m = state;
   const size_t dim = m.region.dim;
   const double radius = m.region.radius;
   const Shape<0, true> shape(dim);
@@ -23,20 +23,20 @@ template <class R>
   // x = draft * factor + origin. As it is, that changes no bit of a draft, not even a zero's sign.
   Vec factor = splat(1);
   Vec origin = splat(-0.0);
-  double squares = shape.sum_of_squares([&](auto at) FTRL_LAMBDA { return at.read(batch.rows); });
+  double squares = shape.sum_of_squares([&](auto at) FTRL_INLINE { return at.read(batch.rows); });
   size_t r = 0;
   for (; r < batch.count && squares <= kMaxSquares; ++r) {
     const Gradient g{batch.rows + r * dim, 1, squares};
     const double* next_row = r + 1 < batch.count ? g.row + dim : g.row;
     ++totals.rounds;
     totals.squares += squares;
-    R::charge(m, totals, g);
-    const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
+    U::charge(m, totals, g);
+    const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_INLINE {
       prefetch(address_of(next_row + at.i) + kPrefetchBytes);
       const Vec x = fma(at.get(m.action), factor, origin);
       into.add(0, g(at), x);
       into.add(1, at.read(next_row), at.read(next_row));
-      const Vec draft = R::draft(at, m, totals, g, x);
+      const Vec draft = U::draft(at, m, totals, g, x);
       at.set(m.action, draft);
       into.add(2, draft, draft);
     });
@@ -50,13 +50,13 @@ template <class R>
     factor = splat(1);
     origin = splat(-0.0);
     if (!in_range(norm)) [[unlikely]] {
-      R::settle(shape, m);
-    } else if (R::kAlwaysOnSphere || norm > radius * radius) {
+      U::settle(shape, m);
+    } else if (U::kAlwaysOnSphere || norm > radius * radius) {
       factor = splat(radius / sqrt(norm));
       origin = splat(m.region.center.first);
     }
   }
-  shape.each([&](auto at) FTRL_LAMBDA {
+  shape.each([&](auto at) FTRL_INLINE {
     at.set(m.action, at.pad(fma(at.get(m.action), factor, origin), 0));
   });
   state.totals = totals;
@@ -64,7 +64,7 @@ template <class R>
 }
 
 /// Whether `play_radial_rows` may take them.
-FTRL_INLINE bool suits_radial_rows(const Core& core, const Sinks& out) {
+FTRL_INLINE inline bool suits_radial_rows(const Core& core, const Sinks& out) {
   const Region& region = core.region;
   return region.kind == DomainKind::kBall && core.at_origin && region.center.first == 0 &&
          in_range(region.radius * region.radius) && out.actions == nullptr &&

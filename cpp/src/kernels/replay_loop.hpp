@@ -23,7 +23,7 @@ struct Curves {
   Bits in_range = ~Bits{};
 };
 
-FTRL_INLINE Vec plain_bound(Vec divergence, const TotalsAfter& after) {
+FTRL_INLINE inline Vec plain_bound(Vec divergence, const TotalsAfter& after) {
   return max(divergence, Vec{}) / after.rate + after.stability;
 }
 
@@ -46,7 +46,7 @@ template <class Formula, class S>
     Sums<Formula::kSums> found[kReplayedAtOnce];
     for (size_t k = 0; k < count; ++k, row += row_bytes) {
       const Vec factor = splat(journal.factor[first + k]);
-      const auto next = [&](auto at) FTRL_LAMBDA {
+      const auto next = [&](auto at) FTRL_INLINE {
         prefetch_far(address_of(row) + ahead + at.i * sizeof(double));  // or memory would be idle
         const Vec v = replay.is_float ? at.read(reinterpret_cast<const float*>(row))
                                       : at.read(reinterpret_cast<const double*>(row));

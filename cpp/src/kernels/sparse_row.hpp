@@ -16,7 +16,7 @@ struct SparseRow {
   const std::int32_t* later;
 };
 
-FTRL_INLINE SparseRow row_of(const SparseBatch& batch, size_t r) {
+FTRL_INLINE inline SparseRow row_of(const SparseBatch& batch, size_t r) {
   const size_t first = batch.offsets[r];
   const size_t end = batch.offsets[r + 1];
   const bool more = end + kEntriesAhead + kLanes <= batch.readable;
@@ -24,20 +24,20 @@ FTRL_INLINE SparseRow row_of(const SparseBatch& batch, size_t r) {
           more ? batch.indices + first + kEntriesAhead : nullptr};
 }
 
-FTRL_INLINE size_t column(const std::int32_t* indices, size_t k) {
+FTRL_INLINE inline size_t column(const std::int32_t* indices, size_t k) {
   return static_cast<std::uint32_t>(indices[k]);
 }
-FTRL_INLINE double entry(Spread s, size_t i) { return s.data[i & s.mask]; }
+FTRL_INLINE inline double entry(Broadcast s, size_t i) { return s.data[i & s.mask]; }
 
-FTRL_INLINE void fetch_stream(const SparseRow& row, size_t k) {
+FTRL_INLINE inline void fetch_stream(const SparseRow& row, size_t k) {
   prefetch_far(address_of(row.values + k) + kSparseEntriesAhead * sizeof(double));
   prefetch_far(address_of(row.indices + k) + kSparseEntriesAhead * sizeof(std::int32_t));
 }
 
-/// The sums of a row under a rule whose action in coordinate i is action(i).
+/// The sums of a row under an update whose action in coordinate i is action(i).
 template <class Action, class FetchState>
-FTRL_INLINE Round measure_entries(const Core& m, const SparseRow& row, Action&& action,
-                                  FetchState&& fetch) {
+FTRL_INLINE inline Round measure_entries(const Core& m, const SparseRow& row, Action&& action,
+                                         FetchState&& fetch) {
   Round round{0, 0, 0};
   for (size_t k = 0; k < row.size; ++k) {
     if (k % 8 == 0) fetch_stream(row, k);
@@ -54,7 +54,7 @@ FTRL_INLINE Round measure_entries(const Core& m, const SparseRow& row, Action&& 
 }
 
 /// Coordinate i of x0 - step * G, clipped on a box.
-FTRL_INLINE double stepped_entry(const Core& m, size_t i, double step) {
+FTRL_INLINE inline double stepped_entry(const Core& m, size_t i, double step) {
   const double x = fma(-step, m.sum[i], entry(m.start, i));
   return m.region.kind == DomainKind::kBox
              ? clip(x, entry(m.region.lower, i), entry(m.region.upper, i))

@@ -2,28 +2,29 @@
 // of rounds and give the same bits for both.
 #pragma once
 
+#include "kernels/interface.hpp"
 #include "simd/loops.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
 /// A count of rounds. It fits a signed integer, which converts without a branch.
-FTRL_INLINE double as_double(std::uint64_t rounds) {
+FTRL_INLINE inline double as_double(std::uint64_t rounds) {
   return static_cast<double>(static_cast<std::int64_t>(rounds));
 }
 
 /// SOLO: scale / sqrt(S).
 template <class V>
-FTRL_INLINE V solo_rate(V scale, V sum) {
+FTRL_INLINE inline V solo_rate(V scale, V sum) {
   return over_root(scale, max(sum, like(sum, kLeastRateSum)));
 }
 
 template <class V>
-FTRL_INLINE V inverse_sqrt_rate(double scale, V round) {
+FTRL_INLINE inline V inverse_sqrt_rate(double scale, V round) {
   return over_root(like(round, scale), round);
 }
 
 /// eta_t, for t = round >= 1.
-FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double rate_sum) {
+FTRL_INLINE inline double rate_at(const Schedule& schedule, std::uint64_t round, double rate_sum) {
   if (schedule.kind == RateKind::kConstant) return schedule.scale;
   if (schedule.kind == RateKind::kSolo) return solo_rate(schedule.scale, rate_sum);
   if (schedule.kind == RateKind::kInverseSqrt) {
@@ -34,17 +35,21 @@ FTRL_INLINE double rate_at(const Schedule& schedule, std::uint64_t round, double
   return schedule.scale * schedule.table[(place < schedule.length ? place : schedule.length) - 1];
 }
 
-FTRL_INLINE bool is_discounted(const Core& core) { return core.window.weights != nullptr; }
+FTRL_INLINE inline bool is_discounted(const Core& core) {
+  return core.discounting.weights != nullptr;
+}
 /// Under a discount, the weight of the round that follows `rounds` others.
-FTRL_INLINE double next_weight(const Core& core, std::uint64_t rounds) {
-  return core.window.weights[rounds - core.window.first];
+FTRL_INLINE inline double next_weight(const Core& core, std::uint64_t rounds) {
+  return core.discounting.weights[rounds - core.discounting.first];
 }
 /// Whether the host has work to do after the next round, so that `step` must leave it to the host.
-FTRL_INLINE bool ends_window(const Core& core) { return core.totals.rounds + 1 == core.window.end; }
+FTRL_INLINE inline bool ends_stretch(const Core& core) {
+  return core.totals.rounds + 1 == core.discounting.end;
+}
 
 /// min(eta |g|^2 / 2, D |g|). The second arm is rare, so its root is taken only on demand.
 template <class V>
-FTRL_INLINE V stability_term(V eta, V squares, double diameter) {
+FTRL_INLINE inline V stability_term(V eta, V squares, double diameter) {
   const V quadratic = 0.5 * eta * squares;
   const V limit = like(eta, 2 * diameter * diameter);
   if (above(quadratic * eta, limit) == 0) return quadratic;
@@ -53,25 +58,26 @@ FTRL_INLINE V stability_term(V eta, V squares, double diameter) {
 
 /// Adds the lanes of `first` and `second`, one round after the other, to two running totals.
 /// `seconds`, if given, gets the second total after each round.
-FTRL_INLINE void add_in_order(Pair& totals, Vec first, Vec second, double* seconds = nullptr) {
+FTRL_INLINE inline void add_in_order(Pair& totals, Vec first, Vec second,
+                                     double* seconds = nullptr) {
   alignas(Vec) double terms[2 * kLanes];
   store(terms, evens<1>(first, second));
   store(terms + kLanes, odds<1>(first, second));
   // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
   asm("" : "+m"(terms));
   Pair after[kLanes];
-  unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+  unrolled<kLanes>([&](size_t k) FTRL_INLINE {
     Pair term;
     __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
     after[k] = totals += term;
   });
   if (seconds != nullptr) [[unlikely]]
-    unrolled<kLanes>([&](size_t k) FTRL_LAMBDA { seconds[k] = after[k][1]; });
+    unrolled<kLanes>([&](size_t k) FTRL_INLINE { seconds[k] = after[k][1]; });
 }
 
 /// Adds the term of one round, or those of a vector of rounds in order.
-FTRL_INLINE void add_in_order(double& total, double term) { total += term; }
-FTRL_INLINE void add_in_order(double& total, Vec terms) {
+FTRL_INLINE inline void add_in_order(double& total, double term) { total += term; }
+FTRL_INLINE inline void add_in_order(double& total, Vec terms) {
   Pair totals{total, 0};
   add_in_order(totals, terms, terms);
   total = totals[0];
@@ -83,13 +89,13 @@ struct Round {
 };
 
 /// Gives a round its weight under a discount. Its gradient is factor * row.
-FTRL_INLINE void weigh_round(double weight, Round& round, double& factor) {
+FTRL_INLINE inline void weigh_round(double weight, Round& round, double& factor) {
   factor *= weight;
   round.linear *= weight;
   round.squares *= weight * weight;
 }
 
-FTRL_INLINE void count_round(Totals& totals, const Round& round) {
+FTRL_INLINE inline void count_round(Totals& totals, const Round& round) {
   ++totals.rounds;
   totals.loss += round.loss;
   totals.linear += round.linear;
@@ -97,12 +103,13 @@ FTRL_INLINE void count_round(Totals& totals, const Round& round) {
 }
 
 /// Notes what the bound needs of round r.
-FTRL_INLINE void note_bound(Journal& journal, size_t r, const Totals& totals) {
+FTRL_INLINE inline void note_bound(Journal& journal, size_t r, const Totals& totals) {
   journal.stability[r] = totals.stability;
   journal.rate[r] = totals.charged_eta;
 }
 
-FTRL_INLINE void note_round(Journal& journal, size_t r, const Totals& totals, double factor) {
+FTRL_INLINE inline void note_round(Journal& journal, size_t r, const Totals& totals,
+                                   double factor) {
   note_bound(journal, r, totals);
   journal.linear[r] = totals.linear;
   journal.factor[r] = factor;
@@ -110,7 +117,7 @@ FTRL_INLINE void note_round(Journal& journal, size_t r, const Totals& totals, do
 
 /// Finds FTRL's next rate, and adds a counted round's term to Q. The round's gradient, less its
 /// hint, had the squared norm `squares`.
-FTRL_INLINE void charge_lazy_round(const Core& core, Totals& totals, double squares) {
+FTRL_INLINE inline void charge_lazy_round(const Core& core, Totals& totals, double squares) {
   // Until the first non-zero gradient every rate plays p, so SOLO charges that round at its next.
   const bool first = core.schedule.kind == RateKind::kSolo && totals.rate_sum == 0;
   const double played = totals.eta;
@@ -123,12 +130,12 @@ FTRL_INLINE void charge_lazy_round(const Core& core, Totals& totals, double squa
 }
 
 /// Whether eta * G may overflow. |G| is at most sqrt(t S).
-FTRL_INLINE bool too_far(double eta, std::uint64_t rounds, double squares) {
+FTRL_INLINE inline bool too_far(double eta, std::uint64_t rounds, double squares) {
   return eta > kSafeRate && eta * sqrt(static_cast<double>(rounds) * squares) > 1e305;
 }
 
 /// Whether a round that leads to these totals must be refused.
-FTRL_INLINE bool overflows(const Core& core, const Totals& totals) {
+FTRL_INLINE inline bool overflows(const Core& core, const Totals& totals) {
   return !is_finite(abs(totals.loss) + abs(totals.linear)) ||
          (core.may_diverge && too_far(totals.eta, totals.rounds, totals.squares));
 }

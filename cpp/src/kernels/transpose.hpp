@@ -1,15 +1,16 @@
 // From columns to rows.
 #pragma once
 
+#include "kernels/interface.hpp"
 #include "simd/loops.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
 /// Lane j of vector k becomes lane k of vector j.
 template <size_t Width = 1>
-FTRL_INLINE void transpose_square(Vec (&v)[kLanes]) {
+FTRL_INLINE inline void transpose_square(Vec (&v)[kLanes]) {
   if constexpr (Width < kLanes) {
-    unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+    unrolled<kLanes>([&](size_t k) FTRL_INLINE {
       if ((k & Width) != 0) return;
       const Vec first = v[k];
       const Vec second = v[k | Width];
@@ -32,15 +33,15 @@ struct Run {
 };
 
 template <bool AllDoubles>
-FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, double* const* rows,
-                                 size_t left) {
+FTRL_INLINE inline void transpose_tiles(const Run (&runs)[kTileSide], size_t count,
+                                        double* const* rows, size_t left) {
   constexpr size_t kSquares = kTileSide / kLanes;
   for (size_t r = 0; r < count; r += kTileSide) {
     Vec squares[kSquares][kSquares][kLanes];
-    unrolled<kTileSide>([&](size_t c) FTRL_LAMBDA {
+    unrolled<kTileSide>([&](size_t c) FTRL_INLINE {
       const bool is_float = !AllDoubles && runs[c].is_float;
       prefetch_far(runs[c].later + r * (is_float ? sizeof(float) : sizeof(double)));
-      unrolled<kSquares>([&](size_t down) FTRL_LAMBDA {
+      unrolled<kSquares>([&](size_t down) FTRL_INLINE {
         const size_t at = r + down * kLanes;
         squares[down][c / kLanes][c % kLanes] =
             is_float ? load(static_cast<const float*>(runs[c].data) + at)
@@ -48,10 +49,10 @@ FTRL_INLINE void transpose_tiles(const Run (&runs)[kTileSide], size_t count, dou
       });
     });
     unrolled<kSquares * kSquares>(
-        [&](size_t k) FTRL_LAMBDA { transpose_square(squares[k / kSquares][k % kSquares]); });
-    unrolled<kTileSide>([&](size_t row) FTRL_LAMBDA {
+        [&](size_t k) FTRL_INLINE { transpose_square(squares[k / kSquares][k % kSquares]); });
+    unrolled<kTileSide>([&](size_t row) FTRL_INLINE {
       double* const out = rows[r + row] + left;
-      unrolled<kSquares>([&](size_t across) FTRL_LAMBDA {
+      unrolled<kSquares>([&](size_t across) FTRL_INLINE {
         store(out + across * kLanes, squares[row / kLanes][across][row % kLanes]);
       });
     });
@@ -64,7 +65,7 @@ inline void transpose(const FloatColumn* columns, size_t dim, size_t first, size
                       double* const* rows) {
   const size_t tiled = count / kTileSide * kTileSide;
   const size_t width = dim < kTileSide ? dim : kTileSide;
-  const auto place = [&](size_t c, size_t row) FTRL_LAMBDA {
+  const auto place = [&](size_t c, size_t row) FTRL_INLINE {
     return row * (columns[c].is_float ? sizeof(float) : sizeof(double));
   };
   for (size_t next = 0; next < dim; next += width) {

@@ -4,15 +4,15 @@
 
 #include "engine/batch_driver.hpp"
 #include "engine/trace.hpp"
-#include "learners/mixture/player.hpp"
-#include "learners/quantile_tracker/model.hpp"
+#include "mixture/player.hpp"
+#include "tracker/model.hpp"
 
 namespace ftrl::detail::panel {
 namespace {
 
 template <class Kind>
 const Kind& learner_as(const PanelModel& model, const char* kind) {
-  if (const Kind* learner = std::get_if<Kind>(&model.learner)) return *learner;
+  if (const auto* learner = dynamic_cast<const Kind*>(model.learner.get())) return *learner;
   refuse("these arguments are for a Panel of ", kind, ", and this one holds another learner");
 }
 
@@ -44,13 +44,13 @@ class EnginePlayer {
         options_{.comparator = comparator} {}
 
   void operator()(const SeriesRows& its) {
-    unpack(its.state, *engine_);
+    engine_->unpack(its.state);
     try {
       play_rows(its, 0, its.rows.size());
     } catch (const std::exception&) {
       find_stop(its);
     }
-    pack(*engine_, its.state);
+    engine_->pack(its.state);
   }
 
  private:
@@ -68,7 +68,7 @@ class EnginePlayer {
 
   /// Row by row gives the same bits, and a message with the row's place in the call.
   void find_stop(const SeriesRows& its) {
-    unpack(its.state, *engine_);
+    engine_->unpack(its.state);
     for (size_t r = 0; r < its.rows.size(); ++r) {
       try {
         play_rows(its, r, 1);
@@ -89,8 +89,7 @@ class EnginePlayer {
 void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& call,
                 const TraceView& out) {
   using namespace mixing;
-  const MixtureSettings& settings =
-      *Access::contents(learner_as<Mixture>(model, "mixtures")).settings;
+  const MixtureSettings& settings = *learner_as<MixtureModel>(model, "mixtures").settings;
   const MixInput input(settings, call);
   const auto make_player = [&] {
     return [&input, player = std::make_shared<MixturePlayer>(settings)](const SeriesRows& its) {
@@ -116,8 +115,7 @@ void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& ca
 
 void track_series(PanelModel& model, const Keyed& keyed,
                   std::optional<std::span<const double>> scores, const TraceView& out) {
-  const TrackerSettings& settings =
-      Access::contents(learner_as<QuantileTracker>(model, "trackers")).settings;
+  const TrackerSettings& settings = learner_as<TrackerModel>(model, "trackers").settings;
   const auto player = [&](const SeriesRows& its) {
     TrackerState state;
     std::memcpy(&state, its.state, sizeof state);
@@ -139,7 +137,7 @@ void track_series(PanelModel& model, const Keyed& keyed,
 
 void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::span<const double> y,
                  const std::optional<Loss>& loss, const RunOptions& options, const TraceView& out) {
-  const Engine& untrained = Access::engine(learner_as<Learner>(model, "dense learners"));
+  const Engine& untrained = learner_as<Engine>(model, "dense learners");
   const std::string_view name = loss ? "X" : "gradients";
   const Input input = dense_input(untrained.dim(), {name, true}, rows, "a Panel");
   require_options(untrained, loss, options);
@@ -171,12 +169,12 @@ void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::s
 
 void predict_series(const PanelModel& model, const Keyed& keyed, const Rows& rows,
                     std::span<double> out) {
-  const auto& untrained = learner_as<Learner>(model, "dense learners");
-  Access::engine(untrained).require_predictions();
+  const auto& untrained = learner_as<Engine>(model, "dense learners");
+  untrained.require_predictions();
   const Input input = dense_input(untrained.dim(), {"X", true}, rows, "a Panel");
   const auto make_player = [&] {
-    return [learner = untrained](const SeriesRows& its) {
-      unpack(its.state, Access::engine(learner));
+    return [learner = Learner(Held{untrained.copy()})](const SeriesRows& its) {
+      engine_of(learner).unpack(its.state);
       learner.predict(std::span(its.in[0], its.rows.size() * learner.dim()), its.out.predictions);
     };
   };

@@ -1,7 +1,7 @@
 // The calls on a Panel, into the caller's storage: a job for each kind of learner.
 #pragma once
 
-#include "learners/mixture/input.hpp"
+#include "mixture/input.hpp"
 #include "panel/job.hpp"
 
 namespace ftrl::detail::panel {

@@ -134,7 +134,7 @@ std::optional<StoppedAt> learn_window(PanelModel& model, const Job& job, JobDriv
     throw;
   }
   if (!stopped) {
-    model.rounds += window.end - window.first;
+    model.rows_learned += window.end - window.first;
     return stopped;
   }
   const double* saved = backup.data();

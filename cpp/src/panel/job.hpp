@@ -14,7 +14,7 @@ constexpr size_t kJobInputs = 4;
 /// Successive rows of one series, side by side, and room for their answers.
 struct SeriesRows {
   double* state;
-  mixing::DelayedRounds* delayed;  // null while the panel has none
+  DelayedRounds* delayed;  // null while the panel has none
   std::array<const double*, kJobInputs> in;
   TraceView out;
   std::span<const std::uint32_t> rows;  // counted from `first_row` of the call

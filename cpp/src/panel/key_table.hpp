@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "input/keys.hpp"
-#include "tables/xxh64.hpp"
+#include "support/xxh64.hpp"
 
 namespace ftrl::detail::panel {
 
@@ -47,7 +47,7 @@ class KeyTable {
   [[nodiscard]] size_t home_of(const KeyView& key) const {
     // The top bits of this product spread a run of integers almost evenly.
     const std::uint64_t word =
-        key.kind == KeyView::Kind::kText ? tables::xxh64(key.text, 0) : key.bits ^ key.bits >> 32U;
+        key.kind == KeyView::Kind::kText ? xxh64(key.text, 0) : key.bits ^ key.bits >> 32U;
     return word * 0x9E3779B97F4A7C15U >> shift_;
   }
   [[nodiscard]] size_t slot_of(const KeyView& key) const {

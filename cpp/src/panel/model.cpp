@@ -1,38 +1,57 @@
 #include "panel/model.hpp"
 
 #include <bit>
-#include <cstring>
 
-#include "engine/engine.hpp"
-#include "learners/mixture/model.hpp"
-#include "learners/quantile_tracker/model.hpp"
+namespace ftrl::detail {
+extern const ModelClass kPanel;
+}  // namespace ftrl::detail
 
 namespace ftrl::detail::panel {
 namespace {
 
-/// A Learner's packed state is this, and then its arrays.
-struct EngineHead {
-  Totals totals;
-  std::optional<bool> has_learned;
-};
-constexpr size_t kEngineHead = sizeof(EngineHead) / sizeof(double);
-
-/// With the array for hints, which any series may come to use.
-std::span<const StateStore::Entry> arrays_of(const Engine& engine) {
-  Totals hinted{};
-  hinted.optimistic = true;
-  return engine.layout.store.in_use(hinted);
+std::shared_ptr<SeriesModel> copy_of_series(const SeriesModel& learner) {
+  return std::static_pointer_cast<SeriesModel>(learner.copy());
 }
 
-AnyLearner checked_learner(const AnyLearner& learner) {
-  const auto rounds = std::visit([](const auto& any) { return any.rounds(); }, learner);
-  const auto* mixture = std::get_if<Mixture>(&learner);
-  if (rounds > 0 || (mixture != nullptr && !mixture->waiting().empty()))
+std::shared_ptr<SeriesModel> checked_learner(const SeriesModel& learner) {
+  const AccessGuard::Reader pass(learner.guard);
+  if (learner.headway() > 0)
     refuse("learner must be untrained, since every series starts afresh; reset() it first");
-  const auto* dense = std::get_if<Learner>(&learner);
-  if (dense != nullptr && Access::engine(*dense).has_callbacks)
+  if (learner.holds_function())
     refuse("a Panel takes no learner that holds a callable, in its MirrorMap or Rates");
-  return learner;
+  return copy_of_series(learner);
+}
+
+std::vector<double> packed(const SeriesModel& learner) {
+  require_memory(learner.packed_size());
+  std::vector<double> state(learner.packed_size());
+  learner.pack(state.data());
+  return state;
+}
+
+/// Makes a copy of the panel's learner into one of its series.
+void unpack_series(const PanelModel& model, size_t number, SeriesModel& series) {
+  series.unpack(model.states[number]);
+  if (!model.delayed.empty()) *series.delayed_rounds() = model.delayed[number];
+}
+
+std::shared_ptr<Model> read_panel(const ModelClass& /*kind*/, ByteReader& in) {
+  const ModelClass& kind = read_class(in);
+  if (kind.read_untrained == nullptr) refuse("a Panel cannot hold a ", kind.name);
+  const std::shared_ptr<SeriesModel> series = kind.read_untrained(kind, in);
+  auto model = std::make_shared<PanelModel>(*series);
+  for (size_t number = 0, count = in.count(sizeof(double)); number < count; ++number) {
+    if (model->keys.add(read_key(in)) != number) refuse("a key is repeated");
+    series->reset();
+    series->read_series(in);
+    model->rows_learned += series->rounds();
+    const DelayedRounds* delayed = series->delayed_rounds();
+    const bool waits = delayed != nullptr && delayed->size() > 0;
+    model->fit_keys(waits);
+    series->pack(model->states[number]);
+    if (waits) model->delayed[number] = *delayed;
+  }
+  return model;
 }
 
 }  // namespace
@@ -56,9 +75,10 @@ void StatePages::resize(size_t count) {
   count_ = count;
 }
 
-PanelModel::PanelModel(const AnyLearner& untrained)
-    : learner(checked_learner(untrained)),
-      first_state(packed(learner)),
+PanelModel::PanelModel(const SeriesModel& untrained)
+    : Model(kPanel),
+      learner(checked_learner(untrained)),
+      first_state(packed(*learner)),
       states(first_state.size()) {}
 
 void PanelModel::fit_keys(bool with_delays) {
@@ -71,69 +91,35 @@ void PanelModel::truncate(size_t series) {
   fit_keys(false);
 }
 
-size_t PanelModel::dim() const {
-  return std::visit(Match{[](const QuantileTracker&) { return size_t{1}; },
-                          [](const auto& any) { return any.dim(); }},
-                    learner);
+void PanelModel::reset() {
+  keys = {};
+  fit_keys(false);
+  rows_learned = 0;
 }
 
-void pack(const Engine& engine, double* state) {
-  const EngineHead head{engine.core.totals, engine.has_learned};
-  std::memcpy(state, &head, sizeof head);
-  state += kEngineHead;
-  for (const StateStore::Entry& entry : arrays_of(engine))
-    state = std::ranges::copy(entry.live.span(), state).out;
-}
-
-void unpack(const double* state, Engine& engine) {
-  EngineHead head;
-  std::memcpy(static_cast<void*>(&head), state, sizeof head);
-  engine.prepare_dense_rounds();
-  engine.core.totals = head.totals;
-  engine.has_learned = head.has_learned;
-  state += kEngineHead;
-  for (const StateStore::Entry& entry : arrays_of(engine)) {
-    std::copy_n(state, entry.live.size(), entry.live.data());
-    state += entry.live.size();
+void PanelModel::write(ByteWriter& out) const {
+  out.field(learner->kind.tag);
+  learner->write_settings(out);
+  out.field(static_cast<std::uint32_t>(keys.size()));
+  const std::shared_ptr<SeriesModel> series = copy_of_series(*learner);
+  for (size_t number = 0; number < keys.size(); ++number) {
+    write_key(out, keys[number]);
+    unpack_series(*this, number, *series);
+    series->write_series(out);
   }
-  engine.resume();
 }
 
-std::vector<double> packed(const AnyLearner& learner) {
-  return std::visit(Match{[](const Mixture& mixture) { return Access::contents(mixture).state; },
-                          [](const QuantileTracker& tracker) {
-                            const auto numbers =
-                                std::bit_cast<TrackerNumbers>(Access::contents(tracker).state);
-                            return std::vector(numbers.begin(), numbers.end());
-                          },
-                          [](const Learner& dense) {
-                            size_t size = kEngineHead;
-                            for (const auto& entry : arrays_of(Access::engine(dense)))
-                              size += entry.live.size();
-                            require_memory(size);
-                            std::vector<double> state(size);
-                            pack(Access::engine(dense), state.data());
-                            return state;
-                          }},
-                    learner);
-}
-
-void unpack_series(const PanelModel& model, size_t number, AnyLearner& learner) {
-  const double* const state = model.states[number];
-  std::visit(Match{[&](Mixture& mixture) {
-                     mixing::MixtureModel& into = Access::contents(mixture);
-                     std::copy_n(state, into.state.size(), into.state.data());
-                     if (!model.delayed.empty()) into.delayed = model.delayed[number];
-                     into.column_names = model.column_names;
-                   },
-                   [&](QuantileTracker& tracker) {
-                     std::memcpy(&Access::contents(tracker).state, state, sizeof(TrackerState));
-                   },
-                   [&](Learner& dense) {
-                     unpack(state, Access::engine(dense));
-                     Access::engine(dense).column_names = model.column_names;
-                   }},
-             learner);
+std::shared_ptr<Model> PanelModel::series_of(const Key& key) const {
+  const AccessGuard::Reader pass(guard);
+  const std::uint32_t number = keys.find(KeyView::of(key));
+  if (number == KeyTable::kAbsent)
+    throw UnknownKey(text("the key ", describe(KeyView::of(key)), " is unknown to this Panel"));
+  std::shared_ptr<SeriesModel> series = copy_of_series(*learner);
+  unpack_series(*this, number, *series);
+  series->column_names = column_names;
+  return series;
 }
 
 }  // namespace ftrl::detail::panel
+
+const ftrl::detail::ModelClass ftrl::detail::kPanel{Panel::kName, 135, panel::read_panel};

@@ -4,9 +4,8 @@
 #include <deque>
 
 #include "ftrl/panel.hpp"
-#include "learners/mixture/delayed_rounds.hpp"
+#include "model/series.hpp"
 #include "panel/key_table.hpp"
-#include "support/handles.hpp"
 
 namespace ftrl::detail::panel {
 
@@ -28,31 +27,29 @@ class StatePages {
   std::vector<std::unique_ptr<double[]>> pages_;
 };
 
-struct PanelModel {
-  explicit PanelModel(const AnyLearner& untrained);
-  PanelModel(const PanelModel&) = default;
+struct PanelModel final : Model {
+  explicit PanelModel(const SeriesModel& untrained);
+
+  [[nodiscard]] size_t dim() const override { return learner->dim(); }
+  [[nodiscard]] std::uint64_t rounds() const override { return rows_learned; }
+  void reset() override;
+  void write(ByteWriter& out) const override;
+  [[nodiscard]] std::shared_ptr<Model> copy() const override {
+    return std::make_shared<PanelModel>(*this);
+  }
 
   /// Makes room for the series of every key.
   void fit_keys(bool with_delays);
   void truncate(size_t series);
-  /// The width of a row.
-  [[nodiscard]] size_t dim() const;
+  /// A learner of its own with that key's series. It takes the guard.
+  [[nodiscard]] std::shared_ptr<Model> series_of(const Key& key) const;
 
-  const AnyLearner learner;
+  const std::shared_ptr<const SeriesModel> learner;
   const std::vector<double> first_state;
   KeyTable keys;
   StatePages states;
-  std::deque<mixing::DelayedRounds> delayed;  // empty until a delay is given
-  std::uint64_t rounds = 0;
-  std::string column_names;  // as in Engine
-  mutable ModelGuard guard;
+  std::deque<DelayedRounds> delayed;  // empty until a delay is given
+  std::uint64_t rows_learned = 0;
 };
-
-/// The packed state of a learner that is not in use, and the way back.
-std::vector<double> packed(const AnyLearner& learner);
-void pack(const Engine& engine, double* state);
-void unpack(const double* state, Engine& engine);
-/// Makes `learner`, a copy of the panel's, into one of its series.
-void unpack_series(const PanelModel& model, size_t number, AnyLearner& learner);
 
 }  // namespace ftrl::detail::panel

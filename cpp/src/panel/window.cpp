@@ -8,7 +8,7 @@ namespace ftrl::detail::panel {
 namespace {
 
 /// Where keys take turns, the rows just after this one belong to the series that come next.
-[[gnu::always_inline]] inline void expect_neighbours(const void* row) {
+FTRL_INLINE inline void expect_neighbours(const void* row) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its array
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(row) + 256));
 }

@@ -47,8 +47,7 @@ std::span<const PartType<Domain>> part_types() {
       List::part<Reals>("Reals"),
       List::part<Box>("Box", Argument{"lower", &Box::lower}, Argument{"upper", &Box::upper}),
       List::part<Ball>("Ball", radius, center), List::part<L1Ball>("L1Ball", radius, center),
-      List::part<Simplex>("Simplex",
-                          Argument{"upper", &Simplex::upper, Field::Age::kLaterAndUnset}));
+      List::part<Simplex>("Simplex", Argument{"upper", &Simplex::upper}));
   return kTypes;
 }
 

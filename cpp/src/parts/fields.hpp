@@ -1,5 +1,6 @@
-// A field is a named argument of a constructor. Parts and learners list theirs once, and that list
-// serves saving, loading and Python's arguments, none of which names a part or a learner.
+// A field is a named argument of a constructor. Parts, learners and Features list theirs once, and
+// that list serves saving, loading and Python's arguments. A file that lacks a field loads with its
+// default, so a new one must default to what was done before it.
 #pragma once
 
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "ftrl/domains.hpp"
+#include "ftrl/features.hpp"
 #include "ftrl/losses.hpp"
 #include "ftrl/mixture.hpp"
 #include "ftrl/rates.hpp"
@@ -22,25 +24,17 @@ namespace ftrl::detail {
 /// The argument of Rates.
 using RateValues = std::variant<std::vector<double>, Rates::Function>;
 
+using Names = std::vector<std::string>;
+
 struct Field {
-  /// A field that a learner or a part gained after its release is saved and shown only if it is
-  /// set.
-  enum class Age : std::uint8_t { kOriginal, kLaterAndUnset, kLaterAndSet };
-
   const char* name;
-  std::variant<bool*, std::int64_t*, double*, std::optional<double>*, Coordinates*,
+  std::variant<bool*, std::int64_t*, std::uint64_t*, double*, std::optional<double>*, Coordinates*,
                std::optional<Coordinates>*, StartingWeights*, RateValues*, MirrorMap::Argmin*,
-               MirrorMap::Function*, std::optional<MirrorMap::Function>*, Domain*, Rate*,
-               Regularizer*>
+               MirrorMap::Function*, std::optional<MirrorMap::Function>*, Names*,
+               std::vector<Names>*, std::optional<Role>*, Domain*, Rate*, Regularizer*, Loss*,
+               std::optional<MixingRule>*>
       value;
-  Age age = Age::kOriginal;
 };
-
-/// A field for a learner that is already released. Files that lack it load with `unset`.
-template <class T>
-Field later_field(const char* name, T* value, const std::type_identity_t<T>& unset) {
-  return {name, value, *value == unset ? Field::Age::kLaterAndUnset : Field::Age::kLaterAndSet};
-}
 
 using FieldVisitor = std::function<void(const Field&)>;
 
@@ -71,7 +65,8 @@ std::span<const PartType<MixingRule>> part_types();
 
 template <class T>
 concept PartVariant =
-    std::is_same_v<T, Domain> || std::is_same_v<T, Rate> || std::is_same_v<T, Regularizer>;
+    std::is_same_v<T, Domain> || std::is_same_v<T, Rate> || std::is_same_v<T, Regularizer> ||
+    std::is_same_v<T, Loss> || std::is_same_v<T, MixingRule>;
 
 template <class Part, class Variant, std::size_t Tag = 0>
 constexpr std::size_t tag_of() {
@@ -97,7 +92,7 @@ const char* name_of(const Variant& part) {
 }
 
 /// Whether a part holds the user's code, which no checkpoint can.
-inline bool holds_function(const Domain& /*domain*/) { return false; }
+inline bool holds_function(const PartVariant auto& /*part*/) { return false; }
 inline bool holds_function(const Regularizer& regularizer) { return is<MirrorMap>(regularizer); }
 inline bool holds_function(const Rate& rate) {
   return is<Rates>(rate) && std::get<Rates>(rate).function();

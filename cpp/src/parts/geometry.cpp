@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl {
@@ -52,7 +52,7 @@ double largest_size(const Coordinates& coordinates) {
 }
 
 /// The farthest point is the vertex that fills the entries where `start` is least.
-double capped_radius_about(const Region& region, Spread start, Spread anchor) {
+double capped_radius_about(const Region& region, Broadcast start, Broadcast anchor) {
   std::vector<size_t> order(region.dim);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {}, [&](size_t i) { return at(start, i); });
@@ -68,7 +68,7 @@ double capped_radius_about(const Region& region, Spread start, Spread anchor) {
 
 }  // namespace
 
-SpreadBuffer::SpreadBuffer(const Coordinates& coordinates) {
+BroadcastBuffer::BroadcastBuffer(const Coordinates& coordinates) {
   const auto values = coordinates.values();
   if (std::ranges::adjacent_find(values, std::not_equal_to{}) == values.end()) {
     values_ = Buffer(kPadding);
@@ -88,8 +88,8 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
   if (const auto* box = std::get_if<Box>(&domain)) {
     require_fit("the Box's lower", box->lower(), dim);
     require_fit("the Box's upper", box->upper(), dim);
-    lower_ = SpreadBuffer(box->lower());
-    upper_ = SpreadBuffer(box->upper());
+    lower_ = BroadcastBuffer(box->lower());
+    upper_ = BroadcastBuffer(box->upper());
     region_.diameter = length(dim, box->lower().is_scalar() && box->upper().is_scalar(),
                               [&](size_t i) { return box->upper()[i] - box->lower()[i]; });
   } else if (const NormBall* ball = as_ball(domain)) {
@@ -97,7 +97,7 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
     require_fit("the ball's center", center, dim);
     std::vector<double> scaled(center.values().begin(), center.values().end());
     for (double& entry : scaled) entry *= scale;
-    center_ = SpreadBuffer(scaled);
+    center_ = BroadcastBuffer(scaled);
     region_.radius = ball->radius() * scale;
     region_.diameter = 2 * region_.radius;
   } else if (const auto cap = cap_of(domain)) {
@@ -106,14 +106,14 @@ Geometry::Geometry(const Domain& domain, size_t dim, double scale) {
       refuse("a Simplex needs upper >= 1 / dim, or its entries cannot add up to 1, but upper is ",
              *cap, " and dim is ", dim);
     }
-    upper_ = SpreadBuffer(*cap);
+    upper_ = BroadcastBuffer(*cap);
     region_.diameter = std::sqrt(2 * *cap);  // or less: |u - v|^2 <= |u|^2 + |v|^2
   } else if (region_.kind == DomainKind::kSimplex) {
     region_.diameter = std::sqrt(2.0);
   }
-  region_.lower = lower_.spread();
-  region_.upper = upper_.spread();
-  region_.center = center_.spread();
+  region_.lower = lower_.broadcast();
+  region_.upper = upper_.broadcast();
+  region_.center = center_.broadcast();
 }
 
 bool Geometry::contains(std::span<const double> point, double tolerance) const {
@@ -156,13 +156,13 @@ Coordinates Geometry::nearest(const Coordinates& point) const {
   return std::vector<double>(x.data(), x.data() + r.dim);
 }
 
-double Geometry::squared_radius_about(Spread start, Spread anchor, size_t i) const {
+double Geometry::squared_radius_about(Broadcast start, Broadcast anchor, size_t i) const {
   const double p = at(anchor, i);
   const auto gain = [&](double u) { return (u - p) * ((u - at(start, i)) + (p - at(start, i))); };
   return std::max(gain(at(region_.lower, i)), gain(at(region_.upper, i)));
 }
 
-double Geometry::radius_about(Spread start, Spread anchor) const {
+double Geometry::radius_about(Broadcast start, Broadcast anchor) const {
   const Region& r = region_;
   if (!bounded()) return kInfinity;
   if (r.kind == DomainKind::kBox) {

@@ -9,15 +9,15 @@
 
 namespace ftrl::detail {
 
-inline double at(Spread spread, size_t i) { return spread.data[i & spread.mask]; }
-inline bool is_scalar(Spread spread) { return spread.mask == 0; }
-inline bool is_zero(Spread spread) { return is_scalar(spread) && spread.first == 0; }
+inline double at(Broadcast values, size_t i) { return values.data[i & values.mask]; }
+inline bool is_scalar(Broadcast values) { return values.mask == 0; }
+inline bool is_zero(Broadcast values) { return is_scalar(values) && values.first == 0; }
 
-/// The storage behind a Spread. A vector of equal entries is held as a scalar.
-class SpreadBuffer {
+/// The storage behind a Broadcast. A vector of equal entries is held as a scalar.
+class BroadcastBuffer {
  public:
-  explicit SpreadBuffer(const Coordinates& coordinates = 0.0);
-  [[nodiscard]] Spread spread() const { return {values_.data(), mask_, *values_.data()}; }
+  explicit BroadcastBuffer(const Coordinates& coordinates = 0.0);
+  [[nodiscard]] Broadcast broadcast() const { return {values_.data(), mask_, *values_.data()}; }
 
  private:
   Buffer values_;
@@ -48,12 +48,12 @@ class Geometry {
   /// The projection of `point`.
   [[nodiscard]] Coordinates nearest(const Coordinates& point) const;
   /// B, where B^2 is the largest |u - start|^2 - |anchor - start|^2, and anchor = nearest(start).
-  [[nodiscard]] double radius_about(Spread start, Spread anchor) const;
+  [[nodiscard]] double radius_about(Broadcast start, Broadcast anchor) const;
   /// B^2 for coordinate i of a box.
-  [[nodiscard]] double squared_radius_about(Spread start, Spread anchor, size_t i) const;
+  [[nodiscard]] double squared_radius_about(Broadcast start, Broadcast anchor, size_t i) const;
 
  private:
-  SpreadBuffer lower_{-kInfinity}, upper_{kInfinity}, center_;
+  BroadcastBuffer lower_{-kInfinity}, upper_{kInfinity}, center_;
   Region region_{};
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/host.hpp"
 #include "parts/part_list.hpp"
-#include "simd/dispatch.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl {

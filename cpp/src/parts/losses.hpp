@@ -9,6 +9,7 @@
 #include "ftrl/losses.hpp"
 #include "kernels/interface.hpp"
 #include "parts/fields.hpp"
+#include "support/checks.hpp"
 
 namespace ftrl::detail {
 
@@ -23,6 +24,12 @@ constexpr LossSet kRegressionLosses =
 inline bool has(LossSet set, const Loss& loss) { return ((set >> loss.index()) & 1U) != 0; }
 /// As in "Squared, Absolute or Pinball".
 std::string names_in(LossSet set);
+/// Refuses a loss that the learner has not `taken`, and suggests those that are also `advised`.
+inline void require_loss(const Loss& loss, LossSet taken, const char* learner, LossSet advised) {
+  if (has(taken, loss)) return;
+  refuse("the loss ", name_of(loss), " does not go with ", learner, "; use ",
+         names_in(taken & advised), " instead, or FTRLProximal, which takes every loss");
+}
 /// A loss without arguments, by the name of its class or by that name in lower case. For any other
 /// name, the message suggests those that are `advised`.
 Loss loss_named(std::string_view name, LossSet advised);

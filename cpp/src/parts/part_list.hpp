@@ -12,11 +12,9 @@ template <class Getter>
 struct Argument {
   const char* name;
   Getter get;
-  /// An argument that a part gained after its release is optional, and comes last.
-  Field::Age age = Field::Age::kOriginal;
 };
-template <class Getter, class... Age>
-Argument(const char*, Getter, Age...) -> Argument<Getter>;
+template <class Getter>
+Argument(const char*, Getter) -> Argument<Getter>;
 
 template <class Variant>
 class PartList {
@@ -29,7 +27,7 @@ class PartList {
   using Value = std::decay_t<std::invoke_result_t<Getter, const Part&>>;
 
   template <class T>
-  static T ask(const FieldVisitor& visit, const char* name, Field::Age age) {
+  static T ask(const FieldVisitor& visit, const char* name) {
     T value = [] {
       if constexpr (std::is_same_v<T, Coordinates>) {
         return T(0.0);
@@ -37,16 +35,13 @@ class PartList {
         return T();
       }
     }();
-    visit({name, &value, age});
+    visit({name, &value});
     return value;
   }
 
   template <class T>
-  static void show(const FieldVisitor& visit, const char* name, Field::Age age, T value) {
-    if constexpr (requires { value.has_value(); }) {
-      if (age != Field::Age::kOriginal && value.has_value()) age = Field::Age::kLaterAndSet;
-    }
-    visit({name, &value, age});
+  static void show(const FieldVisitor& visit, const char* name, T value) {
+    visit({name, &value});
   }
 
   /// Calls `make` with the arguments that it is given in braces, which fix their order.
@@ -63,18 +58,14 @@ class PartList {
   static Listed<Part> part_made_by(Make make, const char* name, Argument<Getters>... arguments) {
     return {{name, sizeof...(arguments),
              [=]([[maybe_unused]] const FieldVisitor& visit) {
-               return Made<Make>{make,
-                                 ask<Value<Part, Getters>>(visit, arguments.name, arguments.age)...}
-                   .part;
+               return Made<Make>{make, ask<Value<Part, Getters>>(visit, arguments.name)...}.part;
              },
              [=]([[maybe_unused]] const Variant& part, [[maybe_unused]] const FieldVisitor& visit) {
-               (show(visit, arguments.name, arguments.age,
-                     std::invoke(arguments.get, std::get<Part>(part))),
-                ...);
+               (show(visit, arguments.name, std::invoke(arguments.get, std::get<Part>(part))), ...);
              }}};
   }
 
-  /// The arguments come in the constructor's order, which is also their saved order.
+  /// The arguments come in the constructor's order. One that is added later is optional, and last.
   template <class Part, class... Getters>
   static Listed<Part> part(const char* name, Argument<Getters>... arguments) {
     const auto construct = [](auto... values) { return Part(std::move(values)...); };

@@ -25,7 +25,6 @@ struct StartingWeights {
 
   /// Refuses weights that do not fit `dim` columns, or that are past the limit.
   void require_fit(std::size_t dim) const;
-  bool operator==(const StartingWeights&) const = default;
 };
 
 }  // namespace ftrl::detail

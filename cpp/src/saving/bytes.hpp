@@ -15,6 +15,11 @@ namespace ftrl::detail {
 
 static_assert(std::endian::native == std::endian::little, "big-endian hosts would need swaps here");
 
+/// The format that is written. docs/checkpoints.md has it, and the older ones that are read.
+constexpr std::uint32_t kLatestVersion = 3;
+
+struct Functions;
+
 template <class T>
 concept Number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
 
@@ -42,7 +47,8 @@ class ByteWriter {
 
 class ByteReader {
  public:
-  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+  explicit ByteReader(std::string_view bytes, std::uint32_t format = kLatestVersion)
+      : version(format), rest_(bytes) {}
 
   template <Number T>
   void field(T& value) {
@@ -89,6 +95,18 @@ class ByteReader {
     rest_.remove_prefix(size);
     return first;
   }
+  /// A reader of the next `size` bytes, which this one passes over.
+  ByteReader part(std::size_t size) {
+    ByteReader inner = *this;
+    inner.rest_ = {take(size), size};
+    return inner;
+  }
+  void require_end() const {
+    if (!rest_.empty()) refuse("bytes are left over");
+  }
+
+  std::uint32_t version;
+  const Functions* functions = nullptr;  // only a pickle has any
 
  private:
   std::string_view rest_;

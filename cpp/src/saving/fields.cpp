@@ -1,49 +1,62 @@
 #include "saving/fields.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace ftrl::detail {
 namespace {
 
 using Tag = std::uint8_t;
 
-/// How many tags of each kind version 1 has.
-template <class Kind>
-constexpr Tag kTagsOfVersion1 = 0;
-template <>
-constexpr Tag kTagsOfVersion1<Family> = 6;
-template <>
-constexpr Tag kTagsOfVersion1<Domain> = 5;
-template <>
-constexpr Tag kTagsOfVersion1<Rate> = 7;
-template <>
-constexpr Tag kTagsOfVersion1<Regularizer> = 4;
-
-/// Added to the tag of a part that is written with its later arguments.
-constexpr Tag kHasLaterArguments = 128;
-
 /// The byte before a list of numbers.
 enum ListForm : Tag { kAbsent, kScalar, kVector };
+/// In place of the tag of a part that holds a function.
+constexpr Tag kHoldsFunction = 255;
+
+/// For each tag of versions 1 and 2, how many of the part's arguments follow it.
+template <class Variant>
+constexpr std::array<Tag, 0> kOldArguments{};
+template <>
+constexpr std::array kOldArguments<Domain>{0, 2, 2, 2, 0};
+template <>
+constexpr std::array kOldArguments<Rate>{1, 2, 1, 1, 1, 1, 1};
+template <>
+constexpr std::array kOldArguments<Regularizer>{1, 2, 1};
+template <>
+constexpr std::array kOldArguments<Loss>{0, 0, 1, 1, 0};
+template <>
+constexpr std::array kOldArguments<MixingRule>{0, 0, 2};
+constexpr Tag kOldCappedSimplex = 132;
 
 class FieldWriter {
  public:
   explicit FieldWriter(ByteWriter& out) : out_(out) {}
 
+  /// Its name, the length of its value, and the value.
   void operator()(const Field& field) {
+    out_.name(field.name);
+    out_.field(std::uint64_t{0});
+    const size_t start = out_.bytes.size();
     std::visit([this](const auto* value) { this->put(*value); }, field.value);
+    const std::uint64_t length = out_.bytes.size() - start;
+    std::memcpy(&out_.bytes[start - sizeof length], &length, sizeof length);
   }
-  template <class Kind>
-  void put_tag(size_t tag) {
-    if (tag >= kTagsOfVersion1<Kind>) version = 2;
-    out_.field(static_cast<Tag>(tag));
-  }
-
-  std::uint32_t version = 1;
+  void finish() { out_.name(""); }
 
  private:
   void put(bool value) { out_.field(value); }
-  void put(std::int64_t value) { out_.field(value); }
-  void put(double value) { out_.field(value); }
+  void put(Number auto value) { out_.field(value); }
+  void put(const std::string& words) { out_.text(words); }
+  template <class T>
+  void put(const std::vector<T>& items) {
+    out_.field(static_cast<std::uint32_t>(items.size()));
+    for (const T& item : items) put(item);
+  }
+  void put(const std::optional<Role>& role) { out_.field(static_cast<Tag>(role.value_or(Role()))); }
+  void put(const std::optional<MixingRule>& rule) {
+    out_.field(rule.has_value());
+    if (rule) put(*rule);
+  }
   void put(const Coordinates& list) {
     out_.field(Tag{list.is_scalar() ? kScalar : kVector});
     if (!list.is_scalar()) out_.field(std::uint64_t{list.values().size()});
@@ -56,10 +69,7 @@ class FieldWriter {
     }
     out_.field(Tag{kAbsent});
   }
-  void put(const RateValues& values) {
-    const auto* table = std::get_if<std::vector<double>>(&values);
-    put(table == nullptr ? std::nullopt : std::optional<Coordinates>(*table));
-  }
+  void put(const RateValues& values) { put(Coordinates(std::get<std::vector<double>>(values))); }
   template <class Signature>
   void put(const std::function<Signature>& /*function*/) {
     throw std::logic_error("a function cannot be saved");
@@ -72,38 +82,44 @@ class FieldWriter {
   }
   template <PartVariant Variant>
   void put(const Variant& part) {
-    const PartType<Variant>& type = part_types<Variant>()[part.index()];
-    bool has_later = false;
-    type.write(part,
-               [&](const Field& field) { has_later |= field.age == Field::Age::kLaterAndSet; });
-    put_tag<Variant>(part.index() + (has_later ? kHasLaterArguments : 0));
-    if constexpr (std::is_same_v<Variant, Regularizer>) {
-      if (holds_function(part)) return;  // the tag alone marks its place
-    }
-    type.write(part, [&](const Field& field) {
-      if (has_later || field.age == Field::Age::kOriginal) (*this)(field);
-    });
+    if (holds_function(part)) return out_.field(kHoldsFunction);
+    out_.field(static_cast<Tag>(part.index()));
+    part_types<Variant>()[part.index()].write(part, *this);
+    finish();
   }
 
   ByteWriter& out_;
 };
 
-class FieldReader {
- public:
-  FieldReader(ByteReader& in, std::uint32_t version, const FieldVisitor& supply)
-      : in_(in), version_(version), supply_(supply) {}
+void read_value(ByteReader& in, const Field& field);
 
-  void operator()(const Field& field) {
-    std::visit(Match{[&](PartVariant auto* part) { this->take_part(field, *part); },
-                     [&](auto* value) { this->take(*value); }},
-               field.value);
+/// What a FieldWriter wrote, to be taken in any order.
+class SavedOptions {
+ public:
+  explicit SavedOptions(ByteReader& in) {
+    for (std::string_view name = in.name(); !name.empty(); name = in.name())
+      left_.emplace_back(name, in.part(in.get<std::uint64_t>()));
   }
-  template <class Kind>
-  Tag take_tag() {
-    const auto tag = in_.get<Tag>();
-    if (version_ == 1 && tag >= kTagsOfVersion1<Kind>) refuse("a learner or a part is unknown");
-    return tag;
+  void fill(const Field& field) {
+    const auto found = std::ranges::find(left_, field.name, &Option::first);
+    if (found == left_.end()) return;
+    read_value(found->second, field);
+    found->second.require_end();
+    left_.erase(found);
   }
+  void require_all_taken() const {
+    if (!left_.empty()) throw UnknownToThisRelease("an option");
+  }
+
+ private:
+  using Option = std::pair<std::string_view, ByteReader>;
+  std::vector<Option> left_;
+};
+
+class ValueReader {
+ public:
+  ValueReader(ByteReader& in, const Field& field) : in_(in), field_(field) {}
+  void operator()(auto* value) { take(*value); }
 
  private:
   std::optional<Coordinates> optional_list() {
@@ -123,8 +139,21 @@ class FieldReader {
   }
 
   void take(bool& value) { in_.field(value); }
-  void take(std::int64_t& value) { in_.field(value); }
-  void take(double& value) { in_.field(value); }
+  void take(Number auto& value) { in_.field(value); }
+  void take(std::string& words) { words = in_.text(); }
+  template <class T>
+  void take(std::vector<T>& items) {
+    items.resize(in_.count(sizeof(std::uint32_t)));
+    for (T& item : items) take(item);
+  }
+  void take(std::optional<Role>& role) {
+    role = static_cast<Role>(in_.get<Tag>());
+    if (role > Role::kText) throw UnknownToThisRelease("a role");
+  }
+  void take(std::optional<MixingRule>& rule) {
+    rule.reset();
+    if (in_.get<bool>()) take(rule.emplace());
+  }
   void take(Coordinates& value) { value = list(); }
   void take(std::optional<Coordinates>& value) { value = optional_list(); }
   void take(std::optional<double>& value) {
@@ -154,76 +183,62 @@ class FieldReader {
     throw std::logic_error("a function cannot be loaded");
   }
 
+  template <PartVariant Variant>
+  void take(Variant& part) {
+    const auto tag = in_.get<Tag>();
+    if (in_.version < 3) return take_old(tag, part);
+    if (tag == kHoldsFunction) return take_supplied(part);
+    if (tag >= part_types<Variant>().size()) throw UnknownToThisRelease(text("a ", field_.name));
+    SavedOptions options(in_);
+    part = part_types<Variant>()[tag].read([&](const Field& argument) { options.fill(argument); });
+    options.require_all_taken();
+  }
   template <class Variant>
-  void take_part(const Field& field, Variant& part) {
-    const Tag written = take_tag<Variant>();
-    const auto tag = static_cast<Tag>(written % kHasLaterArguments);
-    if (tag >= part_types<Variant>().size()) throw UnknownToThisRelease(text("a ", field.name));
-    if (!marks_function(tag, part)) {
-      bool took_later = false;
-      part = part_types<Variant>()[tag].read([&](const Field& argument) {
-        const bool is_later = argument.age != Field::Age::kOriginal;
-        if (!is_later || written != tag) (*this)(argument);
-        took_later |= is_later;
-      });
-      if (written != tag && !took_later) throw UnknownToThisRelease(text("a ", field.name));
-      return;
-    }
-    if (supply_) supply_(field);
+  void take_old(Tag tag, Variant& part) {
+    if (std::is_same_v<Variant, Regularizer>
+            ? tag == tag_of<MirrorMap, Regularizer>()
+            : std::is_same_v<Variant, Rate> && tag == tag_of<Rates, Rate>() && in_.skip(kAbsent))
+      return take_supplied(part);
+    const bool is_capped = std::is_same_v<Variant, Domain> && tag == kOldCappedSimplex;
+    if (is_capped) tag = tag_of<Simplex, Domain>();
+    if (tag >= kOldArguments<Variant>.size()) refuse("its ", field_.name, " is unknown");
+    int left = is_capped ? 1 : kOldArguments<Variant>[tag];
+    part = part_types<Variant>()[tag].read([&](const Field& argument) {
+      if (left-- > 0) read_value(in_, argument);
+    });
+  }
+  void take_supplied(const auto& part) {
+    if (in_.functions != nullptr) in_.functions->supply(field_);
     if (!holds_function(part)) refuse("it needs a function that it does not hold");
-  }
-  static bool marks_function(Tag /*tag*/, const Domain& /*kind*/) { return false; }
-  static bool marks_function(Tag tag, const Regularizer& /*kind*/) {
-    return tag == tag_of<MirrorMap, Regularizer>();
-  }
-  bool marks_function(Tag tag, const Rate& /*kind*/) {
-    return tag == tag_of<Rates, Rate>() && in_.skip(kAbsent);
   }
 
   ByteReader& in_;
-  std::uint32_t version_;
-  const FieldVisitor& supply_;
+  const Field& field_;
 };
+
+void read_value(ByteReader& in, const Field& field) {
+  std::visit(ValueReader(in, field), field.value);
+}
 
 }  // namespace
 
-std::uint32_t write_settings(ByteWriter& out, Settings& settings, std::uint32_t least_version) {
-  FieldWriter write(out);
-  write.version = least_version;
-  write.put_tag<Family>(settings.family.tag);
-  out.field(static_cast<std::uint32_t>(settings.dim));
-  std::vector<Field> later;
-  for (const Field& field : settings.fields()) {
-    if (field.age == Field::Age::kOriginal) write(field);
-    if (field.age == Field::Age::kLaterAndSet) later.push_back(field);
-  }
-  if (write.version == 1 && later.empty()) return 1;
-  out.field(static_cast<std::uint8_t>(later.size()));
-  for (const Field& field : later) {
-    out.name(field.name);
-    write(field);
-  }
-  return 2;
+void write_options(ByteWriter& out, const std::vector<Field>& fields) {
+  std::ranges::for_each(fields, FieldWriter(out)).fun.finish();
 }
 
-std::unique_ptr<Settings> read_settings(ByteReader& in, std::uint32_t version,
-                                        const FieldVisitor& supply) {
-  FieldReader read(in, version, supply);
-  const auto all = families();
-  const auto family = std::ranges::find(all, read.take_tag<Family>(), &Family::tag);
-  if (family == all.end()) throw UnknownToThisRelease("a learner");
-  std::unique_ptr<Settings> settings = (*family)->default_settings(**family);
-  settings->dim = in.get<std::uint32_t>();
-  const std::vector<Field> fields = settings->fields();
-  for (const Field& field : fields) {
-    if (field.age == Field::Age::kOriginal) read(field);
+void read_options(ByteReader& in, const std::vector<Field>& fields, std::string_view old_order) {
+  if (in.version >= 3) {
+    SavedOptions options(in);
+    for (const Field& field : fields) options.fill(field);
+    return options.require_all_taken();
   }
-  for (size_t later = version == 1 ? 0 : in.get<std::uint8_t>(); later > 0; --later) {
-    const auto field = std::ranges::find(fields, in.name(), &Field::name);
-    if (field == fields.end()) throw UnknownToThisRelease("an option");
-    read(*field);
+  while (!old_order.empty()) {
+    const std::string_view name = old_order.substr(0, old_order.find(' '));
+    old_order.remove_prefix(std::min(name.size() + 1, old_order.size()));
+    const auto field = std::ranges::find(fields, name, &Field::name);
+    if (field == fields.end()) refuse("an option is unknown");
+    read_value(in, *field);
   }
-  return settings;
 }
 
 }  // namespace ftrl::detail

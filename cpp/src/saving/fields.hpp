@@ -1,23 +1,27 @@
-// Settings as bytes. The layout is in docs/checkpoints.md.
+// Fields as bytes. The layout is in docs/checkpoints.md.
 #pragma once
 
-#include <memory>
-
-#include "engine/settings.hpp"
+#include "parts/fields.hpp"
 #include "saving/bytes.hpp"
 
 namespace ftrl::detail {
 
-/// A file of version 2 or later has a learner, a part or an option that came after this release.
+/// A file has a class, a part or an option that came after this release.
 struct UnknownToThisRelease : std::invalid_argument {
   using invalid_argument::invalid_argument;
 };
 
-/// Returns the oldest format version that can express the settings, which is the one written.
-std::uint32_t write_settings(ByteWriter& out, Settings& settings, std::uint32_t least_version = 1);
+/// What a pickle carries beside the payload, for a learner that holds the user's functions. In the
+/// bytes, a part that holds one is only marked.
+struct Functions {
+  FieldVisitor supply;  // fills in such a part
+  std::vector<double> first_results;
+};
 
-/// A part that holds a function is only marked in the bytes. `supply` fills in such a field.
-std::unique_ptr<Settings> read_settings(ByteReader& in, std::uint32_t version,
-                                        const FieldVisitor& supply);
+/// Each goes by its name.
+void write_options(ByteWriter& out, const std::vector<Field>& fields);
+/// A field that the bytes lack keeps its value. Versions 1 and 2 have bare values instead, for the
+/// names in `old_order`, which has a space between each two.
+void read_options(ByteReader& in, const std::vector<Field>& fields, std::string_view old_order);
 
 }  // namespace ftrl::detail

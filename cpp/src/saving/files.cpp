@@ -1,21 +1,18 @@
-// Saving to and loading from files and streams.
+// Checkpoints as files.
 #include <cerrno>
 #include <fstream>
 #include <random>
 
-#include "ftrl/checkpoint.hpp"
-#include "saving/frame.hpp"
-#include "saving/payload.hpp"
+#include "saving/envelope.hpp"
 #include "support/os.hpp"
 
-namespace ftrl {
+namespace ftrl::detail {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::refuse;
 
 [[noreturn]] void fail(const char* what, const fs::path& path, int code = errno) {
-  throw detail::os::file_error(what, path, {code, std::generic_category()});
+  throw os::file_error(what, path, {code, std::generic_category()});
 }
 
 /// The system would read a path only as far as a NUL, and so name another file.
@@ -41,31 +38,9 @@ fs::path file_to_replace(const fs::path& path) {
   return file;
 }
 
-std::string frame_of(const detail::Engine& engine) {
-  if (engine.has_callbacks) {
-    refuse(
-        "this learner holds a callable, in its MirrorMap or Rates, and a checkpoint holds no code; "
-        "in Python, pickle it instead");
-  }
-  return encode(engine);
-}
-
 }  // namespace
 
-void Learner::save(const fs::path& path) const { detail::replace_file(path, frame_of(engine())); }
-
-void Learner::save(std::ostream& out) const { detail::write_frame(out, frame_of(engine())); }
-
-Learner load(std::istream& in) { return detail::decode(detail::read_frame(in)); }
-Learner load(const fs::path& path) { return detail::decode(detail::read_frame(path)); }
-
-void detail::write_frame(std::ostream& out, std::string_view frame) {
-  if (!out.write(frame.data(), static_cast<std::streamsize>(frame.size())).flush()) {
-    throw std::ios_base::failure("the checkpoint could not be written");
-  }
-}
-
-void detail::replace_file(const fs::path& path, std::string_view bytes) {
+void replace_file(const fs::path& path, std::string_view bytes) {
   const fs::path target = file_to_replace(path);
   const fs::path folder = target.parent_path();
   std::random_device random;
@@ -81,15 +56,15 @@ void detail::replace_file(const fs::path& path, std::string_view bytes) {
   if (error) throw os::file_error("saved, but cannot sync the folder", path, error);
 }
 
-detail::Payload detail::read_frame(const fs::path& path) {
+Payload read_payload(const fs::path& path) {
   require_whole_path(path);
   if (std::error_code unseen; fs::is_directory(path, unseen)) fail("cannot load", path, EISDIR);
   std::ifstream in = os::open_to_read(path);
   if (!in) fail("cannot load", path);
-  Payload payload = read_frame(in);
+  Payload payload = read_payload(in);
   if (in.peek() != std::ifstream::traits_type::eof())
     refuse("the checkpoint is corrupt: it was altered, with bytes added at its end");
   return payload;
 }
 
-}  // namespace ftrl
+}  // namespace ftrl::detail

@@ -1,7 +1,7 @@
 // The host's way to the build of the kernels that suits the CPU.
 #pragma once
 
-#include "kernels/interface.hpp"
+#include "support/plain.hpp"
 
 namespace ftrl::detail {
 
@@ -23,7 +23,5 @@ inline size_t chosen_isa() {
 #else
 #define FTRL_KERNELS(table) (chosen_isa(), baseline::table)
 #endif
-
-inline const CommonKernels& common_kernels() { return FTRL_KERNELS(kCommonKernels); }
 
 }  // namespace ftrl::detail

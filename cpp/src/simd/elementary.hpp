@@ -5,8 +5,8 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-FTRL_INLINE std::int64_t bits_of(double v) { return __builtin_bit_cast(std::int64_t, v); }
-FTRL_INLINE double from_bits(std::int64_t v) { return __builtin_bit_cast(double, v); }
+FTRL_INLINE inline std::int64_t bits_of(double v) { return __builtin_bit_cast(std::int64_t, v); }
+FTRL_INLINE inline double from_bits(std::int64_t v) { return __builtin_bit_cast(double, v); }
 
 // ln 2 in two parts; the first has few enough bits that its product with an exponent is exact.
 constexpr double kLn2High = 0x1.62e42fefa38p-1;
@@ -16,7 +16,7 @@ constexpr double kRounder = 0x1.8p52;
 
 /// c[First] + c[First + 1] x + ..., Count terms, in Estrin's order: the chain is log(Count) long.
 template <size_t First, size_t Count, class V, size_t N>
-FTRL_INLINE V polynomial(const double (&c)[N], V x) {
+FTRL_INLINE inline V polynomial(const double (&c)[N], V x) {
   if constexpr (Count == 1) {
     return like(x, c[First]);
   } else {
@@ -45,12 +45,12 @@ constexpr double kInverseFactorials[] = {
 constexpr double kSmallArgument = 1.0 / 16;
 
 template <class V>
-FTRL_INLINE V small_expm1(V x) {
+FTRL_INLINE inline V small_expm1(V x) {
   return fma(polynomial<0, 8>(kInverseFactorials, x), x * x, x);
 }
 
 template <class V>
-FTRL_INLINE V small_log1p(V x) {
+FTRL_INLINE inline V small_log1p(V x) {
   static constexpr double kInverses[] = {-1.0 / 2,  1.0 / 3,  -1.0 / 4,  1.0 / 5,
                                          -1.0 / 6,  1.0 / 7,  -1.0 / 8,  1.0 / 9,
                                          -1.0 / 10, 1.0 / 11, -1.0 / 12, 1.0 / 13};
@@ -61,7 +61,7 @@ FTRL_INLINE V small_log1p(V x) {
 
 /// For x <= 709. Below about -708.7, and at -inf, the result is 0.
 template <class V>
-FTRL_INLINE Exponential<V> exponential(V x) {
+FTRL_INLINE inline Exponential<V> exponential(V x) {
   x = max(x, like(x, -709.0));  // which rounds to the exponent of zero
   const V biased = fma(x, like(x, 0x1.71547652b82fep0), like(x, kRounder + 1023));
   const V k = biased - (kRounder + 1023);
@@ -72,7 +72,7 @@ FTRL_INLINE Exponential<V> exponential(V x) {
 
 /// ln(u + correction), for a normal u > 0 and a correction below its last digit.
 template <class V>
-FTRL_INLINE V logarithm(V u, V correction) {
+FTRL_INLINE inline V logarithm(V u, V correction) {
   static constexpr double kOddInverses[] = {2.0 / 3,  2.0 / 5,  2.0 / 7,  2.0 / 9,  2.0 / 11,
                                             2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19, 2.0 / 21};
   // u = 2^k (1 + f) with 1 + f in [sqrt(1/2), sqrt(2)), and ln(1 + f) = 2 atanh(f / (2 + f)).
@@ -87,13 +87,13 @@ FTRL_INLINE V logarithm(V u, V correction) {
 // NOLINTEND(bugprone-signed-bitwise)
 
 template <class V>
-FTRL_INLINE V log(V u) {
+FTRL_INLINE inline V log(V u) {
   return logarithm(u, V{});
 }
 
 /// ln(1 + x), for x > -1.
 template <class V>
-FTRL_INLINE V log1p(V x) {
+FTRL_INLINE inline V log1p(V x) {
   const V u = 1.0 + x;
   return logarithm(u, x - (u - 1.0));
 }

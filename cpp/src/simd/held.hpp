@@ -10,12 +10,12 @@ struct Held {
   double* home;
   Vec part[Vectors];
   explicit FTRL_INLINE Held(double* array) : home(array) {
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { part[k] = load(home + k * kLanes); });
+    unrolled<Vectors>([&](size_t k) FTRL_INLINE { part[k] = load(home + k * kLanes); });
   }
   [[nodiscard]] FTRL_INLINE Vec get(size_t i) const { return part[i / kLanes]; }
   FTRL_INLINE void set(size_t i, Vec v) { part[i / kLanes] = v; }
   FTRL_INLINE void put_back() const {
-    unrolled<Vectors>([&](size_t k) FTRL_LAMBDA { store(home + k * kLanes, part[k]); });
+    unrolled<Vectors>([&](size_t k) FTRL_INLINE { store(home + k * kLanes, part[k]); });
   }
 };
 template <>

@@ -18,7 +18,7 @@ struct Whole {
   }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v); }
   FTRL_INLINE Vec get(const double* array) const { return load(array + i); }
-  FTRL_INLINE Vec get(Spread s) const {
+  FTRL_INLINE Vec get(Broadcast s) const {
     return Uniform ? splat(s.first) : load(s.data + (i & s.mask));
   }
   FTRL_INLINE void set(double* array, Vec v) const { store(array + i, v); }
@@ -35,14 +35,14 @@ struct Last : Whole<Uniform> {
     return load(row + i, live);
   }
   FTRL_INLINE void write(double* row, Vec v) const { store(row + i, v, live); }
-  FTRL_INLINE Vec get(Spread s) const { return pad(Whole<Uniform>::get(s), 0); }
+  FTRL_INLINE Vec get(Broadcast s) const { return pad(Whole<Uniform>::get(s), 0); }
   /// `v`, with `fill` in the lanes past the end of the row.
   FTRL_INLINE Vec pad(Vec v, double fill) const { return blend(live, v, splat(fill)); }
 };
 
 /// Calls body(0), ..., body(N - 1), unrolled at any optimisation level.
 template <size_t N, class Body>
-FTRL_INLINE void unrolled(Body&& body) {
+FTRL_INLINE inline void unrolled(Body&& body) {
   if constexpr (N > 0) {
     unrolled<N - 1>(body);
     body(N - 1);
@@ -56,20 +56,20 @@ struct Sums {
   FTRL_INLINE void subtract(size_t k, Vec a, Vec b) { part[k] = fnma(a, b, part[k]); }
   FTRL_INLINE double operator[](size_t k) const { return total(part[k]); }
   FTRL_INLINE void operator+=(const Sums& other) {
-    unrolled<N>([&](size_t k) FTRL_LAMBDA { part[k] += other.part[k]; });
+    unrolled<N>([&](size_t k) FTRL_INLINE { part[k] += other.part[k]; });
   }
 };
 
 /// Lane r of each result is the total of next_row()'s r-th value, by the tree of `total`.
 /// With `Done` above 1, each value is already the result for that many rows.
 template <size_t Rows, size_t N, size_t Done = 1, class NextRow>
-FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
+FTRL_INLINE inline Sums<N> total_rows(NextRow&& next_row) {
   if constexpr (Rows == Done) {
     return next_row();
   } else {
     Sums<N> first = total_rows<Rows / 2, N, Done>(next_row);
     const Sums<N> second = total_rows<Rows / 2, N, Done>(next_row);
-    unrolled<N>([&](size_t k) FTRL_LAMBDA {
+    unrolled<N>([&](size_t k) FTRL_INLINE {
       first.part[k] = add_neighbours<Rows / 2>(first.part[k], second.part[k]);
     });
     return first;
@@ -79,18 +79,18 @@ FTRL_INLINE Sums<N> total_rows(NextRow&& next_row) {
 /// The same for a vector's worth of rows in memory. GCC would copy a whole Sums in small pieces,
 /// and a load that spans several stores waits for them.
 template <size_t N>
-FTRL_INLINE Sums<N> total_stored_rows(const Sums<N>* rows) {
+FTRL_INLINE inline Sums<N> total_stored_rows(const Sums<N>* rows) {
   Sums<N> totals;
-  unrolled<N>([&](size_t k) FTRL_LAMBDA {
+  unrolled<N>([&](size_t k) FTRL_INLINE {
     const Sums<N>* row = rows;
     totals.part[k] =
-        total_rows<kLanes, 1>([&]() FTRL_LAMBDA { return Sums<1>{(row++)->part[k]}; }).part[0];
+        total_rows<kLanes, 1>([&]() FTRL_INLINE { return Sums<1>{(row++)->part[k]}; }).part[0];
   });
   return totals;
 }
 
 /// A row of exactly `Vectors` vectors, the last perhaps partial; 0 stands for any number.
-/// `Uniform` promises that every Spread is a scalar, which can then stay in a register.
+/// `Uniform` promises that every Broadcast is a scalar, which can then stay in a register.
 template <size_t Vectors, bool Uniform = false>
 class Shape {
   using Whole = FTRL_ISA::Whole<Uniform>;
@@ -105,7 +105,7 @@ class Shape {
   template <class Body>
   FTRL_INLINE void each(Body&& body) const {
     if constexpr (Vectors > 0) {
-      unrolled<Vectors - 1>([&](size_t k) FTRL_LAMBDA { body(Whole{k * kLanes}); });
+      unrolled<Vectors - 1>([&](size_t k) FTRL_INLINE { body(Whole{k * kLanes}); });
     } else {
       size_t i = 0;
       for (; Uniform && i + kLanes < last_; i += 2 * kLanes) {
@@ -126,7 +126,7 @@ class Shape {
       body(last(), odd);
       merge(even, odd);
     } else if constexpr (Vectors > 0) {
-      each([&](auto at) FTRL_LAMBDA { body(at, even); });
+      each([&](auto at) FTRL_INLINE { body(at, even); });
     } else {
       Accumulator odd = even;
       size_t i = 0;
@@ -144,17 +144,17 @@ class Shape {
   template <size_t N, class Body>
   FTRL_INLINE Sums<N> sums(Body&& body) const {
     return fold(Sums<N>{}, body,
-                [](Sums<N>& into, const Sums<N>& from) FTRL_LAMBDA { into += from; });
+                [](Sums<N>& into, const Sums<N>& from) FTRL_INLINE { into += from; });
   }
 
   template <class Value>
   FTRL_INLINE double sum(Value&& value) const {
-    return sums<1>([&](auto at, Sums<1>& sum) FTRL_LAMBDA { sum.part[0] += value(at); })[0];
+    return sums<1>([&](auto at, Sums<1>& sum) FTRL_INLINE { sum.part[0] += value(at); })[0];
   }
 
   template <class Value>
   FTRL_INLINE double sum_of_squares(Value&& value) const {
-    return sums<1>([&](auto at, Sums<1>& sum) FTRL_LAMBDA {
+    return sums<1>([&](auto at, Sums<1>& sum) FTRL_INLINE {
       const Vec v = value(at);
       sum.add(0, v, v);
     })[0];
@@ -164,16 +164,16 @@ class Shape {
   FTRL_INLINE double maximum(Value&& value) const {
     return highest(fold(
         splat(-kInfinity),
-        [&](auto at, Vec& top) FTRL_LAMBDA { top = max(top, at.pad(value(at), -kInfinity)); },
-        [](Vec& into, Vec from) FTRL_LAMBDA { into = max(into, from); }));
+        [&](auto at, Vec& top) FTRL_INLINE { top = max(top, at.pad(value(at), -kInfinity)); },
+        [](Vec& into, Vec from) FTRL_INLINE { into = max(into, from); }));
   }
 
   template <class Value>
   FTRL_INLINE double minimum(Value&& value) const {
     return lowest(fold(
         splat(kInfinity),
-        [&](auto at, Vec& low) FTRL_LAMBDA { low = min(low, at.pad(value(at), kInfinity)); },
-        [](Vec& into, Vec from) FTRL_LAMBDA { into = min(into, from); }));
+        [&](auto at, Vec& low) FTRL_INLINE { low = min(low, at.pad(value(at), kInfinity)); },
+        [](Vec& into, Vec from) FTRL_INLINE { into = min(into, from); }));
   }
 
  private:
@@ -187,15 +187,18 @@ using AnyShape = Shape<0>;
 template <size_t Length>
 using ShapeOf = Shape<(Length + kLanes - 1) / kLanes>;
 constexpr size_t kUnrolledVectors = 2;
+/// Whether this build has loops that are there only for speed. Beside AVX2, the baseline serves
+/// only old CPUs, so it is built for a short compile.
+constexpr bool kTuned = kLanes > 2 || FTRL_WIDEST_ISA == 0;
 
-FTRL_INLINE auto reading(const double* array) {
-  return [array](auto at) FTRL_LAMBDA { return at.get(array); };
+FTRL_INLINE inline auto reading(const double* array) {
+  return [array](auto at) FTRL_INLINE { return at.get(array); };
 }
 
 /// `value`, which also leaves each of its results in `array`.
 template <class Value>
-FTRL_INLINE auto storing(double* array, Value& value) {
-  return [array, &value](auto at) FTRL_LAMBDA {
+FTRL_INLINE inline auto storing(double* array, Value& value) {
+  return [array, &value](auto at) FTRL_INLINE {
     const Vec v = value(at);
     at.set(array, v);
     return v;
@@ -204,8 +207,8 @@ FTRL_INLINE auto storing(double* array, Value& value) {
 
 /// Calls body with an unrolled shape for rows of up to `Most` vectors, else with AnyShape.
 template <size_t Most, bool Uniform = false, size_t Vectors = 1, class Body>
-FTRL_INLINE auto with_shape(size_t length, Body&& body) {
-  if constexpr (Vectors > Most) {
+FTRL_INLINE inline auto with_shape(size_t length, Body&& body) {
+  if constexpr (Vectors > Most || !kTuned) {
     return body(Shape<0, Uniform>(length));
   } else {
     if (length <= Vectors * kLanes) return body(Shape<Vectors, Uniform>(length));
@@ -214,14 +217,16 @@ FTRL_INLINE auto with_shape(size_t length, Body&& body) {
 }
 
 /// Asks for a line. The address may lie outside every array: it is never read.
-FTRL_INLINE void prefetch(std::uintptr_t address) {
+FTRL_INLINE inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 /// The same for a line that is not needed soon, so that it need not come nearer than the L2 cache.
-FTRL_INLINE void prefetch_far(std::uintptr_t address) {
+FTRL_INLINE inline void prefetch_far(std::uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
-FTRL_INLINE std::uintptr_t address_of(const void* p) { return reinterpret_cast<std::uintptr_t>(p); }
+FTRL_INLINE inline std::uintptr_t address_of(const void* p) {
+  return reinterpret_cast<std::uintptr_t>(p);
+}
 
 }  // namespace ftrl::detail::FTRL_ISA

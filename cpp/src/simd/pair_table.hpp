@@ -7,16 +7,16 @@
 namespace ftrl::detail::FTRL_ISA {
 
 template <size_t Stride, class T>
-FTRL_INLINE T* pair_at(T* table, std::int32_t index) {
+FTRL_INLINE inline T* pair_at(T* table, std::int32_t index) {
   return table + Stride * static_cast<size_t>(index);
 }
 
 /// Pairs indices[0], indices[2], ... of the table, side by side.
 template <size_t Stride>
-FTRL_INLINE Vec gather_pairs(const double* table, const std::int32_t* indices) {
+FTRL_INLINE inline Vec gather_pairs(const double* table, const std::int32_t* indices) {
 #if FTRL_LANES == 8
   const auto pair = [&](size_t k)
-                        FTRL_LAMBDA { return _mm_loadu_pd(pair_at<Stride>(table, indices[k])); };
+                        FTRL_INLINE { return _mm_loadu_pd(pair_at<Stride>(table, indices[k])); };
   return _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_set_m128d(pair(2), pair(0))),
                             _mm256_set_m128d(pair(6), pair(4)), 1);
 #elif FTRL_LANES == 4
@@ -28,7 +28,7 @@ FTRL_INLINE Vec gather_pairs(const double* table, const std::int32_t* indices) {
 }
 
 template <size_t Stride>
-FTRL_INLINE void scatter_pairs(double* table, const std::int32_t* indices, Vec pairs) {
+FTRL_INLINE inline void scatter_pairs(double* table, const std::int32_t* indices, Vec pairs) {
 #if FTRL_LANES == 8
   double* const to[] = {pair_at<Stride>(table, indices[0]), pair_at<Stride>(table, indices[2]),
                         pair_at<Stride>(table, indices[4]), pair_at<Stride>(table, indices[6])};
@@ -45,8 +45,8 @@ FTRL_INLINE void scatter_pairs(double* table, const std::int32_t* indices, Vec p
 }
 
 /// A vector's worth of indices: `count` of them, then `fill`.
-FTRL_INLINE void pad_indices(const std::int32_t* indices, size_t count, std::int32_t fill,
-                             std::int32_t* out) {
+FTRL_INLINE inline void pad_indices(const std::int32_t* indices, size_t count, std::int32_t fill,
+                                    std::int32_t* out) {
 #if FTRL_LANES == 8
   _mm256_storeu_si256(
       reinterpret_cast<__m256i*>(out),

@@ -1,26 +1,19 @@
 #pragma once
 
 #include <array>
-#include <utility>
 
+#include "ftrl/handle.hpp"
 #include "ftrl/keys.hpp"
-#include "ftrl/learner.hpp"
 
 namespace ftrl::detail {
 
 /// The library's way into its own public classes.
 struct Access {
-  static Engine& engine(const Learner& learner) { return learner.engine(); }
-  static Learner make(const Settings& settings) { return Learner(settings); }
-  /// For the classes that are a handle on what they hold.
-  template <class Handle, class Contents>
-  static Handle wrap(Contents contents) {
-    return Handle(std::move(contents));
+  template <class Own = Model>
+  static Own& model(const Handle& handle) {
+    return handle.model<Own>();
   }
-  template <class Handle>
-  static auto& contents(const Handle& handle) {
-    return *handle.contents_;
-  }
+  static std::shared_ptr<Model> shared(const Handle& handle) { return handle.model_; }
   static const auto& keys(const Keys& given) { return given.keys_; }
   static const Array& array(const Indices& indices) { return indices.array_; }
   static const Array& values(const Rows& rows) { return rows.values_; }

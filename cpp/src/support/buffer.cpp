@@ -3,8 +3,8 @@
 #include <cstring>
 #include <new>
 
-#include "kernels/core.hpp"
 #include "support/os.hpp"
+#include "support/plain.hpp"
 
 namespace ftrl::detail {
 namespace {

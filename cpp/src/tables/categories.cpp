@@ -7,14 +7,14 @@ namespace {
 
 using RunWords = std::array<std::uint64_t, kMostRunRows + kGridStep>;
 
-[[gnu::always_inline]] inline void put_token(const HashRun& run, size_t k, Hash token) {
+FTRL_INLINE inline void put_token(const HashRun& run, size_t k, Hash token) {
   run.hashes[k] = token;
   run.slots[k] = slot_of(token, run.dim);
 }
 
 [[gnu::noinline]] void hash_one_by_one(const Chunk& chunk, size_t first, HashRun run,
                                        std::int32_t absent, Arena& arena) {
-  chunk.each(first, run.count, arena, [=](size_t k, const Cell& cell) FTRL_INLINED {
+  chunk.each(first, run.count, arena, [=](size_t k, const Cell& cell) FTRL_INLINE {
     if (cell.is_null()) {
       run.slots[k] = absent;
     } else {
@@ -26,7 +26,7 @@ using RunWords = std::array<std::uint64_t, kMostRunRows + kGridStep>;
 [[gnu::noinline]] void look_up_codes(const Chunk& chunk, const HashedDictionary& hashed,
                                      size_t first, HashRun run, std::int32_t absent, Arena& arena) {
   chunk.each_stored(
-      first, run.count, arena, [=, &chunk, &hashed](size_t k, const Cell& code) FTRL_INLINED {
+      first, run.count, arena, [=, &chunk, &hashed](size_t k, const Cell& code) FTRL_INLINE {
         const size_t place = chunk.place_of(code);
         put_token(run, k, hashed.tokens[place]);
         if (place == chunk.dictionary->length || (!hashed.nulls.empty() && hashed.nulls[place]))
@@ -37,7 +37,7 @@ using RunWords = std::array<std::uint64_t, kMostRunRows + kGridStep>;
 [[gnu::noinline]] void hash_integers(const Chunk& chunk, size_t first, HashRun run, Arena& arena) {
   chunk.each_stored(first, run.count, arena,
                     [words = run.hashes](size_t k, const Cell& cell)
-                        FTRL_INLINED { words[k] = static_cast<std::uint64_t>(cell.as.integer); });
+                        FTRL_INLINE { words[k] = static_cast<std::uint64_t>(cell.as.integer); });
   run.seed += kIntegerSalt;
   hash_kernels().words(run.hashes, run);
 }
@@ -57,7 +57,7 @@ using RunWords = std::array<std::uint64_t, kMostRunRows + kGridStep>;
   const char* const end = chunk.end_of_short_text();
   std::uint32_t size_bits = 0;
   std::uint32_t long_ones = 0;
-  chunk.each_text(first, run.count, [&, longest, end](size_t k, const Cell& cell) FTRL_INLINED {
+  chunk.each_text(first, run.count, [&, longest, end](size_t k, const Cell& cell) FTRL_INLINE {
     if (!cell.is_null() && cell.size <= longest && end - cell.as.chars >= 16) [[likely]] {
       sizes[k] = cell.size;
       heads[k] = load_bytes<std::uint64_t>(cell.as.chars);

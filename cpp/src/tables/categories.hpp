@@ -1,8 +1,9 @@
 // Hashing a run of one chunk's categories, in the quickest way that its layout allows.
 #pragma once
 
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 #include "tables/column.hpp"
+#include "tables/kernels.hpp"
 
 namespace ftrl::detail::tables {
 

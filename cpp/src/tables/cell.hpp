@@ -12,9 +12,7 @@
 
 #include "ftrl/features.hpp"
 #include "support/checks.hpp"
-
-// For a lambda that runs once for each cell.
-#define FTRL_INLINED __attribute__((always_inline))
+#include "support/plain.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -89,7 +87,7 @@ struct Cell {
   [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
   [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
   /// The value of any kind of number.
-  [[nodiscard, gnu::always_inline]] double number() const {
+  [[nodiscard]] FTRL_INLINE double number() const {
     if (kind == Kind::kReal) return as.real;
     return kind == Kind::kLongInteger ? nearest_double(text()) : static_cast<double>(as.integer);
   }

@@ -5,8 +5,8 @@
 #include <array>
 #include <memory>
 
+#include "support/xxh64.hpp"
 #include "tables/cell.hpp"
-#include "tables/xxh64.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -109,8 +109,7 @@ inline void fetch_ahead(const char* place, std::ptrdiff_t bytes) {
 }
 
 template <class Take, class CellAt>
-[[gnu::always_inline]] inline void Chunk::loop(size_t first, size_t count, Take take,
-                                               CellAt cell_at) const {
+FTRL_INLINE inline void Chunk::loop(size_t first, size_t count, Take take, CellAt cell_at) const {
   const size_t start = offset + first;
   const std::ptrdiff_t step = stride;
   const char* place = data + static_cast<std::ptrdiff_t>(start) * step;
@@ -126,8 +125,8 @@ template <class Take, class CellAt>
 }
 
 template <class Take>
-[[gnu::always_inline]] inline void Chunk::each_text(size_t first, size_t count, Take&& take) const {
-  const auto strings = [&]<class T>(T /*offset*/) FTRL_INLINED {
+FTRL_INLINE inline void Chunk::each_text(size_t first, size_t count, Take&& take) const {
+  const auto strings = [&]<class T>(T /*offset*/) FTRL_INLINE {
     const auto ahead =
         static_cast<std::ptrdiff_t>(at<T>(offset + first + count) - at<T>(offset + first));
     loop(first, count, take,
@@ -222,7 +221,7 @@ class Column {
   void each(size_t first, size_t count, Arena& arena, Take take) const {
     each_run(first, count, [&](size_t chunk, size_t start, size_t run, size_t done) {
       chunks_[chunk].each(start, run, arena,
-                          [=](size_t k, const Cell& cell) FTRL_INLINED { take(done + k, cell); });
+                          [=](size_t k, const Cell& cell) FTRL_INLINE { take(done + k, cell); });
     });
   }
 

@@ -16,7 +16,7 @@ void Grid::fill(const MatchedBatch& batch, size_t first, size_t rows, size_t dim
     tokens.hashes.resize(rows + kGridStep);
     arena_.clear();
     if (known.role == Role::kNumeric) {
-      add_numbers(input.column, known.key, schema.options().bins, tokens);
+      add_numbers(input.column, known, schema.options(), tokens);
     } else {
       add_categories(input, known.key, tokens);
     }
@@ -29,8 +29,8 @@ void Grid::lay_out(const MatchedBatch& batch) {
   size_t numbers = 0;
   for (const MatchedBatch::Input& input : batch.inputs())
     numbers += schema[input.id].role == Role::kNumeric ? 1 : 0;
-  lanes_ =
-      batch.inputs().size() + (schema.options().bins ? 2 * numbers : 0) + schema.crosses().size();
+  lanes_ = batch.inputs().size() + (number_width(schema.options()) - 1) * numbers +
+           schema.crosses().size();
   lane_ = 0;
   // An odd number of cache lines, so that the lanes of a row do not compete for one set.
   stride_ = ((rows_ + kGridStep - 1) / kGridStep | 1U) * kGridStep;
@@ -52,31 +52,44 @@ void Grid::add_categories(const MatchedBatch::Input& input, Hash key, Tokens& to
   });
 }
 
-void Grid::add_numbers(const Column& column, Hash key, bool bins, Tokens& tokens) {
-  const std::int32_t absent = gap();
-  const size_t dim = dim_;
+template <class Indicator>
+void Grid::hash_indicator(const KnownColumn& known, Hash* hashes, std::int32_t* slots,
+                          std::int32_t absent) {
+  const double* const numbers = numbers_.data();
   const size_t rows = rows_;
-  double* const values = &values_[lane_ * stride_];
-  column.each(first_, rows, arena_, [values](size_t k, const Cell& cell) FTRL_INLINED {
-    values[k] = cell.is_null() ? std::numeric_limits<double>::quiet_NaN() : cell.number();
-  });
-  std::int32_t* const own = next_lane();
-  const std::int32_t own_slot = slot_of(value_token(key), dim);
-  for (size_t k = 0; k < rows; ++k) own[k] = std::abs(values[k]) > 0 ? own_slot : absent;
-  if (!bins && &tokens == &unused_) return;
+  for (size_t k = 0; k < rows; ++k) hashes[k] = Indicator::word(known, numbers[k]);
+  hash_kernels().words(hashes, {rows, known.key + Indicator::kSalt, dim_, hashes, slots});
+  for (size_t k = 0; k < rows; ++k) slots[k] = std::isnan(numbers[k]) ? absent : slots[k];
+}
 
-  Hash* const hashes = tokens.hashes.data();
-  const auto add_bins = [&](Hash* words, Salt salt, unsigned shift, std::int32_t* slots,
-                            std::int32_t null) {
-    for (size_t k = 0; k < rows; ++k) words[k] = bin_of(values[k], shift);
-    hash_kernels().words(words, {rows, key + salt, dim, words, slots});
-    for (size_t k = 0; k < rows; ++k) slots[k] = std::isnan(values[k]) ? null : slots[k];
-  };
-  tokens.of_bins.resize(bins ? 0 : rows + kGridStep);
-  std::int32_t* const coarse = bins ? next_lane() : tokens.of_bins.data();
-  tokens.slots = coarse;
-  add_bins(hashes, kCoarseSalt, kCoarseShift, coarse, absent - 1);
-  if (bins) add_bins(unused_.hashes.data(), kFineSalt, kFineShift, next_lane(), absent - 2);
+void Grid::add_numbers(const Column& column, const KnownColumn& known,
+                       const FeatureOptions& options, Tokens& tokens) {
+  const size_t rows = rows_;
+  numbers_.resize(rows);
+  double* const numbers = numbers_.data();
+  column.each(first_, rows, arena_, [numbers](size_t k, const Cell& cell) FTRL_INLINE {
+    numbers[k] = cell.is_null() ? std::numeric_limits<double>::quiet_NaN() : cell.number();
+  });
+  each_number_feature(options, [&]<class Kind>(Kind /*feature*/) {
+    const std::int32_t absent = gap();
+    double* const values = &values_[lane_ * stride_];
+    std::int32_t* const slots = next_lane();
+    if constexpr (Amount<Kind>) {
+      const std::int32_t slot = slot_of(Kind::token(known), dim_);
+      for (size_t k = 0; k < rows; ++k) {
+        values[k] = Kind::value(known, numbers[k]);
+        slots[k] = std::abs(values[k]) > 0 ? slot : absent;
+      }
+    } else {
+      Tokens& kept = std::is_same_v<Kind, CrossedFeature> ? tokens : unused_;
+      kept.slots = slots;
+      hash_indicator<Kind>(known, kept.hashes.data(), slots, absent);
+    }
+  });
+  if (!known.crossed || tokens.slots != nullptr) return;
+  tokens.own_slots.resize(rows + kGridStep);
+  tokens.slots = tokens.own_slots.data();
+  hash_indicator<CrossedFeature>(known, tokens.hashes.data(), tokens.own_slots.data(), -1);
 }
 
 void Grid::add_cross(const Cross& cross, Hash seed) {
@@ -91,8 +104,7 @@ void Grid::add_cross(const Cross& cross, Hash seed) {
   }
   const bool triple = cross.members.size() == 3;
   for (size_t k = 0; k < rows_; ++k) {
-    const Hash token = triple ? xxh64_of_words(seed, a.hashes[k], b.hashes[k], c.hashes[k])
-                              : xxh64_of_words(seed, a.hashes[k], b.hashes[k]);
+    const Hash token = cross_token(seed, a.hashes[k], b.hashes[k], triple ? &c.hashes[k] : nullptr);
     slots[k] = std::min({a.slots[k], b.slots[k], c.slots[k]}) < 0 ? absent : slot_of(token, dim_);
   }
 }

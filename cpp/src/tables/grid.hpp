@@ -23,14 +23,18 @@ class Grid {
   struct Tokens {
     std::vector<Hash> hashes;
     const std::int32_t* slots = nullptr;  // negative for a null; null if the column is absent
-    std::vector<std::int32_t> of_bins;
+    std::vector<std::int32_t> own_slots;  // for tokens that are no feature themselves
   };
 
   void lay_out(const MatchedBatch& batch);
   // Each fills its lanes, and moves on past them.
   void add_categories(const MatchedBatch::Input& input, Hash key, Tokens& tokens);
-  void add_numbers(const Column& column, Hash key, bool bins, Tokens& tokens);
+  void add_numbers(const Column& column, const KnownColumn& known, const FeatureOptions& options,
+                   Tokens& tokens);
   void add_cross(const Cross& cross, Hash seed);
+  template <class Indicator>
+  void hash_indicator(const KnownColumn& known, Hash* hashes, std::int32_t* slots,
+                      std::int32_t absent);
 
   [[nodiscard]] std::int32_t* next_lane() { return &slots_[lane_++ * stride_]; }
   /// It differs by lane, so that two gaps do not look like a repeat.
@@ -39,6 +43,7 @@ class Grid {
   size_t first_ = 0, rows_ = 0, dim_ = 0, lanes_ = 0, stride_ = 0, lane_ = 0;
   std::vector<std::int32_t> slots_;
   std::vector<double> values_;
+  std::vector<double> numbers_;  // of the column at hand, with NaN for a null
   std::vector<Tokens> crossed_;  // by column
   Tokens unused_;
   Arena arena_;

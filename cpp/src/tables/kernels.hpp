@@ -5,14 +5,6 @@
 
 namespace ftrl::detail {
 
-namespace xxh {
-constexpr std::uint64_t kPrime1 = 0x9E3779B185EBCA87U;
-constexpr std::uint64_t kPrime2 = 0xC2B2AE3D27D4EB4FU;
-constexpr std::uint64_t kPrime3 = 0x165667B19E3779F9U;
-constexpr std::uint64_t kPrime4 = 0x85EBCA77C2B2AE63U;
-constexpr std::uint64_t kPrime5 = 0x27D4EB2F165667C5U;
-}  // namespace xxh
-
 /// Where `count` hashes and their slots go. Every array has kGridStep entries to spare.
 struct HashRun {
   size_t count;

@@ -9,23 +9,11 @@
 namespace ftrl::detail::tables {
 namespace {
 
-/// A round for each row. The predictions are margins.
-void play_rows(TableModel& model, SparseBatch rows, Sinks out, std::optional<size_t> first_row) {
-  Engine& engine = model.engine();
-  const Stop stop = model.softmax() != nullptr ? model.softmax()->learn(rows, out)
-                                               : engine.play_sparse(rows, out);
-  // Neither learner stops early without a fault.
-  if (stop.done == rows.count) return;
-  throw std::overflow_error(text(first_row ? text("row ", *first_row + stop.done) : "the row",
-                                 " makes the learner diverge; it stopped before it, after ",
-                                 model.rounds(),
-                                 " rounds. Use a smaller rate, or the default learner"));
-}
-
 struct LabelledBatch {
-  LabelledBatch(const Matcher& matcher, const Lesson& lesson, TableBatch batch, size_t first_row)
-      : y("y", lesson.y, batch, first_row),
-        weights("sample_weight", lesson.sample_weight, batch, first_row),
+  LabelledBatch(const Matcher& matcher, const LearnArguments& arguments, TableBatch batch,
+                size_t first_row)
+      : y("y", arguments.y, batch, first_row),
+        weights("sample_weight", arguments.sample_weight, batch, first_row),
         matched(matcher, std::move(batch), first_row) {}
   TargetColumn y, weights;
   MatchedBatch matched;
@@ -45,16 +33,15 @@ class alignas(128) Block {
                       batch.matched.first_row() + first);
   }
   void prepare(const TableModel& model, const LabelledBatch& batch, size_t first, size_t count) {
-    rows_ = encoder_.encode(batch.matched, first, count, model.weights().dim());
-    rows_.labels = read_labels(batch, first, count, model.loss, model.classes().get());
+    rows_ = encoder_.encode(batch.matched, first, count, model.dim());
+    rows_.labels = read_labels(batch, first, count, model.task().loss, model.task().classes.get());
     first_row_ = batch.matched.first_row() + first;
   }
   /// The outputs are those of the whole table. Returns how many of its rows are then learned.
-  size_t play(TableModel& model, double* losses, double* predictions) const {
+  size_t play(TrainableModel& model, double* losses, double* predictions) const {
     double* const own = predictions + first_row_ * model.width();
-    play_rows(model, rows_,
-              {losses + first_row_, nullptr, place_for_margins(model, own, rows_.count)},
-              first_row_);
+    model.play(rows_, {losses + first_row_, nullptr, place_for_margins(model, own, rows_.count)},
+               first_row_);
     finish_predictions(model, own, rows_.count);
     return first_row_ + rows_.count;
   }
@@ -67,16 +54,16 @@ class alignas(128) Block {
 };
 
 /// One call of `learn`.
-class Course {
+class LearnCall {
  public:
-  Course(TableModel& model, const Table& table, const Lesson& lesson)
-      : model_(model), table_(table), lesson_(lesson) {}
+  LearnCall(TrainableModel& model, const Table& table, const LearnArguments& arguments)
+      : model_(model), table_(table), arguments_(arguments) {}
 
   void run() {
     for (std::deque<LabelledBatch> batches; take_checked(batches);) {
-      model_.engine().layout.store.expect_entries(cells_);
-      losses_ = lesson_.losses(taken_);
-      predictions_ = lesson_.predictions(taken_ * model_.width());
+      model_.expect_entries(cells_);
+      losses_ = arguments_.losses(taken_);
+      predictions_ = arguments_.predictions(taken_ * model_.width());
       for (; !batches.empty(); batches.pop_front()) play(batches.front());
     }
     require_no_more_targets();
@@ -89,44 +76,46 @@ class Course {
   /// the model's only once all has been checked.
   bool take_checked(std::deque<LabelledBatch>& batches) {
     Schema::Draft draft(model_.schema);
-    const Matcher matcher{model_.schema, &draft, {lesson_.y.name, lesson_.sample_weight.name}};
+    const Matcher matcher{
+        model_.schema, &draft, {arguments_.y.name, arguments_.sample_weight.name}};
     while (!ended_ && (table_.whole || batches.empty())) {
       std::optional<TableBatch> next = table_.next();
       ended_ = !next;
       if (!next) break;
       cells_ += next->rows * next->names.size() + next->cells.size();
-      taken_ += batches.emplace_back(matcher, lesson_, *std::move(next), taken_).matched.rows();
+      taken_ += batches.emplace_back(matcher, arguments_, *std::move(next), taken_).matched.rows();
     }
     if (table_.whole) require_no_more_targets();
-    std::shared_ptr<const Classes> classes = model_.classes();
-    if (model_.classifies() && !classes) {
+    std::shared_ptr<const Classes> classes = model_.task().classes;
+    if (model_.task().classifies() && !classes) {
       ClassFinder finder;
       for (const LabelledBatch& batch : batches) batch.y.show_to(finder);
       classes = finder.classes();
     }
     for (const LabelledBatch& batch : batches) {
       batch.matched.each_block([&](size_t first, size_t count) {
-        blocks_[0].read_labels(batch, first, count, model_.loss, classes.get());
+        blocks_[0].read_labels(batch, first, count, model_.task().loss, classes.get());
       });
     }
-    if (classes != model_.classes()) model_.set_classes(classes);
+    if (classes != model_.task().classes) model_.set_classes(classes);
     draft.keep();
     return !batches.empty();
   }
 
   void require_no_more_targets() const {
-    if (lesson_.y.values) require_size("y", lesson_.y.values->length(), taken_);
-    if (lesson_.sample_weight.values)
-      require_size("sample_weight", lesson_.sample_weight.values->length(), taken_);
+    if (arguments_.y.values) require_size("y", arguments_.y.values->length(), taken_);
+    if (arguments_.sample_weight.values)
+      require_size("sample_weight", arguments_.sample_weight.values->length(), taken_);
   }
 
   void report(size_t done) const {
-    if (lesson_.poll) lesson_.poll(done, table_.whole ? std::optional(taken_) : std::nullopt);
+    if (arguments_.poll) arguments_.poll(done, table_.whole ? std::optional(taken_) : std::nullopt);
   }
 
   void play(LabelledBatch& batch) {
     batch.matched.hash_dictionaries();
-    if (lesson_.threads > 1 && batch.matched.rows() > kBlocksAhead * batch.matched.block_rows() &&
+    if (arguments_.threads > 1 &&
+        batch.matched.rows() > kBlocksAhead * batch.matched.block_rows() &&
         os::available_cores() > 1)
       return play_with_help(batch);
     batch.matched.each_block([&](size_t first, size_t count) {
@@ -138,7 +127,7 @@ class Course {
   /// In each turn, task 0 learns one group of blocks while the others prepare the next.
   void play_with_help(const LabelledBatch& batch) {
     if (!team_)
-      team_.emplace(std::min({lesson_.threads, os::available_cores(), size_t{4}}),
+      team_.emplace(std::min({arguments_.threads, os::available_cores(), size_t{4}}),
                     1 + kBlocksAhead);
     const size_t rows = batch.matched.rows();
     const size_t step = batch.matched.block_rows();
@@ -160,9 +149,9 @@ class Course {
 
   std::array<Block, 2 * kBlocksAhead> blocks_;
   std::optional<ThreadTeam> team_;
-  TableModel& model_;
+  TrainableModel& model_;
   const Table& table_;
-  const Lesson& lesson_;
+  const LearnArguments& arguments_;
   size_t taken_ = 0;  // rows
   size_t cells_ = 0;  // in those
   double *losses_ = nullptr, *predictions_ = nullptr;
@@ -178,36 +167,37 @@ void require_no_feature(const Schema& schema, const Target& target, const char* 
 
 }  // namespace
 
-size_t learn(TableModel& model, const Table& table, const Lesson& lesson) {
+size_t learn(TrainableModel& model, const Table& table, const LearnArguments& arguments) {
   const AccessGuard::Writer pass(model.guard);
-  if (lesson.threads < 1) refuse("threads must be at least 1");
-  if (!lesson.y.name && !lesson.y.values)
+  if (arguments.threads < 1) refuse("threads must be at least 1");
+  if (!arguments.y.name && !arguments.y.values)
     refuse_type("y must be the labels, or the name of their column");
-  require_no_feature(model.schema, lesson.y, "y");
-  require_no_feature(model.schema, lesson.sample_weight, "sample_weight");
-  Course(model, table, lesson).run();
+  require_no_feature(model.schema, arguments.y, "y");
+  require_no_feature(model.schema, arguments.sample_weight, "sample_weight");
+  LearnCall(model, table, arguments).run();
   return model.width();
 }
 
-void learn_one(TableModel& model, std::span<const NamedCell> row, const Cell& y,
+void learn_one(TrainableModel& model, std::span<const NamedCell> row, const Cell& y,
                double sample_weight) {
   const AccessGuard::Writer pass(model.guard);
   Schema::Draft draft(model.schema);
   OneRowScratch& scratch = OneRowScratch::of_this_thread();
-  SparseBatch rows = scratch.encoder.encode(scratch.features_of({model.schema, &draft}, row),
-                                            model.weights().dim());
+  SparseBatch rows =
+      scratch.encoder.encode(scratch.features_of({model.schema, &draft}, row), model.dim());
   std::shared_ptr<const Classes> first_classes;
-  if (model.classifies() && !model.classes()) {
+  if (model.task().classifies() && !model.task().classes) {
     ClassFinder finder;
     finder.add(y, std::nullopt);
     first_classes = finder.classes();
   }
   const double label =
-      number_of(y, (first_classes ? first_classes : model.classes()).get(), "y", std::nullopt);
-  rows.labels = labels_for(model.loss, {&label, 1}, std::span(&sample_weight, 1), std::nullopt);
+      number_of(y, (first_classes ? first_classes : model.task().classes).get(), "y", std::nullopt);
+  rows.labels =
+      labels_for(model.task().loss, {&label, 1}, std::span(&sample_weight, 1), std::nullopt);
   if (first_classes) model.set_classes(first_classes);
   double loss = 0;
-  play_rows(model, rows, {&loss, nullptr, nullptr}, std::nullopt);
+  model.play(rows, {&loss, nullptr, nullptr}, std::nullopt);
   draft.keep();
 }
 

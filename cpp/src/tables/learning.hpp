@@ -6,7 +6,7 @@
 
 namespace ftrl::detail::tables {
 
-struct Lesson {
+struct LearnArguments {
   Target y, sample_weight;
   size_t threads = 1;
   Resize losses, predictions;
@@ -14,8 +14,8 @@ struct Lesson {
 };
 
 /// Returns how many numbers each prediction has.
-size_t learn(TableModel& model, const Table& table, const Lesson& lesson);
-void learn_one(TableModel& model, std::span<const NamedCell> row, const Cell& y,
+size_t learn(TrainableModel& model, const Table& table, const LearnArguments& arguments);
+void learn_one(TrainableModel& model, std::span<const NamedCell> row, const Cell& y,
                double sample_weight);
 
 }  // namespace ftrl::detail::tables

@@ -119,7 +119,7 @@ void MatchedBatch::match_columns() {
   longest_ += schema().crosses().size();
   for (const Input& input : inputs_) {
     check_cells(input);
-    longest_ += schema()[input.id].role == Role::kNumeric ? 3 : 1;
+    longest_ += schema()[input.id].role == Role::kNumeric ? number_width(schema().options()) : 1;
   }
 }
 

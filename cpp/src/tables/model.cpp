@@ -1,23 +1,33 @@
 #include "tables/model.hpp"
 
+#include <numeric>
+
 #include "ftrl/normalized.hpp"
-#include "weights/frozen.hpp"
-#include "weights/linear.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
 
-Learner fresh_learner(const Learner* given) {
-  if (given == nullptr) return NormalizedFTRL(size_t{1} << 20U, {.fit_intercept = true});
-  const Engine& engine = Access::engine(*given);
-  table_kernels(engine, "a table model");
-  if (given->rounds() != 0)
-    refuse("learner must be untrained, since only its settings are taken, but it has ",
-           given->rounds(), " rounds");
-  return Access::make(*engine.settings);
+void require_table_learner(const Family& family) {
+  require_combination(family.in_tables.make != nullptr, "a table model", family.name,
+                      "NormalizedFTRL or FTRLProximal");
 }
 
 }  // namespace
+
+std::unique_ptr<Settings> settings_for_tables(const Model* learner) {
+  if (learner == nullptr) {
+    return settings_for_tables(
+        &Access::model(NormalizedFTRL(size_t{1} << 20U, {.fit_intercept = true})));
+  }
+  const Settings* settings = settings_of(*learner);
+  if (settings == nullptr) refuse_type("expected a learner, but got a ", learner->kind.name);
+  require_table_learner(settings->family);
+  const AccessGuard::Reader pass(learner->guard);
+  if (learner->rounds() != 0)
+    refuse("learner must be untrained, since only its settings are taken, but it has ",
+           learner->rounds(), " rounds");
+  return settings->copy();
+}
 
 Loss regression_loss(const Loss& loss) {
   if (!has(kRegressionLosses, loss))
@@ -25,80 +35,75 @@ Loss regression_loss(const Loss& loss) {
   return loss;
 }
 
-TableModel::TableModel(std::shared_ptr<const Recipe> recipe, const Loss& chosen,
-                       std::shared_ptr<const Classes> classes, const Learner* learner)
-    : TableModel(Schema(std::move(recipe)), chosen, fresh_learner(learner)) {
-  classes_are_given = classes != nullptr;
-  set_classes(std::move(classes));
-}
-
-TableModel::TableModel(Schema columns, const Loss& chosen, Learner learner)
-    : schema(std::move(columns)), loss(chosen), learner_(std::move(learner)) {
-  set_classes(nullptr);
-  engine().require_loss(loss, kRegressionLosses);
-  require_combination(engine().algorithm->certifier() == nullptr, "track_regret", "a table model",
-                      "the learner itself on the rows of Features.transform");
-}
-
-TableModel::TableModel(Schema columns, const Loss& chosen, std::shared_ptr<const Classes> classes,
-                       std::uint64_t rounds, std::unique_ptr<Weights> weights)
-    : schema(std::move(columns)),
-      loss(chosen),
-      classes_(std::move(classes)),
-      weights_(std::move(weights)),
-      frozen_rounds_(rounds) {}
-
 const std::shared_ptr<const Classes>& TableModel::answers() const {
   // Never destroyed, since a thread may still be predicting when the process exits.
   static const auto& kProvisional = *new std::shared_ptr(
       std::make_shared<const Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}}));
-  return classes_ ? classes_ : kProvisional;
+  return task_.classes ? task_.classes : kProvisional;
 }
 
-void TableModel::set_classes(std::shared_ptr<const Classes> classes) {
-  if (classes && classes->size() > 2) {
-    auto weights = std::make_unique<SoftmaxWeights>(engine(), classes->size());
-    softmax_ = weights.get();
-    weights_ = std::move(weights);
-  } else {
-    weights_ = std::make_unique<LinearWeights>(engine());
-    softmax_ = nullptr;
-  }
-  classes_ = std::move(classes);
+FrozenModel::FrozenModel(Schema columns, const Task& task, std::uint64_t rounds,
+                         FrozenWeights weights)
+    : TableModel(task.classifies() ? kClassifierSnapshot : kRegressorSnapshot, std::move(columns),
+                 {task.loss, task.classes}, rounds),
+      weights_(std::move(weights)) {}
+
+TrainableModel::TrainableModel(Schema columns, const Task& task, const Settings& learner)
+    : TableModel(task.classifies() ? kTableClassifier : kTableRegressor, std::move(columns), task,
+                 0),
+      learner_settings(learner.copy()) {
+  require_table_learner(learner.family);
+  require_loss(task.loss, learner.family.in_tables.losses, learner.family.name, kRegressionLosses);
+  set_classes(task.classes);
 }
 
-void TableModel::add_classes(const std::vector<Label>& labels) {
+void TrainableModel::set_classes(std::shared_ptr<const Classes> classes) {
+  Task task{task_.loss, std::move(classes), task_.classes_are_given};
+  learner_ = learner_settings->family.in_tables.make(*learner_settings, task.outputs());
+  task_ = std::move(task);
+}
+
+void TrainableModel::play(const SparseBatch& rows, const Sinks& out,
+                          std::optional<size_t> first_row) {
+  const Stop stop = learner_->learn(rows, out);
+  rounds_ += stop.done;
+  loss_ = std::accumulate(out.losses, out.losses + stop.done, loss_);
+  if (stop.done == rows.count) return;
+  throw std::overflow_error(text(first_row ? text("row ", *first_row + stop.done) : "the row",
+                                 " makes the learner diverge; it stopped before it, after ",
+                                 rounds_, " rounds. Use a smaller rate, or the default learner"));
+}
+
+void TrainableModel::add_classes(const std::vector<Label>& labels) {
   const AccessGuard::Writer pass(guard);
-  if (softmax_ == nullptr) {
+  if (task_.outputs() == 1) {
     refuse(
         "add_classes extends a model of three or more classes; give this one all of its own in "
         "classes");
   }
-  std::vector<Label> all = classes_->labels();
+  const Classes& known = *task_.classes;
+  std::vector<Label> all = known.labels();
   for (const Label& label : labels) {
-    if (all.size() <= kMostClasses && classes_->find(cell_of(label)) == classes_->size() &&
+    if (all.size() <= kMostClasses && known.find(cell_of(label)) == known.size() &&
         std::ranges::find(all, label) == all.end())
       all.push_back(label);
   }
-  if (all.size() == classes_->size()) return;
+  if (all.size() == known.size()) return;
   auto classes = std::make_shared<const Classes>(std::move(all));
-  auto weights = std::make_unique<SoftmaxWeights>(engine(), classes->size(), *softmax_);
-  softmax_ = weights.get();
-  weights_ = std::move(weights);
-  classes_ = std::move(classes);
+  learner_->add_outputs(classes->size());
+  task_.classes = std::move(classes);
 }
 
-void TableModel::reset() {
-  const AccessGuard::Writer pass(guard);
+void TrainableModel::reset() {
+  set_classes(task_.classes_are_given ? task_.classes : nullptr);
   schema = Schema(schema.recipe());
-  engine().reset();
-  set_classes(classes_are_given ? classes_ : nullptr);
+  rounds_ = 0;
+  loss_ = 0;
 }
 
-std::shared_ptr<TableModel> TableModel::snapshot() const {
+std::shared_ptr<Model> TrainableModel::snapshot() const {
   const AccessGuard::Reader pass(guard);
-  return std::make_shared<TableModel>(schema, loss, classes_, rounds(),
-                                      std::make_unique<FrozenWeights>(weights_->frozen()));
+  return std::make_shared<FrozenModel>(schema, task_, rounds_, learner_->frozen());
 }
 
 }  // namespace ftrl::detail::tables

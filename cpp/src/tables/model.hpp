@@ -1,72 +1,99 @@
 // What is behind every table model, and behind their snapshots.
 #pragma once
 
-#include <stdexcept>
-
-#include "engine/engine.hpp"
-#include "saving/frame.hpp"
+#include "engine/settings.hpp"
 #include "tables/classes.hpp"
 #include "tables/schema.hpp"
-#include "weights/softmax.hpp"
+#include "weights/frozen.hpp"
+
+namespace ftrl::detail {
+extern const ModelClass kTableClassifier, kTableRegressor, kClassifierSnapshot, kRegressorSnapshot;
+}  // namespace ftrl::detail
 
 namespace ftrl::detail::tables {
 
-/// Those who read its members hold a Reader of `guard`, and those who change them a Writer. The
-/// functions that say "guards" take one themselves.
-class TableModel {
- public:
-  /// A classifier's loss is losses::Logistic. `learner` may be null, for the default.
-  TableModel(std::shared_ptr<const Recipe> recipe, const Loss& chosen,
-             std::shared_ptr<const Classes> classes, const Learner* learner);
-  /// A snapshot, which has no learner.
-  TableModel(Schema columns, const Loss& chosen, std::shared_ptr<const Classes> classes,
-             std::uint64_t rounds, std::unique_ptr<Weights> weights);
-  TableModel(Schema columns, const Loss& chosen, Learner learner);
+/// What turns margins into answers.
+struct Task {
+  Loss loss;  // a classifier's is losses::Logistic
+  /// Null for a regressor, and until they are given or learned.
+  std::shared_ptr<const Classes> classes{};
+  bool classes_are_given = false;
 
   [[nodiscard]] bool classifies() const { return is<losses::Logistic>(loss); }
-  [[nodiscard]] bool is_snapshot() const { return !learner_; }
-  [[nodiscard]] Engine& engine() const {
-    if (!learner_) throw std::logic_error("a snapshot has no learner");
-    return Access::engine(*learner_);
+  [[nodiscard]] size_t outputs() const {
+    return classes && classes->size() > 2 ? classes->size() : 1;
   }
-  [[nodiscard]] const Weights& weights() const { return *weights_; }
-  /// Null unless it learns three or more classes.
-  [[nodiscard]] SoftmaxWeights* softmax() const { return softmax_; }
-  /// Null until they are given or learned.
-  [[nodiscard]] const std::shared_ptr<const Classes>& classes() const { return classes_; }
-  /// Those, or until then 0 and 1.
-  [[nodiscard]] const std::shared_ptr<const Classes>& answers() const;
-  /// How many numbers a prediction has.
-  [[nodiscard]] size_t width() const { return classifies() ? answers()->size() : 1; }
-  [[nodiscard]] std::uint64_t rounds() const {
-    return is_snapshot() ? frozen_rounds_ : engine().core.totals.rounds;
-  }
-
-  /// Starts the weights anew for these classes, which may be null.
-  void set_classes(std::shared_ptr<const Classes> classes);
-  /// Each of these guards.
-  void add_classes(const std::vector<Label>& labels);
-  void reset();
-  [[nodiscard]] std::shared_ptr<TableModel> snapshot() const;
-
-  Schema schema;
-  const Loss loss;
-  bool classes_are_given = false;
-  mutable AccessGuard guard;
-
- private:
-  std::optional<Learner> learner_;
-  std::shared_ptr<const Classes> classes_;
-  std::unique_ptr<Weights> weights_;
-  SoftmaxWeights* softmax_ = nullptr;
-  std::uint64_t frozen_rounds_ = 0;
 };
 
 /// Returns the loss, if it is one for regression.
 Loss regression_loss(const Loss& loss);
 
-/// The whole frame. It guards.
-std::string encode(const TableModel& model);
-std::shared_ptr<TableModel> decode_model(const Payload& payload);
+/// All that predicting needs.
+class TableModel : public Model {
+ public:
+  [[nodiscard]] virtual const Weights& weights() const = 0;
+  [[nodiscard]] size_t dim() const final { return weights().dim(); }
+  [[nodiscard]] std::uint64_t rounds() const final { return rounds_; }
+  [[nodiscard]] const Task& task() const { return task_; }
+  /// The classes, or until there are any, 0 and 1.
+  [[nodiscard]] const std::shared_ptr<const Classes>& answers() const;
+  /// How many numbers a prediction has.
+  [[nodiscard]] size_t width() const { return task_.classifies() ? answers()->size() : 1; }
+
+  Schema schema;
+
+ protected:
+  TableModel(const ModelClass& of, Schema columns, Task task, std::uint64_t rounds)
+      : Model(of), schema(std::move(columns)), task_(std::move(task)), rounds_(rounds) {}
+
+  Task task_;
+  std::uint64_t rounds_;
+};
+
+class FrozenModel final : public TableModel {
+ public:
+  FrozenModel(Schema columns, const Task& task, std::uint64_t rounds, FrozenWeights weights);
+  static std::shared_ptr<Model> read(const ModelClass& of, ByteReader& in);
+  void write(ByteWriter& out) const override;
+
+  [[nodiscard]] const Weights& weights() const override { return weights_; }
+  [[nodiscard]] bool is_frozen() const override { return true; }
+  void reset() override {}
+
+ private:
+  FrozenWeights weights_;
+};
+
+class TrainableModel final : public TableModel {
+ public:
+  TrainableModel(Schema columns, const Task& task, const Settings& learner);
+  static std::shared_ptr<Model> read(const ModelClass& of, ByteReader& in);
+  void write(ByteWriter& out) const override;
+
+  [[nodiscard]] const Weights& weights() const override { return *learner_; }
+  [[nodiscard]] double cumulative_loss() const { return loss_; }
+  void reset() override;
+
+  /// Starts the weights anew for these classes, which may be null.
+  void set_classes(std::shared_ptr<const Classes> classes);
+  void expect_entries(size_t count) { learner_->expect_entries(count); }
+  /// A round for each row. The predictions are margins. `first_row` words a fault.
+  void play(const SparseBatch& rows, const Sinks& out, std::optional<size_t> first_row);
+
+  // These two take the guard.
+  void add_classes(const std::vector<Label>& labels);
+  [[nodiscard]] std::shared_ptr<Model> snapshot() const;
+
+  const std::unique_ptr<Settings> learner_settings;
+
+ private:
+  static std::shared_ptr<Model> read_old(const ModelClass& of, ByteReader& in);
+
+  std::shared_ptr<TableLearner> learner_;
+  double loss_ = 0;
+};
+
+/// The settings of an untrained learner that serves table models, or for null the default.
+std::unique_ptr<Settings> settings_for_tables(const Model* learner);
 
 }  // namespace ftrl::detail::tables

@@ -33,7 +33,7 @@ void finish_predictions(const TableModel& model, double* predictions, size_t row
   const ServingKernels& kernels = serving_kernels();
   if (model.width() == 2) kernels.logistic(predictions + rows, rows, predictions);
   if (model.width() > 2) kernels.softmax(predictions, rows, model.width());
-  if (is<losses::Poisson>(model.loss)) kernels.exponentials(predictions, rows);
+  if (is<losses::Poisson>(model.task().loss)) kernels.exponentials(predictions, rows);
 }
 
 size_t likeliest_class(std::span<const double> margins) {
@@ -92,10 +92,9 @@ std::span<const double> predict_one(const TableModel& model, std::span<const Nam
   return scratch.answer;
 }
 
-HashedRows transform(std::shared_ptr<const Recipe> recipe, const Table& table, size_t dim,
-                     const Poll& poll) {
+HashedRows transform(const Features& recipe, const Table& table, size_t dim, const Poll& poll) {
   valid_dim(dim);
-  Schema schema(std::move(recipe));
+  Schema schema(recipe);
   Schema::Draft draft(schema);
   Encoder encoder;
   HashedRows out;

@@ -54,7 +54,6 @@ std::vector<std::pair<std::vector<std::string>, double>> importances(const Table
                                                                      const Table& table,
                                                                      const Poll& poll);
 
-HashedRows transform(std::shared_ptr<const Recipe> recipe, const Table& table, size_t dim,
-                     const Poll& poll);
+HashedRows transform(const Features& recipe, const Table& table, size_t dim, const Poll& poll);
 
 }  // namespace ftrl::detail::tables

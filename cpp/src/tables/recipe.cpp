@@ -9,8 +9,6 @@
 namespace ftrl::detail::tables {
 namespace {
 
-using Names = std::vector<std::string>;
-
 constexpr std::int64_t kLongestRun = 64;
 
 /// Returns the argument that names each column.
@@ -34,20 +32,8 @@ std::map<std::string, const char*> clean_roles(FeatureOptions& options) {
   return named_in;
 }
 
-void write_names(ByteWriter& out, const Names& names) {
-  out.field(static_cast<std::uint32_t>(names.size()));
-  for (const std::string& name : names) out.text(name);
-}
-
-Names read_names(ByteReader& in) {
-  Names names(in.count(sizeof(std::uint32_t)));
-  for (std::string& name : names) name = in.text();
-  return names;
-}
-
-}  // namespace
-
-Recipe::Recipe(FeatureOptions given) : options(std::move(given)) {
+/// With repeats left out.
+FeatureOptions checked_options(FeatureOptions options) {
   if (options.ngrams < 1 || options.ngrams > kLongestRun)
     refuse("ngrams must be from 1 to ", kLongestRun, ", but is ", options.ngrams);
   if (options.crosses.size() > kMostColumns)
@@ -68,29 +54,23 @@ Recipe::Recipe(FeatureOptions given) : options(std::move(given)) {
   }
   if (named_in.size() - options.ignore.size() > kMostColumns)
     refuse("the features name more than ", kMostColumns, " columns");
+  return options;
 }
 
-void Recipe::write(ByteWriter& out) const {
-  for (const Names* names :
-       {&options.categorical, &options.numeric, &options.text, &options.ignore})
-    write_names(out, *names);
-  out.field(static_cast<std::uint32_t>(options.crosses.size()));
-  for (const Names& cross : options.crosses) write_names(out, cross);
-  out.field(options.ngrams);
-  out.field(options.bins);
-  out.field(options.seed);
-}
+}  // namespace
 
-std::shared_ptr<const Recipe> Recipe::read(ByteReader& in) {
-  FeatureOptions options;
-  for (Names* names : {&options.categorical, &options.numeric, &options.text, &options.ignore})
-    *names = read_names(in);
-  options.crosses.resize(in.count(sizeof(std::uint32_t)));
-  for (Names& cross : options.crosses) cross = read_names(in);
-  in.field(options.ngrams);
-  in.field(options.bins);
-  in.field(options.seed);
-  return std::make_shared<const Recipe>(std::move(options));
+std::vector<Field> fields_of(FeatureOptions& options) {
+  return {{"categorical", &options.categorical},
+          {"numeric", &options.numeric},
+          {"text", &options.text},
+          {"ignore", &options.ignore},
+          {"crosses", &options.crosses},
+          {"ngrams", &options.ngrams},
+          {"bins", &options.bins},
+          {"seed", &options.seed}};
 }
 
 }  // namespace ftrl::detail::tables
+
+ftrl::Features::Features(const FeatureOptions& options)
+    : options_(std::make_shared<const FeatureOptions>(detail::tables::checked_options(options))) {}

@@ -1,20 +1,11 @@
 #pragma once
 
-#include <memory>
-
 #include "ftrl/features.hpp"
-#include "saving/bytes.hpp"
+#include "parts/fields.hpp"
 
 namespace ftrl::detail::tables {
 
-/// What is behind Features: options that have been checked, with repeats left out.
-class Recipe {
- public:
-  explicit Recipe(FeatureOptions given);
-  static std::shared_ptr<const Recipe> read(ByteReader& in);
-  void write(ByteWriter& out) const;
-
-  FeatureOptions options;
-};
+/// The options of Features by name, for saving, loading and Python.
+std::vector<Field> fields_of(FeatureOptions& options);
 
 }  // namespace ftrl::detail::tables

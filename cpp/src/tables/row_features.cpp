@@ -3,21 +3,10 @@
 namespace ftrl::detail::tables {
 namespace {
 
-std::string name_of_bin(const KnownColumn& column, double value, unsigned shift) {
-  const Hash bin = bin_of(value, shift);
-  const std::string inner = shortest(std::bit_cast<double>(bin << shift));
-  const std::string outer = shortest(std::bit_cast<double>((bin + 1) << shift));
-  if (value == 0) return column.name + "=0";
-  return value > 0 ? text(column.name, " in [", inner, ", ", outer, ")")
-                   : text(column.name, " in (", outer, ", ", inner, "]");
-}
-
-void name_number(const KnownColumn& column, double value, bool bins,
-                 std::vector<std::string>& names) {
-  if (value != 0) names.push_back(column.name == "intercept" ? "intercept (column)" : column.name);
-  if (!bins) return;
-  for (const unsigned shift : {kCoarseShift, kFineShift})
-    names.push_back(name_of_bin(column, value, shift));
+template <class Kind>
+[[gnu::noinline]] void add_name(const KnownColumn& column, double value,
+                                std::vector<std::string>& names) {
+  names.push_back(Kind::name(column, value));
 }
 
 /// Whether it may give more than one category.
@@ -33,8 +22,8 @@ RowFeatures::Range RowFeatures::add_tokens(const Schema& schema, const Entry& en
   const Cell& cell = entry.cell;
   const size_t first = tokens_.size();
   if (column.role == Role::kNumeric) {
-    tokens_.push_back(coarse_token(cell.number(), column.key));
-    if (names != nullptr) names->push_back(name_of_bin(column, cell.number(), kCoarseShift));
+    tokens_.push_back(indicator_token<CrossedFeature>(column, cell.number()));
+    if (names != nullptr) add_name<CrossedFeature>(column, cell.number(), *names);
   } else if (column.role == Role::kText) {
     words_.append(cell.text(), column.key, static_cast<size_t>(schema.options().ngrams), tokens_,
                   names);
@@ -63,9 +52,8 @@ RowFeatures::Feature* RowFeatures::add_cross(const Schema& schema, size_t number
   for (size_t i = a.first; i < a.first + a.count; ++i) {
     for (size_t j = b.first; j < b.first + b.count; ++j) {
       for (size_t k = c.first; k < c.first + c.count; ++k) {
-        *next++ = {triple ? xxh64_of_words(seed, tokens_[i], tokens_[j], tokens_[k])
-                          : xxh64_of_words(seed, tokens_[i], tokens_[j]),
-                   1, schema.size() + number};
+        *next++ = {cross_token(seed, tokens_[i], tokens_[j], triple ? &tokens_[k] : nullptr), 1,
+                   schema.size() + number};
         if (names == nullptr) continue;
         names->push_back(text(token_names_[i], " & ", token_names_[j]));
         if (triple) names->back() += " & " + token_names_[k];
@@ -88,20 +76,25 @@ std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
                                                       std::span<const Entry> row,
                                                       std::vector<std::string>* names) {
   forget_row(schema);
-  const bool bins = schema.options().bins;
-  // There is always room for three features of each entry that is left.
-  Feature* next = room_after(features_.data(), 3 * row.size());
+  const FeatureOptions& options = schema.options();
+  // There is always room for each entry that is left to be a number.
+  const size_t room = number_width(options) * row.size();
+  Feature* next = room_after(features_.data(), room);
   for (const Entry& entry : row) {
     const KnownColumn& column = schema[entry.column];
     const bool numeric = column.role == Role::kNumeric;
     if (numeric) {
       const double value = entry.cell.number();
-      if (value != 0) *next++ = {column.of_value, value, entry.column};
-      if (bins) {
-        *next++ = {coarse_token(value, column.key), 1, entry.column};
-        *next++ = {fine_token(value, column.key), 1, entry.column};
-      }
-      if (names != nullptr) name_number(column, value, bins, *names);
+      each_number_feature(options, [&]<class Kind>(Kind /*feature*/) FTRL_INLINE {
+        if constexpr (Amount<Kind>) {
+          const double amount = Kind::value(column, value);
+          if (amount == 0) return;
+          *next++ = {Kind::token(column), amount, entry.column};
+        } else {
+          *next++ = {indicator_token<Kind>(column, value), 1, entry.column};
+        }
+        if (names != nullptr) add_name<Kind>(column, value, *names);
+      });
     }
     if (!column.crossed && names == nullptr && !is_plural(column, entry.cell)) {
       if (!numeric) *next++ = {category_token(entry.cell, column.key), 1, entry.column};
@@ -109,7 +102,7 @@ std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
     }
     const Range range = add_tokens(schema, entry, names == nullptr ? nullptr : &token_names_);
     ranges_[entry.column] = range;
-    next = room_after(next, range.count + 3 * row.size());
+    next = room_after(next, range.count + room);
     for (size_t k = range.first; !numeric && k < range.first + range.count; ++k) {
       *next++ = {tokens_[k], 1, entry.column};
       if (names != nullptr) names->push_back(token_names_[k]);
@@ -129,7 +122,7 @@ double RowFeatures::count_features(const Schema& schema, std::span<const Entry> 
     if (total > kMostFeatures) return total;
     const size_t count = ranges_[entry.column].count = count_of(entry);
     const bool numeric = schema[entry.column].role == Role::kNumeric;
-    total += static_cast<double>(numeric && schema.options().bins ? 3 : count);
+    total += static_cast<double>(numeric ? number_width(schema.options()) : count);
   }
   for (const Cross& cross : schema.crosses()) {
     double product = 1;
@@ -145,7 +138,7 @@ size_t RowFeatures::require_few(const Schema& schema, std::span<const Entry> row
   static_assert(4 * kMostColumns <= kMostFeatures, "numbers and their crosses are always few");
   if (std::ranges::none_of(
           row, [&](const Entry& entry) { return is_plural(schema[entry.column], entry.cell); }))
-    return 3 * row.size() + schema.crosses().size();
+    return number_width(schema.options()) * row.size() + schema.crosses().size();
   // A bound from sizes alone clears nearly every row.
   double count = count_features(schema, row, [&](const Entry& entry) -> size_t {
     if (schema[entry.column].role == Role::kText)

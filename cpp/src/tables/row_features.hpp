@@ -1,8 +1,7 @@
 // The features of one row, whatever its cells hold.
 #pragma once
 
-#include "tables/schema.hpp"
-#include "tables/tokens.hpp"
+#include "tables/number_features.hpp"
 
 namespace ftrl::detail::tables {
 

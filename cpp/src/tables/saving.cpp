@@ -1,82 +1,109 @@
 // A table model as bytes. The layout is in docs/checkpoints.md.
-#include "saving/parts.hpp"
-#include "saving/payload.hpp"
 #include "tables/model.hpp"
-#include "weights/frozen.hpp"
+#include "weights/linear.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
 
 enum ClassOrigin : std::uint8_t { kNoClasses, kLearnedClasses, kGivenClasses };
 
-/// The learner keeps the version that it would have in a file of its own.
-void write_learner(ByteWriter& out, const Engine& engine) {
-  ByteWriter settings;
-  const std::uint32_t version = write_settings(settings, *engine.settings);
-  out.field(static_cast<std::uint8_t>(version));
-  out.bytes += settings.bytes;
-  write_state(out, engine, version);
+/// The options of the model itself.
+std::vector<Field> fields_of(Task& task) {
+  if (task.classifies()) return {};
+  return {{"loss", &task.loss}};
 }
 
-std::shared_ptr<TableModel> read_model(ByteReader& in) {
-  const auto tag = in.get<std::uint8_t>();
-  const bool classifies = tag == kClassifierTag || tag == kClassifierSnapshotTag;
-  std::optional<Learner> learner;
-  if (tag == kClassifierTag || tag == kRegressorTag) {
-    const std::uint32_t version = in.get<std::uint8_t>();
-    if (version < 1 || version > kLatestVersion) refuse("the learner's version is out of range");
-    learner = read_learner(in, version);
-  }
-  Schema schema = Schema::read(in);
-  const Loss loss =
-      classifies ? losses::Logistic() : regression_loss(read_plain_part<Loss>(in, "a loss"));
-  const std::uint8_t origin = classifies ? in.get<std::uint8_t>() : std::uint8_t{kNoClasses};
+void write_task(ByteWriter& out, Task task) {
+  write_options(out, fields_of(task));
+  if (!task.classifies()) return;
+  const ClassOrigin origin = task.classes_are_given ? kGivenClasses : kLearnedClasses;
+  out.field(std::uint8_t{task.classes ? origin : kNoClasses});
+  if (task.classes) task.classes->write(out);
+}
+
+Task read_task(ByteReader& in, bool classifies) {
+  Task task{classifies ? Loss(losses::Logistic()) : losses::Squared()};
+  read_options(in, fields_of(task), classifies ? "" : "loss");
+  if (!classifies) return {regression_loss(task.loss)};
+  const auto origin = in.get<std::uint8_t>();
   if (origin > kGivenClasses) refuse("the classes are malformed");
-  const auto classes = origin == kNoClasses ? nullptr : Classes::read(in);
-  if (!learner) {
-    const auto rounds = in.get<std::uint64_t>();
-    const size_t outputs = classes && classes->size() > 2 ? classes->size() : 1;
-    return std::make_shared<TableModel>(
-        std::move(schema), loss, classes, rounds,
-        std::make_unique<FrozenWeights>(FrozenWeights::read(in, outputs)));
-  }
-  auto model = std::make_shared<TableModel>(std::move(schema), loss, *std::move(learner));
-  model->classes_are_given = origin == kGivenClasses;
-  model->set_classes(classes);
-  if (model->softmax() != nullptr) model->softmax()->read(in);
-  return model;
+  return {task.loss, origin == kNoClasses ? nullptr : Classes::read(in), origin == kGivenClasses};
+}
+
+std::unique_ptr<Settings> read_learner_settings(ByteReader& in) {
+  const ModelClass& kind = read_class(in);
+  if (std::ranges::count(families(), &kind) == 0) refuse("a ", kind.name, " is no learner");
+  return read_settings(kind, in);
 }
 
 }  // namespace
 
-std::string encode(const TableModel& model) {
-  const AccessGuard::Reader pass(model.guard);
-  ByteWriter out = begin_frame();
-  const ModelTag snapshot_tag = model.classifies() ? kClassifierSnapshotTag : kRegressorSnapshotTag;
-  const ModelTag model_tag = model.classifies() ? kClassifierTag : kRegressorTag;
-  out.field(std::uint8_t{model.is_snapshot() ? snapshot_tag : model_tag});
-  if (!model.is_snapshot()) write_learner(out, model.engine());
-  model.schema.write(out);
-  if (!model.classifies()) {
-    write_plain_part(out, model.loss);
-  } else if (model.classes()) {
-    out.field(std::uint8_t{model.classes_are_given ? kGivenClasses : kLearnedClasses});
-    model.classes()->write(out);
-  } else {
-    out.field(std::uint8_t{kNoClasses});
-  }
-  if (model.is_snapshot()) {
-    out.field(model.rounds());
-    static_cast<const FrozenWeights&>(model.weights()).write(out);
-  }
-  if (model.softmax() != nullptr) model.softmax()->write(out);
-  return seal_frame(std::move(out), 2);
+void FrozenModel::write(ByteWriter& out) const {
+  schema.write(out);
+  write_task(out, task_);
+  out.field(rounds_);
+  weights_.write(out);
 }
 
-std::shared_ptr<TableModel> decode_model(const Payload& payload) {
-  const std::uint8_t tag = model_tag_in(payload);
-  if (tag < kClassifierTag || tag > kRegressorSnapshotTag) require_class(payload, "table model");
-  return read_payload(payload, read_model);
+std::shared_ptr<Model> FrozenModel::read(const ModelClass& of, ByteReader& in) {
+  Schema columns = Schema::read(in);
+  const Task task = read_task(in, &of == &kClassifierSnapshot);
+  const auto rounds = in.get<std::uint64_t>();
+  return std::make_shared<FrozenModel>(std::move(columns), task, rounds,
+                                       FrozenWeights::read(in, task.outputs()));
+}
+
+void TrainableModel::write(ByteWriter& out) const {
+  out.field(learner_settings->family.tag);
+  write_settings(out, *learner_settings);
+  schema.write(out);
+  write_task(out, task_);
+  out.field(rounds_);
+  out.field(loss_);
+  learner_->write(out);
+}
+
+std::shared_ptr<Model> TrainableModel::read(const ModelClass& of, ByteReader& in) {
+  if (in.version < 3) return read_old(of, in);
+  const std::unique_ptr<Settings> learner = read_learner_settings(in);
+  Schema columns = Schema::read(in);
+  auto model = std::make_shared<TrainableModel>(std::move(columns),
+                                                read_task(in, &of == &kTableClassifier), *learner);
+  in.field(model->rounds_);
+  in.field(model->loss_);
+  if (model->rounds_ >> 62U != 0 || std::isnan(model->loss_)) refuse("a total is out of range");
+  model->learner_->read(in);
+  return model;
+}
+
+/// Version 2 begins with a whole Learner, in a version of its own. Under softmax only its totals
+/// count, and the weights come last.
+std::shared_ptr<Model> TrainableModel::read_old(const ModelClass& of, ByteReader& in) {
+  in.version = in.get<std::uint8_t>();
+  if (in.version < 1 || in.version > 2) refuse("the learner's version is out of range");
+  const std::unique_ptr<Settings> learner = read_learner_settings(in);
+  const auto engine = std::make_shared<Engine>(*learner);
+  engine->read_series(in);
+  Schema columns = Schema::read(in);
+  auto model = std::make_shared<TrainableModel>(std::move(columns),
+                                                read_task(in, &of == &kTableClassifier), *learner);
+  model->rounds_ = engine->rounds();
+  model->loss_ = engine->core.totals.loss;
+  if (model->task_.outputs() == 1) {
+    model->learner_ = std::make_shared<LinearLearner>(engine);
+  } else {
+    model->learner_->read(in);
+  }
+  return model;
 }
 
 }  // namespace ftrl::detail::tables
+
+namespace ftrl::detail {
+
+const ModelClass kTableClassifier{TableClassifier::kName, 128, tables::TrainableModel::read};
+const ModelClass kTableRegressor{TableRegressor::kName, 129, tables::TrainableModel::read};
+const ModelClass kClassifierSnapshot{ClassifierSnapshot::kName, 130, tables::FrozenModel::read};
+const ModelClass kRegressorSnapshot{RegressorSnapshot::kName, 131, tables::FrozenModel::read};
+
+}  // namespace ftrl::detail

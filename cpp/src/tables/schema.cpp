@@ -6,8 +6,7 @@
 
 namespace ftrl::detail::tables {
 
-Schema::Schema(std::shared_ptr<const Recipe> recipe)
-    : recipe_(std::move(recipe)), index_(64, kNoColumn) {
+Schema::Schema(const Features& recipe) : recipe_(recipe), index_(64, kNoColumn) {
   for (const std::string& name : options().ignore) columns_[find_or_add(name)].ignored = true;
   for (const auto& [names, role] : {std::pair{&options().categorical, Role::kCategorical},
                                     {&options().numeric, Role::kNumeric},
@@ -44,7 +43,7 @@ ColumnId Schema::find_or_add(std::string_view name) {
   for (size_t k = 0; k < sizeof prefix; ++k)
     prefix = prefix << 8U | (k < name.size() ? static_cast<std::uint8_t>(name[k]) : 0U);
   const Hash key = xxh64(name, options().seed);
-  columns_.push_back({std::string(name), key, value_token(key), prefix});
+  columns_.push_back({{}, std::string(name), key, value_token(key), prefix});
   return index_[place_of(name)] = static_cast<ColumnId>(columns_.size() - 1);
 }
 
@@ -58,49 +57,54 @@ std::map<std::string, Role> Schema::learned() const {
 
 ColumnId Schema::Draft::admit(std::string_view name, Role role) {
   const ColumnId id = schema_.find_or_add(name);
-  KnownColumn& column = schema_.columns_[id];
-  if (!column.learned) admitted_.push_back(id);
+  ColumnState& column = change(id);
   column.learned = true;
   column.role = column.role.value_or(role);
   return id;
 }
 
+ColumnState& Schema::Draft::change(ColumnId id) {
+  before_.emplace_back(id, schema_[id]);
+  return schema_.columns_[id];
+}
+
 void Schema::Draft::keep() {
   known_ = schema_.size();
-  admitted_.clear();
+  before_.clear();
 }
 
 Schema::Draft::~Draft() {
-  for (const ColumnId id : admitted_) {
-    KnownColumn& column = schema_.columns_[id];
-    column.learned = false;
-    if (!column.has_named_role) column.role.reset();
-  }
+  for (; !before_.empty(); before_.pop_back())
+    static_cast<ColumnState&>(schema_.columns_[before_.back().first]) =
+        std::move(before_.back().second);
   // The last to enter the index leaves first, so no other's probe is cut short.
   for (; schema_.size() > known_; schema_.columns_.pop_back())
     schema_.index_[schema_.place_of(schema_.columns_.back().name)] = kNoColumn;
 }
 
 void Schema::write(ByteWriter& out) const {
-  recipe_->write(out);
+  FeatureOptions given = options();
+  write_options(out, fields_of(given));
   const std::map<std::string, Role> roles = learned();
   out.field(static_cast<std::uint32_t>(roles.size()));
-  for (const auto& [name, role] : roles) {
-    out.text(name);
-    out.field(static_cast<std::uint8_t>(role));
+  for (const auto& named : roles) {
+    out.text(named.first);
+    write_options(out, ColumnState(columns_[find(named.first)]).fields());
   }
 }
 
 Schema Schema::read(ByteReader& in) {
-  Schema schema(Recipe::read(in));
+  FeatureOptions given;
+  read_options(in, fields_of(given), "categorical numeric text ignore crosses ngrams bins seed");
+  Schema schema{Features(given)};
   for (size_t left = in.count(sizeof(std::uint32_t) + 1); left > 0; --left) {
     KnownColumn& column = schema.columns_[schema.find_or_add(in.text())];
-    const auto role = static_cast<Role>(in.get<std::uint8_t>());
-    if (column.learned || column.ignored ||
-        (column.role ? role != column.role : role >= Role::kText))
+    ColumnState saved{{}, true};
+    read_options(in, saved.fields(), "role");
+    if (column.learned || column.ignored || !saved.role ||
+        (column.role ? saved.role != column.role : saved.role == Role::kText))
       refuse("a column does not fit the features");
-    column.learned = true;
-    column.role = role;
+    static_cast<ColumnState&>(column) = saved;
   }
   return schema;
 }

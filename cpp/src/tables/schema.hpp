@@ -4,22 +4,31 @@
 #include <map>
 #include <optional>
 
+#include "saving/fields.hpp"
+#include "support/xxh64.hpp"
 #include "tables/cell.hpp"
 #include "tables/recipe.hpp"
-#include "tables/xxh64.hpp"
 
 namespace ftrl::detail::tables {
 
 using ColumnId = std::uint32_t;
 constexpr ColumnId kNoColumn = ~ColumnId{0};
 
-struct KnownColumn {
+/// What learning leaves in a column. It is saved by its fields, copied into snapshots, and taken
+/// back with a bad batch.
+struct ColumnState {
+  std::optional<Role> role;  // none if it is ignored, or only crossed and not yet seen
+  bool learned = false;      // only such a column is saved
+
+  std::vector<Field> fields() { return {{"role", &role}}; }
+};
+
+struct KnownColumn : ColumnState {
   std::string name;
   Hash key;
-  Hash of_value;               // the token of its value as a number
-  __uint128_t prefix;          // its first bytes, which order most names
-  std::optional<Role> role{};  // none if it is ignored, or only crossed and not yet seen
-  bool has_named_role = false, ignored = false, crossed = false, learned = false;
+  Hash of_value;       // the token of its value as a number
+  __uint128_t prefix;  // its first bytes, which order most names
+  bool has_named_role = false, ignored = false, crossed = false;
 
   [[nodiscard]] bool precedes(const KnownColumn& other) const {
     return prefix != other.prefix ? prefix < other.prefix : name < other.name;
@@ -32,7 +41,7 @@ struct Cross {
 };
 
 /// For short names, a call of memcmp would cost more than the comparison.
-[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) {
+FTRL_INLINE inline bool same_text(std::string_view a, std::string_view b) {
   if (a.size() != b.size() || a.size() < 4 || a.size() > 16) return a == b;
   const auto differ = [&]<class T>(T /*word*/) {
     const size_t last = a.size() - sizeof(T);
@@ -44,12 +53,12 @@ struct Cross {
 
 class Schema {
  public:
-  explicit Schema(std::shared_ptr<const Recipe> recipe);
+  explicit Schema(const Features& recipe);
   static Schema read(ByteReader& in);
   void write(ByteWriter& out) const;
 
-  [[nodiscard]] const std::shared_ptr<const Recipe>& recipe() const { return recipe_; }
-  [[nodiscard]] const FeatureOptions& options() const { return recipe_->options; }
+  [[nodiscard]] const Features& recipe() const { return recipe_; }
+  [[nodiscard]] const FeatureOptions& options() const { return recipe_.options(); }
   [[nodiscard]] const KnownColumn& operator[](ColumnId id) const { return columns_[id]; }
   [[nodiscard]] size_t size() const { return columns_.size(); }
   /// In the order of their members' names.
@@ -58,7 +67,7 @@ class Schema {
   /// kNoColumn if it is unknown.
   [[nodiscard]] ColumnId find(std::string_view name) const { return index_[place_of(name)]; }
 
-  /// Columns that are being learned. It takes them back unless it is told to keep them.
+  /// Changes to the columns. It takes them back unless it is told to keep them.
   class Draft {
    public:
     explicit Draft(Schema& schema) : schema_(schema), known_(schema.size()) {}
@@ -67,12 +76,14 @@ class Schema {
     ~Draft();
     /// Marks a column as learned. It takes `role` unless it has one.
     ColumnId admit(std::string_view name, Role role);
+    /// The only way to change a column.
+    ColumnState& change(ColumnId id);
     void keep();
 
    private:
     Schema& schema_;
     size_t known_;
-    std::vector<ColumnId> admitted_;
+    std::vector<std::pair<ColumnId, ColumnState>> before_;
   };
 
  private:
@@ -87,7 +98,7 @@ class Schema {
   }
   ColumnId find_or_add(std::string_view name);
 
-  std::shared_ptr<const Recipe> recipe_;
+  Features recipe_;
   std::vector<KnownColumn> columns_;
   std::vector<ColumnId> index_;  // a hash table by key
   std::vector<Cross> crosses_;
@@ -101,7 +112,7 @@ inline Role role_for(const Cell& cell) {
 /// Refuses a cell that does not fit the column, which has a role.
 void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row);
 /// True for the common cells that it would let through.
-[[gnu::always_inline]] inline bool surely_fits(const KnownColumn& column, const Cell& cell) {
+FTRL_INLINE inline bool surely_fits(const KnownColumn& column, const Cell& cell) {
   if (cell.kind == Cell::Kind::kText) return column.role != Role::kNumeric;
   if (cell.kind == Cell::Kind::kReal)
     return column.role != Role::kText && std::abs(cell.as.real) <= kLimit;

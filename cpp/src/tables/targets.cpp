@@ -42,7 +42,7 @@ void TargetColumn::read(size_t first, size_t count, const Classes* classes,
   column_->each(start_ + first, count, arena,
                 [classes, to = out.data(), argument = argument_, row = first_row_ + first](
                     size_t k, const Cell& cell)
-                    FTRL_INLINED { to[k] = number_of(cell, classes, argument, row + k); });
+                    FTRL_INLINE { to[k] = number_of(cell, classes, argument, row + k); });
 }
 
 void TargetColumn::show_to(ClassFinder& finder) const {

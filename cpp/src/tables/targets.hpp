@@ -37,8 +37,8 @@ class TargetColumn {
 [[noreturn]] void refuse_number(Cell cell, const char* argument, std::optional<size_t> row);
 
 /// A label as the kernels take it. `classes` is null for a number.
-[[gnu::always_inline]] inline double number_of(const Cell& cell, const Classes* classes,
-                                               const char* argument, std::optional<size_t> row) {
+FTRL_INLINE inline double number_of(const Cell& cell, const Classes* classes, const char* argument,
+                                    std::optional<size_t> row) {
   if (classes == nullptr) {
     if (!cell.is_number()) refuse_number(cell, argument, row);
     return cell.number();

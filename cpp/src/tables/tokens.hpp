@@ -2,8 +2,8 @@
 // them.
 #pragma once
 
+#include "support/xxh64.hpp"
 #include "tables/cell.hpp"
-#include "tables/xxh64.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -18,20 +18,16 @@ enum Salt : std::uint8_t {
   kWordSalt
 };
 
-/// A bin is what is left of a double's bits after such a shift.
-constexpr unsigned kCoarseShift = 51;
-constexpr unsigned kFineShift = 48;
-
-[[gnu::always_inline]] inline std::int32_t slot_of(Hash hash, size_t dim) {
+FTRL_INLINE inline std::int32_t slot_of(Hash hash, size_t dim) {
   return static_cast<std::int32_t>((static_cast<__uint128_t>(hash) * dim) >> 64U);
 }
 
-[[gnu::always_inline]] inline Hash integer_token(std::int64_t value, Hash key) {
+FTRL_INLINE inline Hash integer_token(std::int64_t value, Hash key) {
   return xxh64_of_words(key + kIntegerSalt, static_cast<Hash>(value));
 }
 
 /// False for most text that is no integer, without a branch on any one character.
-[[gnu::always_inline]] inline bool may_be_integer(std::string_view text) {
+FTRL_INLINE inline bool may_be_integer(std::string_view text) {
   const size_t size = text.size();
   if (size - 1 >= 20) return false;
   constexpr Hash kEachByte = 0x0101010101010101U;
@@ -52,7 +48,7 @@ std::optional<std::int64_t> integer_in(std::string_view text);
 Hash real_token(double value, Hash key);
 
 /// Of a cell that is a number or a text.
-[[gnu::always_inline]] inline Hash category_token(const Cell& cell, Hash key) {
+FTRL_INLINE inline Hash category_token(const Cell& cell, Hash key) {
   if (cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool)
     return integer_token(cell.as.integer, key);
   if (cell.kind == Cell::Kind::kReal) return real_token(cell.as.real, key);
@@ -62,19 +58,12 @@ Hash real_token(double value, Hash key);
   return xxh64(cell.text(), key + kTextSalt);
 }
 
-[[gnu::always_inline]] inline Hash value_token(Hash key) {
-  return xxh64_of_words(key + kValueSalt);
-}
+FTRL_INLINE inline Hash value_token(Hash key) { return xxh64_of_words(key + kValueSalt); }
 
-/// Adding 0 turns -0 into 0.
-[[gnu::always_inline]] inline Hash bin_of(double value, unsigned shift) {
-  return std::bit_cast<Hash>(value + 0.0) >> shift;
-}
-[[gnu::always_inline]] inline Hash coarse_token(double value, Hash key) {
-  return xxh64_of_words(key + kCoarseSalt, bin_of(value, kCoarseShift));
-}
-[[gnu::always_inline]] inline Hash fine_token(double value, Hash key) {
-  return xxh64_of_words(key + kFineSalt, bin_of(value, kFineShift));
+/// `third` is null for a cross of two columns.
+FTRL_INLINE inline Hash cross_token(Hash seed, Hash first, Hash second, const Hash* third) {
+  return third != nullptr ? xxh64_of_words(seed, first, second, *third)
+                          : xxh64_of_words(seed, first, second);
 }
 
 /// Hashes the distinct runs of words in a text.

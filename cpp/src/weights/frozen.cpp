@@ -19,7 +19,7 @@ FrozenWeights::FrozenWeights(size_t dim, size_t outputs, bool clips,
 
 void FrozenWeights::margins(const SparseBatch& rows, double* out) const {
   if (outputs_ > 1)
-    return margins_of_classes(*this, rows, out, [&](std::int32_t slot) { return block(slot); });
+    return margins_by_slot(*this, rows, out, [&](std::int32_t slot) { return block(slot); });
   thread_local std::vector<double> gathered;
   const std::int32_t* slots = rows.indices + rows.offsets[0];
   const size_t entries = rows.offsets[rows.count] - rows.offsets[0];

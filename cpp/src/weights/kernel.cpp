@@ -1,38 +1,16 @@
-#include "kernels/softmax.hpp"
-#include "learners/normalized/round.hpp"
 #include "simd/exported.hpp"
-#include "weights/kernels.hpp"
+#include "weights/slot_round.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
-template <class S>
-FTRL_INLINE NormalizedRow measure_clipped(S shape, const double* row, const double* weights,
-                                          const double* peaks) {
-  struct Terms {
-    Vec weight, peak;
-  };
-  return measure_normalized<false>(shape, NormalizedState{}, row, [&](auto at) FTRL_LAMBDA {
-    return Terms{at.read(weights), at.read(peaks)};
-  });
-}
-
 void serve_sparse(const SparseBatch& batch, const double* weights, const double* peaks,
                   double* margins) {
   for (size_t r = 0; r < batch.count; ++r) {
-    const double* values = batch.values + batch.offsets[r];
     const size_t first = batch.offsets[r] - batch.offsets[0];
-    const size_t size = batch.offsets[r + 1] - batch.offsets[r];
-    if (size == 0) {
-      margins[r] = 0;
-    } else if (peaks != nullptr) {
-      margins[r] = measure_clipped(AnyShape(size), values, weights + first, peaks + first).margin;
-    } else {
-      Vec sum{};
-      AnyShape(size).each(
-          [&](auto at) FTRL_LAMBDA { sum = fma(at.read(values), at.read(weights + first), sum); });
-      margins[r] = total(sum);
-    }
+    margins[r] =
+        sparse_margin(batch.values + batch.offsets[r], batch.offsets[r + 1] - batch.offsets[r],
+                      weights + first, peaks == nullptr ? nullptr : peaks + first);
   }
 }
 
@@ -40,19 +18,19 @@ void serve_dense(const DenseBatch& batch, size_t dim, const double* weights, con
                  double intercept, double* margins) {
   with_dense_shape(dim, [&](auto shape) {
     for (size_t r = 0; r < batch.count; ++r) {
-      const NormalizedRow found = measure_clipped(shape, batch.rows + r * dim, weights, peaks);
+      const ClippedRow found = measure_clipped(shape, batch.rows + r * dim, weights, peaks);
       margins[r] = found.is_valid() ? found.margin + intercept : __builtin_nan("");
     }
   });
 }
 
-void serve_classes(const ClassRow& row, bool clips, double* margins) {
+void serve_slots(const SlotRow& row, bool clips, double* margins) {
   read_features(row, clips, row.work);
-  class_margins(row, row.work, margins);
+  slot_margins(row, clips, row.work, row.work + row.size + 1, margins);
 }
 
 void logistic_probabilities(const double* margins, size_t rows, double* probabilities) {
-  AnyShape(rows).each([&](auto at) FTRL_LAMBDA {
+  AnyShape(rows).each([&](auto at) FTRL_INLINE {
     const Vec margin = at.read(margins);
     const Vec odds = exponential(-abs(margin)).value();
     const Vec likely = 1 / (1 + odds);
@@ -73,7 +51,7 @@ void softmax_probabilities(double* margins, size_t rows, size_t classes) {
 }
 
 void poisson_means(double* margins, size_t rows) {
-  AnyShape(rows).each([&](auto at) FTRL_LAMBDA {
+  AnyShape(rows).each([&](auto at) FTRL_INLINE {
     const Vec margin = at.read(margins);
     at.write(margins, margin > 709 ? splat(kInfinity) : exponential(margin).value());
   });
@@ -82,7 +60,7 @@ void poisson_means(double* margins, size_t rows) {
 }  // namespace
 
 const ServingKernels kServingKernels{
-    exported<serve_sparse>,           exported<serve_dense>,           exported<serve_classes>,
+    exported<serve_sparse>,           exported<serve_dense>,           exported<serve_slots>,
     exported<logistic_probabilities>, exported<softmax_probabilities>, exported<poisson_means>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -1,9 +1,41 @@
-// The kernels that predict from weights apart from a learner, and turn margins into answers.
+// What kernels and the host share about weights that are kept by slot, or apart from a learner.
 #pragma once
 
 #include "kernels/interface.hpp"
 
 namespace ftrl::detail {
+
+/// A column's part of a margin is weight * a, or for a learner that clips, weight * a / max(peak,
+/// |a|).
+struct Term {
+  double weight, peak;
+};
+
+/// How a Learner shows its weights one by one.
+struct TermKernels {
+  void (*read)(const Core&, const std::int32_t* columns, size_t count, Term* out);
+  bool clips;
+};
+
+/// One sparse row for a SlotLearner. Each entry has a block of arrays that are `width` long, with a
+/// lane for each output and one more for a class that has not come yet. The first array holds the
+/// weights, and in that last lane the peak. Entry `size` is the intercept, whose value is 1.
+struct SlotRow {
+  double* const* blocks;
+  const double* values;
+  size_t size, outputs, width;
+  double* work;                    // (size + 3) * (width + 2) entries, aligned
+  double* const* later = nullptr;  // size + 1 blocks that come next, to fetch meanwhile
+};
+
+/// A SlotLearner's round. `Own` is a plain struct of what its settings give.
+template <class Own>
+struct SlotKernels {
+  /// The labels and the sinks are this row's. After a fault nothing has changed.
+  Fault (*play)(const Own&, const SlotRow&, const Labels&, const Sinks&);
+  size_t arrays;  // in each block, all zeros at first
+  bool clips = false;
+};
 
 /// Each margin has the bits of the learner that the weights came from. `peaks` is null unless that
 /// learner clips.
@@ -14,8 +46,8 @@ struct ServingKernels {
   /// With a weight and a peak for each column. A bad row gives NaN.
   void (*dense_margins)(const DenseBatch&, size_t dim, const double* weights, const double* peaks,
                         double intercept, double* margins);
-  /// Of a block it reads only the weights and the peak. `work` needs size + 1 entries.
-  void (*class_margins)(const ClassRow&, bool clips, double* margins);
+  /// Of a block it reads only the weights and the peak. `work` needs 3 * size + 1 entries.
+  void (*slot_margins)(const SlotRow&, bool clips, double* margins);
   /// Each margin becomes two probabilities. The margins may be the second half of the output.
   void (*logistic)(const double* margins, size_t rows, double* probabilities);
   /// These two work in place.

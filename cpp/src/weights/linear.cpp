@@ -1,41 +1,90 @@
 #include "weights/linear.hpp"
 
-#include "engine/terms.hpp"
+#include <array>
+#include <numeric>
+
 #include "weights/frozen.hpp"
 
-namespace ftrl::detail {
+namespace ftrl {
+namespace detail {
+namespace {
 
-const TableKernels& table_kernels(const Engine& engine, std::string_view purpose) {
-  const TableKernels* kernels = engine.kernels().for_tables;
-  require_combination(kernels != nullptr, purpose, engine.name(), "NormalizedFTRL or FTRLProximal");
-  return *kernels;
+bool clips_features(const Engine& engine) {
+  const TermKernels* kernels = engine.kernels().terms;
+  require_combination(kernels != nullptr, "a snapshot", engine.name(),
+                      "NormalizedFTRL or FTRLProximal");
+  return kernels->clips;
 }
 
-LinearWeights::LinearWeights(const Engine& engine)
-    : Weights(engine.dim(), 1, table_kernels(engine, "a snapshot").clips), engine_(engine) {}
-
-void LinearWeights::margins(const SparseBatch& rows, double* out) const {
-  engine_.kernels().predict_sparse(engine_.core, rows, out);
+/// Calls visit(column, term) on the weights that are not zero, in order, and builds no action. The
+/// learner's kernels must have `terms`.
+template <class Visit>
+void each_term(const Engine& engine, Visit&& visit) {
+  std::array<std::int32_t, 1024> columns{};
+  std::array<Term, columns.size()> terms{};
+  engine.layout.store.touched().each_run([&](size_t first, size_t end) {
+    for (; first < end; first += columns.size()) {
+      const size_t count = std::min(columns.size(), end - first);
+      std::iota(columns.data(), columns.data() + count, static_cast<std::int32_t>(first));
+      engine.kernels().terms->read(engine.core, columns.data(), count, terms.data());
+      for (size_t k = 0; k < count; ++k) {
+        if (terms[k].weight != 0) visit(columns[k], terms[k]);
+      }
+    }
+  });
 }
 
-Term LinearWeights::term(std::int32_t slot, size_t /*output*/) const {
-  Term found{};
-  engine_.kernels().for_tables->terms(engine_.core, &slot, 1, &found);
-  return found;
-}
+}  // namespace
 
-FrozenWeights LinearWeights::frozen() const {
+FrozenWeights freeze(const Engine& engine) {
+  const bool clips = clips_features(engine);
   std::vector<std::int32_t> slots;
   std::vector<double> blocks;
   const auto keep = [&](std::int32_t slot, Term term) {
     if (term.weight == 0) return;
     slots.push_back(slot);
     blocks.push_back(term.weight);
-    if (clips_) blocks.push_back(term.peak);
+    if (clips) blocks.push_back(term.peak);
   };
-  each_term(engine_, keep);
-  keep(static_cast<std::int32_t>(dim_), {intercept(0), 1});
-  return {dim_, 1, clips_, std::move(slots), blocks};
+  each_term(engine, keep);
+  keep(static_cast<std::int32_t>(engine.dim()), {engine.core.totals.intercept, 1});
+  return {engine.dim(), 1, clips, std::move(slots), blocks};
 }
 
-}  // namespace ftrl::detail
+LinearLearner::LinearLearner(std::shared_ptr<Engine> engine)
+    : TableLearner(engine->dim(), 1, clips_features(*engine)), engine_(std::move(engine)) {}
+
+Term LinearLearner::term(std::int32_t slot, size_t /*output*/) const {
+  Term found{};
+  engine_->kernels().terms->read(engine_->core, &slot, 1, &found);
+  return found;
+}
+
+FrozenWeights LinearLearner::frozen() const { return freeze(*engine_); }
+
+}  // namespace detail
+
+SparseWeights Learner::nonzero() const {
+  using namespace detail;
+  const Engine& engine = model<Engine>();
+  const AccessGuard::Reader pass(engine.guard);
+  SparseWeights found;
+  const auto keep = [&](size_t column, double weight) {
+    if (weight == 0) return;
+    found.indices.push_back(static_cast<std::int64_t>(column));
+    found.weights.push_back(weight);
+  };
+  if (const TermKernels* kernels = engine.kernels().terms) {
+    each_term(engine, [&](std::int32_t column, Term term) {
+      keep(static_cast<size_t>(column),
+           kernels->clips && term.peak > 0 ? term.weight / term.peak : term.weight);
+    });
+    return found;
+  }
+  Buffer scratch;
+  const double* action = engine.current_action(scratch);
+  for (size_t i = 0, end = dim(); i < end; ++i) keep(i, action[i]);
+  return found;
+}
+
+}  // namespace ftrl

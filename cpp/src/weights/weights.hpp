@@ -1,10 +1,10 @@
-// The weights behind a table model or a snapshot: a learner's own, a softmax's, or a frozen copy.
+// What a table model or a snapshot predicts with, and what a table model learns with.
 #pragma once
 
 #include <memory>
 
+#include "kernels/host.hpp"
 #include "saving/bytes.hpp"
-#include "simd/dispatch.hpp"
 #include "weights/kernels.hpp"
 
 namespace ftrl::detail {
@@ -37,23 +37,42 @@ class Weights {
   bool clips_;
 };
 
-/// The softmax margins of rows, where block_of(slot) gives the weights and the peak of a slot.
+/// All that a table model knows of its learner. The model counts the rounds and adds up the losses.
+class TableLearner : public Weights {
+ public:
+  /// A round for each row, unless it stops at a fault. A label is a number, or the place of a
+  /// class. The predictions are margins.
+  virtual Stop learn(const SparseBatch& rows, const Sinks& out) = 0;
+  /// Its state. The settings and the number of outputs are saved by the model.
+  virtual void write(ByteWriter& out) const = 0;
+  /// It has learned nothing yet.
+  virtual void read(ByteReader& in) = 0;
+  /// From several outputs to more. The new ones are as if they had never had a gradient.
+  virtual void add_outputs(size_t /*outputs*/) { refuse("this learner takes no more classes"); }
+  /// Before a batch of about that many entries.
+  virtual void expect_entries(size_t /*count*/) {}
+
+ protected:
+  using Weights::Weights;
+};
+
+/// The margins of rows, where block_of(slot) gives the weights and the peak of a slot.
 template <class BlockOf>
-void margins_of_classes(const Weights& weights, const SparseBatch& rows, double* out,
-                        BlockOf&& block_of) {
+void margins_by_slot(const Weights& weights, const SparseBatch& rows, double* out,
+                     BlockOf&& block_of) {
   thread_local std::vector<double*> blocks;
   thread_local std::vector<double> work;
   for (size_t r = 0; r < rows.count; ++r) {
     const size_t first = rows.offsets[r];
     const size_t size = rows.offsets[r + 1] - first;
     blocks.resize(size + 1);
-    work.resize(size + 1);
+    work.resize(3 * size + 1);
     for (size_t j = 0; j <= size; ++j) {
       // The intercept is the slot after the last. The kernel only reads.
       blocks[j] = const_cast<double*>(
           block_of(j < size ? rows.indices[first + j] : static_cast<std::int32_t>(weights.dim())));
     }
-    serving_kernels().class_margins(
+    serving_kernels().slot_margins(
         {blocks.data(), rows.values + first, size, weights.outputs(), 0, work.data()},
         weights.clips(), out + r * weights.outputs());
   }

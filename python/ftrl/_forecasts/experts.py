@@ -9,12 +9,12 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._arrays import read_columns
+from ftrl._containers import TABLES, kind_of
 from ftrl._masks import computed
-from ftrl._tables.input import is_pandas, is_stream
 from ftrl._warnings import warn
 
 
-def by_expert(owner: _core.Forecaster, forecasts: Any, awake: Any) -> tuple[Any, Any]:
+def by_expert(owner: _core.Model, forecasts: Any, awake: Any) -> tuple[Any, Any]:
     """Both arguments, with their columns in the order of the owner's experts."""
     if _is_bare(forecasts) and _is_bare(awake):
         return forecasts, awake
@@ -27,15 +27,14 @@ def _is_bare(value: Any) -> bool:
 
 
 def _in_order(value: Any, names: Sequence[str], argument: str) -> Any:
-    if hasattr(type(value), "tocsr"):
+    if kind_of(value) == "sparse":
         raise TypeError(f"{argument} must be dense, since a mixture takes no zero for granted")
     value = computed(value)
     if isinstance(value, np.ndarray | np.void) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     rows = value if isinstance(value, list | tuple) else [value]
     if not names:
-        is_relation = hasattr(type(value), "__arrow_c_stream__") and is_stream(value)
-        if is_relation or any(isinstance(row, Mapping) for row in rows[:1]):
+        if kind_of(value) == "arrow stream" or any(isinstance(row, Mapping) for row in rows[:1]):
             raise TypeError(
                 f"{argument} goes by names, but this mixture has only a count of experts"
             )
@@ -54,15 +53,11 @@ def _is_table(value: Any, names: Sequence[str]) -> bool:
     if isinstance(value, Mapping):
         entries = [entry for label, entry in value.items() if str(label) in names]
         return any(hasattr(e, "__len__") and not np.isscalar(e) for e in entries or value.values())
-    kind = type(value)
-    is_arrow = hasattr(kind, "__arrow_c_stream__") and not is_pandas(value, "Series")
-    return is_pandas(value, "DataFrame") or (
-        is_arrow and (hasattr(kind, "columns") or hasattr(kind, "read_next_batch"))
-    )
+    return kind_of(value) in TABLES
 
 
 def _is_named_row(value: Any, names: Sequence[str]) -> bool:
-    if not is_pandas(value, "Series"):
+    if kind_of(value) != "pandas series":
         return isinstance(value, Mapping) or hasattr(value, "_asdict")
     labels = value.index
     if len(names) == 1:  # then a Series may be a column

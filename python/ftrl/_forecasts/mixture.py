@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import play
-from ftrl._forecasts.base import Forecaster
 from ftrl._forecasts.experts import by_expert
+from ftrl._model import Trainable
 from ftrl._parts import Loss, Rule, from_core
 from ftrl._trace import Trace
 from ftrl._types import Array, Spec
 
 
 def learn_forecasts(
-    owner: Forecaster,
+    owner: Trainable,
     keyed: Spec | None,
     /,
     forecasts: Any,
@@ -37,12 +37,12 @@ def learn_forecasts(
 
 
 def predict_forecasts(
-    owner: Forecaster, keyed: Spec | None, /, forecasts: Any, *, awake: Any = None
+    owner: Trainable, keyed: Spec | None, /, forecasts: Any, *, awake: Any = None
 ) -> Any:
     return _core.predict_forecasts(owner, keyed, *by_expert(owner, forecasts, awake))
 
 
-class Mixture(Forecaster):
+class Mixture(Trainable):
     """Forecasts a weighted mean of its experts' forecasts, and learns the weights as it goes.
 
     With weights w, confidences c and forecasts F, it forecasts p = sum(c w F) / sum(c w). A
@@ -71,17 +71,18 @@ class Mixture(Forecaster):
         if isinstance(experts, str | bytes | set | frozenset):
             raise TypeError(f"experts must be a count or a list of names, but is {experts!r}")
         is_list = isinstance(experts, Iterable) and getattr(experts, "ndim", 1) > 0
-        given = list(map(str, experts)) if is_list else experts  # type: ignore[arg-type]
-        _core.initialise_mixture(self, given, loss, rule)
+        names = list(map(str, experts)) if is_list else []  # type: ignore[arg-type]
+        arguments = dict(experts=names, loss=loss, rule=rule)
+        _core.initialise_mixture(self, len(names) if is_list else experts, arguments)
 
     def _arguments(self) -> dict[str, Any]:
-        dim, names, loss, rule = _core.mixture_settings(self)
-        return {"experts": tuple(names) or dim, "loss": from_core(loss), "rule": from_core(rule)}
+        names, loss, rule = _core.mixture_settings(self).values()
+        return {"experts": names or self.dim, "loss": from_core(loss), "rule": from_core(rule)}
 
     @property
     def dim(self) -> int:
         """The number of experts."""
-        return _core.mixture_settings(self)[0]
+        return _core.dim(self)
 
     @property
     def weights(self) -> Array:

@@ -7,14 +7,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-import ftrl
 from ftrl import _core
 from ftrl._batches import as_rows, play
-from ftrl._forecasts.base import Forecaster
-from ftrl._forecasts.mixture import learn_forecasts, predict_forecasts
-from ftrl._forecasts.tracker import learn_scores
+from ftrl._containers import is_pandas
+from ftrl._forecasts.mixture import Mixture, learn_forecasts, predict_forecasts
+from ftrl._forecasts.tracker import QuantileTracker, learn_scores
+from ftrl._model import Trainable
 from ftrl._parts import Loss
-from ftrl._tables.input import as_column, as_series, is_pandas, require_column
+from ftrl._protocol import Learner
+from ftrl._tables.input import as_column, as_series, require_column
 from ftrl._trace import Trace
 from ftrl._types import Array, Spec
 
@@ -45,12 +46,18 @@ def _predict_thresholds(panel: Panel, keyed: Spec, /) -> Array:
     return _core.thresholds(panel, keyed)
 
 
-# For mixtures, trackers and dense learners, in the core's order.
-_LEARN: tuple[Callable[..., Trace], ...] = (learn_forecasts, learn_scores, _learn_rows)
-_PREDICT: tuple[Callable[..., Array], ...] = (predict_forecasts, _predict_thresholds, _predict_rows)
+_LEARN: dict[str, Callable[..., Trace]] = dict(
+    Mixture=learn_forecasts, QuantileTracker=learn_scores, Learner=_learn_rows
+)
+_PREDICT: dict[str, Callable[..., Array]] = dict(
+    Mixture=predict_forecasts, QuantileTracker=_predict_thresholds, Learner=_predict_rows
+)
 
+# So that an error about an argument names what the user called.
 for _member, _functions in (("learn", _LEARN), ("predict", _PREDICT)):
-    for _function in _functions:  # so that an error about an argument names what the user called
+    for (
+        _function
+    ) in _functions.values():  # so that an error about an argument names what the user called
         _function.__qualname__ = f"Panel.{_member}"
 
 
@@ -62,7 +69,7 @@ def _keyed(keys: Any, threads: int, allow_new: bool = False) -> Spec:
     return as_column(column, "keys"), threads, allow_new
 
 
-class Panel(Forecaster):
+class Panel(Trainable):
     """A copy of one learner for each key, such as a store, a sensor or an hour of the day.
 
     A call takes the learner's own arguments, and `keys`: an integer or a string for each row, in
@@ -84,7 +91,7 @@ class Panel(Forecaster):
     """
 
     def __init__(self, learner: Any) -> None:
-        if isinstance(learner, Panel) or not isinstance(learner, Forecaster | _core.Learner):
+        if not isinstance(learner, Mixture | QuantileTracker | Learner):
             raise TypeError(
                 "learner must be a Mixture, a QuantileTracker, or a learner of dense rows that can "
                 f"be saved, but is a {type(learner).__name__}"
@@ -92,7 +99,7 @@ class Panel(Forecaster):
         _core.initialise_panel(self, learner)
 
     def _arguments(self) -> dict[str, Any]:
-        return {"learner": _core.panel_learner(self, vars(ftrl))}
+        return {"learner": _core.panel_learner(self)}
 
     def __len__(self) -> int:
         return _core.panel_size(self)
@@ -107,7 +114,7 @@ class Panel(Forecaster):
             return False
 
     def __getitem__(self, key: int | str) -> Any:
-        return _core.panel_at(self, key, vars(ftrl))
+        return _core.panel_at(self, key)
 
     def keys(self) -> list[int | str]:
         """In the order in which they first came.
@@ -146,7 +153,7 @@ class Panel(Forecaster):
         >>> ftrl.Panel(ftrl.FTRL(1, eta=1.0)).run([1, 3, 1, 3], keys=[1, 2, 1, 2]).losses
         array([ 0.,  0., -1., -9.])
         """
-        if _LEARN[_core.panel_kind(self)] is not _learn_rows:
+        if _core.panel_kind(self) != "Learner":
             raise TypeError("this Panel's learner takes no gradients; use learn instead")
         keyed, rows = _keyed(keys, threads), as_rows(gradients, "gradients")
         given = (

@@ -8,19 +8,19 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import play
-from ftrl._forecasts.base import Forecaster
+from ftrl._model import Trainable
 from ftrl._trace import Trace
 from ftrl._types import Spec
 
 
 def learn_scores(
-    owner: Forecaster, keyed: Spec | None, /, scores: ArrayLike, *, progress: bool = False
+    owner: Trainable, keyed: Spec | None, /, scores: ArrayLike, *, progress: bool = False
 ) -> Trace:
     """`learn`, for a tracker or for a panel of them."""
     return play(lambda report: _core.track(owner, keyed, report, scores), progress)
 
 
-class QuantileTracker(Forecaster, _core.Tracker):
+class QuantileTracker(Trainable, _core.Tracker):
     """Plays a threshold that covers the share `quantile` of the scores, on any stream.
 
     A score is covered if it is at most the threshold. With E = quantile * rounds - the number
@@ -41,10 +41,10 @@ class QuantileTracker(Forecaster, _core.Tracker):
     """
 
     def __init__(self, quantile: float, *, eta: float | None = None, start: float = 0.0) -> None:
-        _core.initialise_tracker(self, quantile, eta, start)
+        _core.initialise_tracker(self, dict(quantile=quantile, eta=eta, start=start))
 
     def _arguments(self) -> dict[str, Any]:
-        return dict(zip(("quantile", "eta", "start"), _core.tracker_settings(self), strict=True))
+        return _core.tracker_settings(self)
 
     @property
     def threshold(self) -> float:

@@ -13,22 +13,21 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from ftrl import _conventions as conventions
 from ftrl import _core
+from ftrl._containers import TABLES, kind_of
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
 from ftrl._masks import with_nans
 from ftrl._parts import Loss
 from ftrl._tables import models
 from ftrl._tables.features import Features
-from ftrl._tables.input import NamedValues, as_series, as_table, is_pandas, is_stream, name_of
+from ftrl._tables.input import NamedValues, as_series, as_table, name_of
 from ftrl._types import Array
 
 
 def _has_names(X: Any) -> bool:
-    if isinstance(X, list | tuple):
+    if kind_of(X) == "list":
         return len(X) > 0 and isinstance(X[0], Mapping)
-    if hasattr(X, "tocsr"):  # one of SciPy's formats is a dict
-        return False
-    return isinstance(X, Mapping) or is_pandas(X, "DataFrame") or hasattr(X, "__arrow_c_stream__")
+    return kind_of(X) in (*TABLES, "mapping", "arrow column")  # which may be one of structs
 
 
 def _columns(X: Any) -> list[Any] | None:
@@ -37,18 +36,17 @@ def _columns(X: Any) -> list[Any] | None:
         return list(X)
     names = (
         getattr(X, "columns", None)
-        if is_pandas(X, "DataFrame")
+        if kind_of(X) == "pandas frame"
         else getattr(X, "column_names", getattr(X, "columns", None))
     )
     return None if names is None else list(names)
 
 
-def _is_column_of(X: Any, series: Any) -> bool:
+def _is_column_of(X: Any, series: Any, name: Any) -> bool:
     """Whether X has its values under its name. Of a stream, only the name can be known."""
-    name = name_of(series)
-    if name is None or not _has_names(X):
+    if name is None:
         return False
-    if is_stream(X):
+    if kind_of(X) == "arrow stream":
         return True
     try:
         if isinstance(X, list | tuple):
@@ -83,7 +81,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "model_")
 
     def _features(self) -> Features:
-        given = {name: getattr(self, name) for name in Features._fields}
+        given = {name: getattr(self, name) for name in Features()._options()}
         return Features(**{name: value for name, value in given.items() if value is not None})
 
     def _learner(self) -> NormalizedFTRL | FTRLProximal:
@@ -125,14 +123,16 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         if values is None:
             return None
         series = as_series(given)
-        is_feature = learns_on and str(name_of(series)) in self.model_.columns
-        name = name_of(series) if not is_feature and _is_column_of(X, series) else None
-        return NamedValues(name, values)
+        name = name_of(series, X) if _has_names(X) else None
+        is_feature = learns_on and str(name) in self.model_.columns
+        return NamedValues(
+            name if not is_feature and _is_column_of(X, series, name) else None, values
+        )
 
     def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
         """Trains a new model, which replaces the old one only if all goes well."""
         saw_array = not _has_names(X)
-        if passes > 1 and not saw_array and is_stream(X):
+        if passes > 1 and not saw_array and kind_of(X) == "arrow stream":
             raise ValueError("a stream can be read only once, so n_passes must be 1")
         if saw_array:
             X = dict(enumerate(_as_matrix(X).T))

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import copyreg
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, final
 
 from ftrl import _core
 from ftrl._extras import require
-from ftrl._parts import Part
 from ftrl._tables.input import as_table
 from ftrl._types import Spec
 
-_FIELDS = ("categorical", "numeric", "text", "ignore", "crosses", "ngrams", "bins", "seed")
-_DEFAULTS = ((), (), (), (), (), 2, True, 0)
+# The order in which older pickles have the options.
+_OLD_ORDER = ("categorical", "numeric", "text", "ignore", "crosses", "ngrams", "bins", "seed")
 
 
 def _names(names: Iterable[Any], argument: str) -> list[str]:
@@ -28,7 +27,13 @@ def _cross(names: Iterable[Any]) -> list[str]:
     return _names(names, "a cross")
 
 
-class Features(Part, fields=_FIELDS):
+def _unordered(option: object) -> object:
+    return frozenset(map(_unordered, option)) if isinstance(option, tuple) else option
+
+
+@final
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Features:
     """Which features a table's cells give. A column that is not named takes its role from its type.
 
     A null gives no feature. Each feature is hashed to a slot, and those that share one add up.
@@ -51,53 +56,49 @@ class Features(Part, fields=_FIELDS):
     array([3., 1.])
     """
 
-    categorical: tuple[str, ...]
-    numeric: tuple[str, ...]
-    text: tuple[str, ...]
-    ignore: tuple[str, ...]
-    crosses: tuple[tuple[str, ...], ...]
-    ngrams: int
-    bins: bool
-    seed: int
+    categorical: Iterable[Any] = ()
+    numeric: Iterable[Any] = ()
+    text: Iterable[Any] = ()
+    ignore: Iterable[Any] = ()
+    crosses: Iterable[Iterable[Any]] = ()
+    ngrams: int = 2
+    bins: bool = True
+    seed: int = 0
 
-    def __init__(
-        self,
-        *,
-        categorical: Iterable[Any] = (),
-        numeric: Iterable[Any] = (),
-        text: Iterable[Any] = (),
-        ignore: Iterable[Any] = (),
-        crosses: Iterable[Iterable[Any]] = (),
-        ngrams: int = 2,
-        bins: bool = True,
-        seed: int = 0,
-    ) -> None:
-        if not isinstance(crosses, Iterable):
-            raise TypeError(f"crosses must be a list of tuples, but is {crosses!r}")
-        roles = map(_names, (categorical, numeric, text, ignore), _FIELDS)
-        self.__setstate__((*roles, list(map(_cross, crosses)), ngrams, bins, seed))
+    def __post_init__(self) -> None:
+        if not isinstance(self.crosses, Iterable):
+            raise TypeError(f"crosses must be a list of tuples, but is {self.crosses!r}")
+        given = self._options()
+        for option in fields(Features):
+            if option.name == "crosses":
+                given["crosses"] = list(map(_cross, self.crosses))
+            elif option.default == ():
+                given[option.name] = _names(given[option.name], option.name)
+        vars(self).update(_core.clean_features(given))
 
-    def __setstate__(self, arguments: Spec) -> None:
-        *roles, crosses, ngrams, bins, seed = _core.clean_features(arguments)
-        clean = (*map(tuple, roles), tuple(map(tuple, crosses)), ngrams, bins, seed)
-        vars(self).update(zip(_FIELDS, clean, strict=True), _spec=(self._kind, *clean))
+    def _options(self) -> dict[str, Any]:
+        return {option.name: getattr(self, option.name) for option in fields(Features)}
 
-    def _take_arguments(self, arguments: Spec) -> None:
-        Features.__setstate__(self, arguments)
+    def __setstate__(self, state: dict[str, Any] | Spec) -> None:
+        options = state if isinstance(state, dict) else dict(zip(_OLD_ORDER, state, strict=True))
+        vars(self).update(options)
+        self.__post_init__()
 
-    def __reduce__(self) -> Any:
-        if type(self) is not Features:
-            return self._reduce_subclass()
-        return copyreg.__newobj__, (type(self),), self._spec[1:]  # type: ignore[attr-defined]
+    _take_arguments = __setstate__
 
     def _key(self) -> Spec:
         """The order of naming changes no feature."""
-        crosses = frozenset(map(frozenset, self.crosses))
-        return self._kind, *map(frozenset, self._spec[1:5]), crosses, *self._spec[6:]
+        return tuple(map(_unordered, self._options().values()))
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, Features) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
 
     def __repr__(self) -> str:
-        arguments = zip(_FIELDS, self._spec[1:], _DEFAULTS, strict=True)
-        shown = (f"{name}={value!r}" for name, value, default in arguments if value != default)
+        options = self._options().items()
+        shown = (f"{name}={value!r}" for name, value in options if value != getattr(Features, name))
         return f"Features({', '.join(shown)})"
 
     def transform(self, table: Any, dim: int) -> Any:
@@ -111,7 +112,7 @@ class Features(Part, fields=_FIELDS):
                [ 0.]])
         """
         sparse = require("scipy.sparse", "scipy")
-        values, indices, indptr = _core.transform(self._spec[1:], as_table(table), dim)
+        values, indices, indptr = _core.transform(self._options(), as_table(table), dim)
         if len(values) < 2**31:  # SciPy would widen the indices, which scikit-learn refuses
             indptr = indptr.astype(indices.dtype)
         return sparse.csr_array((values, indices, indptr), shape=(len(indptr) - 1, dim))

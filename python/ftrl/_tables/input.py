@@ -8,13 +8,16 @@ get(place) gives a column. A column is ("array", type, values, validity bits), (
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ftrl._containers import is_pandas, kind_of
 from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
 
@@ -34,30 +37,20 @@ class NamedValues:
         return self.values.ndim
 
 
-def is_pandas(value: object, *classes: str) -> bool:
-    pandas = sys.modules.get("pandas")
-    return pandas is not None and isinstance(value, tuple(getattr(pandas, c) for c in classes))
-
-
-def is_stream(table: object) -> bool:
-    """Whether it may not fit in memory. A DuckDB relation has a length, but only by running."""
-    return not isinstance(table, Sized) or "duckdb" in type(table).__module__
-
-
 def as_table(table: Any) -> Spec:
-    # pandas would copy a frame to export it, and only if PyArrow is installed.
-    if is_pandas(table, "DataFrame"):
+    kind = kind_of(table)
+    if kind == "pandas frame":  # pandas would copy it to export it, and only with PyArrow
         names = list(map(str, table.columns))
         return "columns", names, len(table), lambda k: as_column(table.iloc[:, k], names[k])
     if hasattr(type(table), "__arrow_c_stream__"):
-        return "stream", table.__arrow_c_stream__(), not is_stream(table)
-    if isinstance(table, Mapping):
+        return "stream", table.__arrow_c_stream__(), kind != "arrow stream"
+    if kind == "mapping":
         names, columns = list(map(str, table)), list(table.values())
         for name, column in zip(names, columns, strict=True):
             require_column(column, f"the column {name!r}", "; one row goes to a method named *_one")
         length = len(columns[0]) if columns else 0
         return "columns", names, length, lambda k: as_column(columns[k], names[k])
-    if isinstance(table, list | tuple):
+    if kind == "list":
         return "rows", list(table)
     raise TypeError(
         "a table is a data frame, an Arrow table or stream, a dict of columns or a list of dicts, "
@@ -65,13 +58,13 @@ def as_table(table: Any) -> Spec:
     )
 
 
-def as_target(target: Any, argument: str) -> Spec:
+def as_target(target: Any, argument: str, table: Any) -> Spec:
     """y or sample_weight, as (the name of a column, values). Either may be None."""
     if target is None or isinstance(target, str):
         return target, None
     target = as_series(target)
     require_column(target, argument)
-    name = name_of(target)
+    name = name_of(target, table)
     return None if name is None else str(name), as_column(target, argument)
 
 
@@ -79,16 +72,27 @@ def as_series(target: Any) -> Any:
     """The one column of a table or a matrix that has no other. Anything else stays as it is."""
     if getattr(target, "shape", ())[1:] != (1,):
         return target
-    if is_pandas(target, "DataFrame"):
+    if kind_of(target) == "pandas frame":
         return target.iloc[:, 0]
     if hasattr(target, "to_series"):
         return target.to_series()
     return target.column(0) if hasattr(target, "column") else np.ravel(target)
 
 
-def name_of(series: Any) -> Any:
-    """None if it has none. A column taken from a PyArrow table keeps its name as `_name`."""
-    name = getattr(series, "name", getattr(series, "_name", None))
+def name_of(series: Any, table: Any) -> Any:
+    """The name that labels or weights for this table bear, or None."""
+    if not type(series).__module__.startswith("pyarrow"):
+        name = getattr(series, "name", None)
+    elif find_spec("pandas"):  # a PyArrow column tells its name to pandas alone
+        name = series.to_pandas(types_mapper=import_module("pandas").ArrowDtype).name
+    elif hasattr(table, "column_names"):
+        alike = (n for n in table.column_names if type(table[n]) is type(series))
+        name = next((n for n in alike if table[n].equals(series)), None)
+    else:
+        raise TypeError(
+            "without pandas, a PyArrow column does not tell whether it is one of this table's; "
+            "give that column's name, or else an array from to_numpy()"
+        )
     return None if name == "" else name
 
 
@@ -102,14 +106,14 @@ def require_column(column: object, place: str, advice: str = "") -> None:
 
 def as_column(column: Any, name: str) -> Spec:
     column = computed(column)
-    if is_pandas(column, "Series", "Index"):
+    if is_pandas(column, "Series") or is_pandas(column, "Index"):
         column = column.array
     if isinstance(column, np.ndarray):
         return _from_numpy(as_masked(column), name)
     if is_pandas(column, "Categorical"):
         values = _from_numpy(np.asarray(column.categories), name)
         return "dictionary", _from_numpy(column.codes, name), values
-    if type(column).__module__.startswith("pandas"):
+    if kind_of(column) == "pandas array":
         return _from_pandas(column, name)
     if hasattr(column, "__arrow_c_stream__"):
         return "stream", column.__arrow_c_stream__()

@@ -7,10 +7,8 @@ from typing import Any
 
 from ftrl import _core
 from ftrl._batches import play
-from ftrl._learners.normalized import NormalizedFTRL
-from ftrl._learners.proximal import FTRLProximal
-from ftrl._parts import Loss, from_core, warn_of_overrides
-from ftrl._settings import HasSettings, describe
+from ftrl._model import LearnerSettings, Trainable
+from ftrl._parts import Loss, from_core, refuse_subclass
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.features import Features
 from ftrl._tables.input import as_table, as_target
@@ -19,7 +17,6 @@ from ftrl._trace import Trace
 from ftrl._warnings import warn
 
 _PLAIN = Features()
-_LEARNERS = {learner.__name__: learner for learner in (NormalizedFTRL, FTRLProximal)}
 
 
 def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
@@ -29,22 +26,19 @@ def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
     return sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
 
 
-class TableLearner(HasSettings, TablePredictor, _core.TableLearner):
+class TableLearner(Trainable, TablePredictor, _core.TableLearner):
     def _start(self, features: Features, loss: Any, classes: Any, learner: Any) -> None:
         if not isinstance(features, Features):
             raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
-        warn_of_overrides(features)
-        _core.initialise_table(self, features._spec[1:], loss, classes, learner)
+        if type(features) is not Features:
+            refuse_subclass(features)
+        _core.initialise_table(self, features._options(), loss, classes, learner)
 
     def _task(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def _arguments(self) -> dict[str, Any]:
-        kind, arguments = _core.table_learner(self)
-        return {"features": self.features, **self._task(), "learner": _LEARNERS[kind](**arguments)}
-
-    def __repr__(self) -> str:
-        return describe(self, self._arguments())
+        return {"features": self.features, **self._task(), "learner": _core.table_learner(self)}
 
     @property
     def cumulative_loss(self) -> float:
@@ -81,7 +75,7 @@ class TableLearner(HasSettings, TablePredictor, _core.TableLearner):
         array([[0.5, 0.5],
                [1. , 0. ]])
         """
-        targets = as_target(y, "y"), as_target(sample_weight, "sample_weight")
+        targets = as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
         is_first = self.rounds == 0
         trace = play(
             lambda report: _core.learn_table(self, as_table(table), *targets, threads, report),
@@ -97,10 +91,6 @@ class TableLearner(HasSettings, TablePredictor, _core.TableLearner):
         for column in self.columns if ignored else ():
             if name := ignored.get(column.strip().casefold()):
                 warn(f"ignore has {name!r} but not {column!r}, so that column was learned")
-
-    def reset(self) -> None:
-        """Go back to round 0, and forget the columns and any classes that were not given."""
-        _core.reset_table(self)
 
 
 class TableClassifier(TableLearner, ClassPredictor):
@@ -129,7 +119,7 @@ class TableClassifier(TableLearner, ClassPredictor):
         features: Features = _PLAIN,
         *,
         classes: Iterable[Label] | None = None,
-        learner: NormalizedFTRL | FTRLProximal | None = None,
+        learner: LearnerSettings | None = None,
     ) -> None:
         self._start(
             features, None, None if classes is None else _labels(classes, "classes"), learner
@@ -157,8 +147,7 @@ class TableClassifier(TableLearner, ClassPredictor):
         >>> ftrl.TableClassifier().snapshot().predict_proba_one({})
         {0: 0.5, 1: 0.5}
         """
-        snapshot = ClassifierSnapshot()
-        _core.freeze_table(self, snapshot)
+        snapshot: ClassifierSnapshot = _core.table_snapshot(self)
         return snapshot
 
 
@@ -182,7 +171,7 @@ class TableRegressor(TableLearner, ValuePredictor):
         features: Features = _PLAIN,
         *,
         loss: str | Loss = "squared",
-        learner: NormalizedFTRL | FTRLProximal | None = None,
+        learner: LearnerSettings | None = None,
     ) -> None:
         if loss is None:
             raise TypeError("loss must be one of ftrl.losses, or its name, but is None")
@@ -199,6 +188,5 @@ class TableRegressor(TableLearner, ValuePredictor):
         >>> ftrl.TableRegressor().snapshot().predict_one({})
         0.0
         """
-        snapshot = RegressorSnapshot()
-        _core.freeze_table(self, snapshot)
+        snapshot: RegressorSnapshot = _core.table_snapshot(self)
         return snapshot

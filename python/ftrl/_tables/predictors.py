@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ftrl import _core
-from ftrl._copying import Copyable
+from ftrl._model import Model
 from ftrl._tables.features import Features
 from ftrl._tables.input import as_table
 from ftrl._types import Array
@@ -17,23 +16,16 @@ from ftrl._types import Array
 Label: TypeAlias = bool | int | str
 
 
-class TablePredictor(Copyable, _core.TableModel):
+class TablePredictor(Model, _core.TablePredictor):
     @property
     def features(self) -> Features:
         """The recipe."""
-        features = Features.__new__(Features)
-        features.__setstate__(_core.table_features(self))
-        return features
+        return Features(**_core.table_features(self))
 
     @property
     def columns(self) -> dict[str, str]:
         """Each column learned so far, and its role: "categorical", "numeric" or "text"."""
         return _core.table_columns(self)
-
-    @property
-    def rounds(self) -> int:
-        """The rows learned."""
-        return _core.table_rounds(self)
 
     def explain(self, row: Any) -> dict[str, float]:
         """Each feature's part of one row's margin, with "intercept", the largest in size first.
@@ -63,19 +55,6 @@ class TablePredictor(Copyable, _core.TableModel):
         """
         found = _core.importances(self, as_table(table))
         return {names[0] if len(names) == 1 else tuple(names): size for names, size in found}
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the recipe and the weights, atomically, for `ftrl.load` or for C++.
-
-        >>> ftrl.TableClassifier().save("model.ftrl")
-        """
-        _core.save(self, path)
-
-    def _core_state(self) -> tuple[bytes]:
-        return (_core.to_bytes(self),)
-
-    def _take_core_state(self, *state: Any) -> None:
-        _core.from_bytes(self, state[0], {})
 
 
 class ClassPredictor(TablePredictor, _core.ClassPredictor):

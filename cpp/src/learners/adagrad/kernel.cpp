@@ -7,21 +7,21 @@ namespace {
 
 /// A coordinate's rate; 0 stands for one that has seen only zeros, and so plays p.
 template <class V>
-FTRL_INLINE V coordinate_rate(V scale, V squares) {
+FTRL_INLINE inline V coordinate_rate(V scale, V squares) {
   return squares > 0 ? solo_rate(scale, squares) : V{};
 }
 
 /// A coordinate's part of Q on a box. An infinite width times a zero gradient is NaN, which loses.
 template <class V>
-FTRL_INLINE V coordinate_stability(V rate, V g, V width) {
+FTRL_INLINE inline V coordinate_stability(V rate, V g, V width) {
   return min(width * abs(g), 0.5 * rate * (g * g));
 }
 
 /// One SOLO learner for each coordinate of a box.
-struct AdaGradBoxRule {
+struct AdaGradBoxUpdate {
   using State = AdaGradState;
   using HeldArrays = Arrays<&State::squares, &State::rate, &State::charged_rate>;
-  static constexpr RuleTraits kTraits{.short_rows_on_box = true};
+  static constexpr UpdateTraits kTraits{.uniform = true, .short_rows_on_box = true};
 
   template <class At>
   static FTRL_INLINE Vec action(At at, const State& m, Vec rate, Vec sum) {
@@ -30,7 +30,7 @@ struct AdaGradBoxRule {
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     shape.each([&](auto at)
-                   FTRL_LAMBDA { at.set(x, action(at, m, at.get(m.rate), at.get(m.sum))); });
+                   FTRL_INLINE { at.set(x, action(at, m, at.get(m.rate), at.get(m.sum))); });
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -38,7 +38,7 @@ struct AdaGradBoxRule {
     if (overflows(m, totals)) return false;
     *m.behind_count = kAllBehind;
     Vec stability{};
-    next.finish(shape, [&](auto at) FTRL_LAMBDA {
+    next.finish(shape, [&](auto at) FTRL_INLINE {
       const Vec v = g(at);
       const Vec before = at.get(m.squares);
       const Vec squares = fma(v, v, before);
@@ -64,22 +64,22 @@ struct AdaGradBoxRule {
 };
 
 /// x_i = m_i - rate_i G_i / (1 + nu rate_i), with the least nu >= 0 that keeps x in the ball.
-struct AdaGradBallRule {
+struct AdaGradBallUpdate {
   using State = AdaGradState;
-  static constexpr RuleTraits kTraits{};
+  static constexpr UpdateTraits kTraits{};
   static constexpr int kMostIterations = 200;
 
   /// The same at any scale: in mu = nu r, from a start at which no entry is beyond the radius.
   [[gnu::noinline, gnu::cold]] static void write_far_action(const State& m, double* x) {
     const AnyShape shape(m.region.dim);
     const double radius = m.region.radius;
-    const auto stiffness = [&](auto at) FTRL_LAMBDA { return radius / at.get(m.rate); };
+    const auto stiffness = [&](auto at) FTRL_INLINE { return radius / at.get(m.rate); };
     double mu =
         max(0.0,
-            shape.maximum([&](auto at) FTRL_LAMBDA { return abs(at.get(m.sum)) - stiffness(at); }));
+            shape.maximum([&](auto at) FTRL_INLINE { return abs(at.get(m.sum)) - stiffness(at); }));
     double length = 0;
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
-      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         const Vec divisor = max(stiffness(at) + mu, splat(1e-300));
         const Vec offset = at.get(m.sum) / divisor;
         at.set(x, offset);
@@ -90,7 +90,7 @@ struct AdaGradBallRule {
       if (length <= 1 + 1e-14) break;
       mu += (length - 1) * (sums[0] / sums[1]);
     }
-    shape.each([&](auto at) FTRL_LAMBDA {
+    shape.each([&](auto at) FTRL_INLINE {
       at.set(x, fnma(splat(radius), at.get(x) / max(length, 1.0), at.get(m.start)));
     });
   }
@@ -102,7 +102,7 @@ struct AdaGradBallRule {
     double nu = 0;
     double shrink = 1;
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
-      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         const Vec rate = at.get(m.rate);
         const Vec damped = rate / fma(splat(nu), rate, splat(1));
         const Vec offset = damped * at.get(m.sum) * (1 / radius);
@@ -116,7 +116,7 @@ struct AdaGradBallRule {
       if (!(length < 1e40) || !in_range(sums[1])) return write_far_action(m, x);
       nu += (length - 1) * (sums[0] / sums[1]);
     }
-    shape.each([&](auto at) FTRL_LAMBDA {
+    shape.each([&](auto at) FTRL_INLINE {
       at.set(x, fnma(splat(shrink * radius), at.get(x), at.get(m.start)));
     });
   }
@@ -124,7 +124,7 @@ struct AdaGradBallRule {
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& /*next*/) {
     if (overflows(m, totals)) return false;
-    const double quadratic = shape.sum([&](auto at) FTRL_LAMBDA {
+    const double quadratic = shape.sum([&](auto at) FTRL_INLINE {
       const Vec v = g(at);
       const Vec played = at.get(m.rate);
       const Vec squares = fma(v, v, at.get(m.squares));
@@ -146,8 +146,8 @@ struct SparseAdaGrad {
   template <bool ForLearning>
   static FTRL_INLINE Round measure(const State& m, const Totals& /*totals*/, const SparseRow& row) {
     return measure_entries(
-        m, row, [&](size_t i) FTRL_LAMBDA { return stepped_entry(m, i, m.rate[i]); },
-        [&](size_t i) FTRL_LAMBDA {
+        m, row, [&](size_t i) FTRL_INLINE { return stepped_entry(m, i, m.rate[i]); },
+        [&](size_t i) FTRL_INLINE {
           prefetch(address_of(m.sum + i));
           prefetch(address_of(m.rate + i));
           prefetch(address_of(m.squares + i));
@@ -183,8 +183,8 @@ struct SparseAdaGrad {
 
 }  // namespace
 
-const RuleKernels kAdaGradBoxKernels =
-    with_sparse_rule<SparseAdaGrad>(kernels_for<AdaGradBoxRule>());
-const RuleKernels kAdaGradBallKernels = kernels_for<AdaGradBallRule>();
+const LearnerKernels kAdaGradBoxKernels =
+    with_sparse_update<SparseAdaGrad>(kernels_for<AdaGradBoxUpdate>());
+const LearnerKernels kAdaGradBallKernels = kernels_for<AdaGradBallUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -5,7 +5,7 @@
 namespace ftrl::detail {
 
 struct AdaGradState : Core {
-  Spread scale;
+  Broadcast scale;
   double* squares;       // of each coordinate's gradients
   double* rate;          // of the next action; 0 where there have been only zeros
   double* charged_rate;  // the rate at which the certificate charged the last round
@@ -15,7 +15,7 @@ struct AdaGradState : Core {
 };
 constexpr size_t kAllBehind = ~size_t{0};
 
-FTRL_DECLARE_KERNELS(RuleKernels, kAdaGradBoxKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kAdaGradBallKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kAdaGradBoxKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kAdaGradBallKernels)
 
 }  // namespace ftrl::detail

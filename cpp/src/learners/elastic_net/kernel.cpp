@@ -5,14 +5,14 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// x = clip(soft(-G, t l1) / (1 / eta + t l2)).
-struct ElasticNetRule {
+struct ElasticNetUpdate {
   using State = ElasticNetState;
-  static constexpr RuleTraits kTraits{.short_rows_on_box = true};
+  static constexpr UpdateTraits kTraits{.uniform = true, .short_rows_on_box = true};
 
   static FTRL_INLINE auto action(const State& m, const Totals& totals) {
     const auto t = as_double(totals.rounds);
     return [&m, threshold = splat(t * m.l1), step = 1 / (1 / totals.eta + t * m.l2)](
-               auto at, Vec sum) FTRL_LAMBDA {
+               auto at, Vec sum) FTRL_INLINE {
       return clip(step * shrunk_negative(sum, threshold), at.get(m.region.lower),
                   at.get(m.region.upper));
     };
@@ -20,7 +20,7 @@ struct ElasticNetRule {
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     const auto next = action(m, m.totals);
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, next(at, at.get(m.sum))); });
+    shape.each([&](auto at) FTRL_INLINE { at.set(x, next(at, at.get(m.sum))); });
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -29,7 +29,7 @@ struct ElasticNetRule {
     if (overflows(m, totals)) return false;
     const auto moved = action(m, totals);
     Vec penalty{};
-    next.finish(shape, [&](auto at) FTRL_LAMBDA {
+    next.finish(shape, [&](auto at) FTRL_INLINE {
       const Vec size = abs(at.get(m.action));
       penalty += size * fma(size, splat(0.5 * m.l2), splat(m.l1));
       return moved(at, adding(m.sum, g)(at));
@@ -46,6 +46,6 @@ struct ElasticNetRule {
 
 }  // namespace
 
-const RuleKernels kElasticNetKernels = kernels_for<ElasticNetRule>();
+const LearnerKernels kElasticNetKernels = kernels_for<ElasticNetUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

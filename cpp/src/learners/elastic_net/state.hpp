@@ -8,6 +8,6 @@ struct ElasticNetState : Core {
   double l1, l2;  // for each round
 };
 
-FTRL_DECLARE_KERNELS(RuleKernels, kElasticNetKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kElasticNetKernels)
 
 }  // namespace ftrl::detail

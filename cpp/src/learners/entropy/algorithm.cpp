@@ -26,8 +26,8 @@ void prepare_discount(EntropyState& state, double gamma, Layout& layout) {
   for (size_t k = 1; k < kSeriesTerms; ++k)
     state.series[k] = state.series[k - 1] * ((1 - gamma) / gamma) / static_cast<double>(k);
   for (double** of_rounds : {&state.mass_before, &state.mass_after, &state.shift})
-    *of_rounds = layout.add_scratch(Discount::kLongestWindow);
-  std::fill_n(state.shift, Discount::kLongestWindow, 0.0);
+    *of_rounds = layout.add_scratch(Discount::kLongestStretch);
+  std::fill_n(state.shift, Discount::kLongestStretch, 0.0);
 }
 
 class EntropyAlgorithm final : public Regularized {
@@ -56,13 +56,11 @@ class EntropyAlgorithm final : public Regularized {
   }
 
   [[nodiscard]] Binding binding() const override {
-    const RuleKernels& constant = settings.discount < 1 ? FTRL_KERNELS(kDiscountedHedgeKernels)
-                                                        : FTRL_KERNELS(kConstantHedgeKernels);
+    const LearnerKernels& constant = settings.discount < 1 ? FTRL_KERNELS(kDiscountedHedgeKernels)
+                                                           : FTRL_KERNELS(kConstantHedgeKernels);
     return {is_constant(settings.eta) ? constant : FTRL_KERNELS(kHedgeKernels), capabilities(),
             state_.hint != nullptr ? &FTRL_KERNELS(kHintedHedgeKernels) : nullptr};
   }
-
-  [[nodiscard]] bool has_later_state() const override { return state_.totals.optimistic; }
 
   /// The prior, renormalised over the best coordinates.
   void best_action(std::span<double> u, QueryScratch& scratch) const override {

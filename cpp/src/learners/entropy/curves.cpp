@@ -19,7 +19,7 @@ struct AgainstLeaders {
   static FTRL_INLINE Sums<3> measure(auto shape, const Core& core, const Replay& /*replay*/,
                                      auto&& next, const auto& sum) {
     const double least = shape.minimum(next);
-    return shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
+    return shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_INLINE {
       const Vec prior = at.get(core.anchor);
       const Vec behind = at.pad(sum.get(at.i) - least, 0);
       Vec weight = prior;
@@ -43,7 +43,7 @@ struct TelescopedAgainstComparator {
   static FTRL_INLINE Sums<4> measure(auto shape, const Core& core, const Replay& replay,
                                      auto&& next, const auto& sum) {
     const double least = shape.minimum(next);
-    return shape.template sums<4>([&](auto at, Sums<4>& into) FTRL_LAMBDA {
+    return shape.template sums<4>([&](auto at, Sums<4>& into) FTRL_INLINE {
       const Vec prior = at.get(core.anchor);
       const Vec behind = at.pad(sum.get(at.i) - least, 0);
       const auto factor = exponential(-core.totals.eta * behind);

@@ -10,13 +10,13 @@ struct Extremes {
 };
 
 template <class S, class Values>
-FTRL_INLINE Extremes extremes(S shape, Values&& values) {
-  const auto merge = [](Extremes& into, const Extremes& from) FTRL_LAMBDA {
+FTRL_INLINE inline Extremes extremes(S shape, Values&& values) {
+  const auto merge = [](Extremes& into, const Extremes& from) FTRL_INLINE {
     into = {min(into.low, from.low), max(into.high, from.high), min(into.least, from.least)};
   };
   return shape.fold(
       Extremes{splat(kInfinity), splat(-kInfinity), splat(kInfinity)},
-      [&](auto at, Extremes& into) FTRL_LAMBDA {
+      [&](auto at, Extremes& into) FTRL_INLINE {
         const Extremes v = values(at);
         merge(into,
               {at.pad(v.low, kInfinity), at.pad(v.high, -kInfinity), at.pad(v.least, kInfinity)});
@@ -26,9 +26,9 @@ FTRL_INLINE Extremes extremes(S shape, Values&& values) {
 
 /// Hedge: x is proportional to prior * exp(-eta G). Weights are always rebuilt from G, so one that
 /// has underflowed can recover.
-struct EntropyRule {
+struct EntropyUpdate {
   using State = EntropyState;
-  static constexpr RuleTraits kTraits{.discounts = true, .off_origin = true, .unrolled = true};
+  static constexpr UpdateTraits kTraits{.discounts = true, .off_origin = true, .unrolled = true};
 
   /// ln(weight), up to a constant. eta may be infinite.
   template <class At>
@@ -41,7 +41,7 @@ struct EntropyRule {
   static FTRL_INLINE double log_sum_exp(S shape, Logit&& logit) {
     const double top = shape.maximum(logit);
     return top + log(shape.sum([&](auto at)
-                                   FTRL_LAMBDA { return exponential(logit(at) - top).value(); }));
+                                   FTRL_INLINE { return exponential(logit(at) - top).value(); }));
   }
 
   /// The weights were exp(logit - top), and added up to `mass`.
@@ -58,9 +58,9 @@ struct EntropyRule {
   static FTRL_INLINE Weighing move(S shape, const State& m, double eta, double least, auto&& target,
                                    Sum&& sum, See see = {}) {
     double* x = target.array;
-    const auto logits = [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, sum(at) - least); };
-    const auto weigh = [&](auto&& shifted) FTRL_LAMBDA {
-      return shape.sum([&](auto at) FTRL_LAMBDA {
+    const auto logits = [&](auto at) FTRL_INLINE { return logit(at, m, eta, sum(at) - least); };
+    const auto weigh = [&](auto&& shifted) FTRL_INLINE {
+      return shape.sum([&](auto at) FTRL_INLINE {
         const Vec exponent = shifted(at);
         const Vec weight = exponential(exponent).value();
         see(exponent, weight);
@@ -74,10 +74,10 @@ struct EntropyRule {
       mass = weigh(logits);
     } else {
       top = shape.maximum(storing(x, logits));
-      mass = weigh([&](auto at) FTRL_LAMBDA { return at.get(x) - top; });
+      mass = weigh([&](auto at) FTRL_INLINE { return at.get(x) - top; });
     }
     const double scale = 1 / mass;
-    target.finish(shape, [&](auto at) FTRL_LAMBDA { return scale * at.get(x); });
+    target.finish(shape, [&](auto at) FTRL_INLINE { return scale * at.get(x); });
     return {top, mass};
   }
 
@@ -90,17 +90,17 @@ struct EntropyRule {
   template <class S>
   static FTRL_INLINE double gap(S shape, const State& m, double eta, const Gradient& g, double low,
                                 double high) {
-    const auto excess = [&](auto at) FTRL_LAMBDA { return at.pad(g(at) - low, 0); };
+    const auto excess = [&](auto at) FTRL_INLINE { return at.pad(g(at) - low, 0); };
     const double spread = eta * (high - low);
     if (spread <= kSmallArgument) {  // as most rounds of a long stream are
-      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         into.add(0, at.get(m.action), excess(at));
         into.add(1, at.get(m.action), small_expm1(-eta * excess(at)));
       });
       return fma(small_log1p(sums[1]), 1 / eta, sums[0]);
     }
     if (spread <= 500) {  // weights that underflowed cannot matter
-      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+      const auto sums = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         const Vec x = at.get(m.action);
         const auto factor = exponential(-eta * excess(at));
         into.add(0, x, excess(at));
@@ -109,15 +109,15 @@ struct EntropyRule {
       return sums[0] + (spread <= 1 ? log1p(sums[1]) : log(sums[1])) * (1 / eta);
     }
     const double loss =
-        shape.sum([&](auto at) FTRL_LAMBDA { return at.get(m.action) * excess(at); });
+        shape.sum([&](auto at) FTRL_INLINE { return at.get(m.action) * excess(at); });
     const double least = shape.minimum(reading(m.sum));
-    const auto behind = [&](auto at) FTRL_LAMBDA { return at.get(m.sum) - least; };
-    const auto after = [&](auto at) FTRL_LAMBDA { return behind(at) + excess(at); };
+    const auto behind = [&](auto at) FTRL_INLINE { return at.get(m.sum) - least; };
+    const auto after = [&](auto at) FTRL_INLINE { return behind(at) + excess(at); };
     const double rise = shape.minimum(after);
     const double now = log_sum_exp(
-        shape, [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, after(at) - rise); });
+        shape, [&](auto at) FTRL_INLINE { return logit(at, m, eta, after(at) - rise); });
     const double before =
-        log_sum_exp(shape, [&](auto at) FTRL_LAMBDA { return logit(at, m, eta, behind(at)); });
+        log_sum_exp(shape, [&](auto at) FTRL_INLINE { return logit(at, m, eta, behind(at)); });
     return loss - rise + (now - before) / eta;
   }
 
@@ -125,7 +125,7 @@ struct EntropyRule {
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
-    const Extremes found = extremes(shape, [&](auto at) FTRL_LAMBDA {
+    const Extremes found = extremes(shape, [&](auto at) FTRL_INLINE {
       // The sum is rounded as `adding` will round it.
       return Extremes{g(at), g(at), fma(splat(g.factor), at.read(g.row), at.get(m.sum))};
     });
@@ -141,9 +141,8 @@ struct EntropyRule {
 
 /// At a constant rate the certificate has the sum of the gaps in closed form, so no round needs its
 /// own.
-struct ConstantEntropyRule : EntropyRule {
-  static constexpr RuleTraits kTraits{
-      .off_origin = true, .unrolled = true, .short_rows_on_simplex = true};
+struct ConstantEntropyUpdate : EntropyUpdate {
+  static constexpr UpdateTraits kTraits{.off_origin = true, .short_rows_on_simplex = true};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -158,22 +157,22 @@ struct ConstantEntropyRule : EntropyRule {
 /// of the gaps then lacks ln Z(eta) / eta - ln Z(eta') / eta' for that round, where Z(eta) is the
 /// sum of prior * exp(-eta (G - min G)). A round notes both sums, and `play` takes the logarithms
 /// later, a vector of rounds at a time.
-struct DiscountedEntropyRule : EntropyRule {
-  static constexpr RuleTraits kTraits{
-      .discounts = true, .off_origin = true, .unrolled = true, .short_rows_on_simplex = true};
+struct DiscountedEntropyUpdate : EntropyUpdate {
+  static constexpr UpdateTraits kTraits{
+      .discounts = true, .off_origin = true, .short_rows_on_simplex = true};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
-    const size_t place = totals.rounds - 1 - m.window.first;
+    const size_t place = totals.rounds - 1 - m.discounting.first;
     const double played = totals.charged_eta = totals.eta;
-    totals.eta = m.schedule.scale * m.window.inverses[place + 1];
+    totals.eta = m.schedule.scale * m.discounting.inverses[place + 1];
     const double least = shape.minimum(adding(m.sum, g));
     if (m.fades_slowly) {
       Vec before{};
       m.mass_after[place] = move(shape, m, totals.eta, least, next, reading(m.sum),
-                                 [&](Vec exponent, Vec weight) FTRL_LAMBDA {
+                                 [&](Vec exponent, Vec weight) FTRL_INLINE {
                                    before = fma(weight, sharpening(m, exponent), before);
                                  })
                                 .mass;
@@ -181,10 +180,10 @@ struct DiscountedEntropyRule : EntropyRule {
       return true;
     }
     const auto logits = [&](auto at)
-                            FTRL_LAMBDA { return logit(at, m, played, at.get(m.sum) - least); };
+                            FTRL_INLINE { return logit(at, m, played, at.get(m.sum) - least); };
     const double top = m.log_prior.mask == 0 ? 0 : shape.maximum(logits);
     m.mass_before[place] =
-        shape.sum([&](auto at) FTRL_LAMBDA { return exponential(logits(at) - top).value(); });
+        shape.sum([&](auto at) FTRL_INLINE { return exponential(logits(at) - top).value(); });
     const Weighing after = move(shape, m, totals.eta, least, next, reading(m.sum));
     m.mass_after[place] = after.mass;
     m.shift[place] = m.discount * top - after.top;
@@ -197,54 +196,54 @@ struct DiscountedEntropyRule : EntropyRule {
     const Vec x = max(exponent, splat(-709.0));
     Vec sum = splat(m.series[kSeriesTerms - 1]);
     unrolled<kSeriesTerms - 1>(
-        [&](size_t k) FTRL_LAMBDA { sum = fma(sum, x, splat(m.series[kSeriesTerms - 2 - k])); });
+        [&](size_t k) FTRL_INLINE { sum = fma(sum, x, splat(m.series[kSeriesTerms - 2 - k])); });
     return sum;
   }
 
   static Stop play(Core& core, const DenseBatch& batch, const Sinks& out) {
     const auto& m = static_cast<const State&>(core);
-    const size_t first = core.totals.rounds - m.window.first;
-    const Stop stop = play_dense<DiscountedEntropyRule>(core, batch, out);
+    const size_t first = core.totals.rounds - m.discounting.first;
+    const Stop stop = play_dense<DiscountedEntropyUpdate>(core, batch, out);
     if (stop.done == 0) return stop;
-    AnyShape(stop.done).each([&](auto at) FTRL_LAMBDA {
-      const auto log_of = [&](const double* masses) FTRL_LAMBDA {
+    AnyShape(stop.done).each([&](auto at) FTRL_INLINE {
+      const auto log_of = [&](const double* masses) FTRL_INLINE {
         return log(at.pad(at.get(masses + first), 1)) - m.log_mass;
       };
       const Vec lack =
           m.discount * log_of(m.mass_before) - log_of(m.mass_after) + at.get(m.shift + first);
       add_in_order(core.totals.stability,
-                   at.pad(lack * at.get(m.window.weights + first + 1) / m.schedule.scale, 0));
+                   at.pad(lack * at.get(m.discounting.weights + first + 1) / m.schedule.scale, 0));
     });
     return stop;
   }
 
   static bool step(Core& core, const double* gradient, bool /*wants_action*/) {
     double loss = 0;
-    return !ends_window(core) && play(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
+    return !ends_stretch(core) && play(core, {gradient, 1}, {&loss, nullptr, nullptr}).done == 1;
   }
 };
 
 /// Optimistic Hedge: the weights come from G + h, and the certificate pays for g - h alone.
-struct HintedEntropyRule : EntropyRule {
-  static constexpr RuleTraits kTraits{.hinted = true};
+struct HintedEntropyUpdate : EntropyUpdate {
+  static constexpr UpdateTraits kTraits{.hinted = true};
 
   template <class S>
   static FTRL_INLINE void place(S shape, const State& m, double eta, double least,
                                 const double* hint, auto&& x) {
     move(shape, m, eta, least, x,
-         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + read_hint(at, hint); });
+         [&](auto at) FTRL_INLINE { return at.get(m.sum) + read_hint(at, hint); });
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     const double least =
-        shape.minimum([&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
+        shape.minimum([&](auto at) FTRL_INLINE { return at.get(m.sum) + at.get(m.hint); });
     place(shape, m, m.totals.eta, least, m.hint, Target{x});
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
-    const Extremes found = extremes(shape, [&](auto at) FTRL_LAMBDA {
+    const Extremes found = extremes(shape, [&](auto at) FTRL_INLINE {
       const Vec miss = g(at) - read_hint(at, g.hint);
       const Vec hint = read_hint(at, g.next_hint);
       return Extremes{miss, miss, adding(m.sum, g)(at) + hint};
@@ -261,11 +260,12 @@ struct HintedEntropyRule : EntropyRule {
 
 }  // namespace
 
-const RuleKernels kHintedHedgeKernels = kernels_for<HintedEntropyRule>();
-const RuleKernels kDiscountedHedgeKernels{.play = exported<DiscountedEntropyRule::play>,
-                                          .step = exported<DiscountedEntropyRule::step>,
-                                          .write_action = exported<write_action_of<EntropyRule>>};
-const RuleKernels kHedgeKernels = kernels_for<EntropyRule>();
-const RuleKernels kConstantHedgeKernels = kernels_for<ConstantEntropyRule>();
+const LearnerKernels kHintedHedgeKernels = kernels_for<HintedEntropyUpdate>();
+const LearnerKernels kDiscountedHedgeKernels{
+    .play = exported<DiscountedEntropyUpdate::play>,
+    .step = exported<DiscountedEntropyUpdate::step>,
+    .write_action = exported<write_action_of<EntropyUpdate>>};
+const LearnerKernels kHedgeKernels = kernels_for<EntropyUpdate>();
+const LearnerKernels kConstantHedgeKernels = kernels_for<ConstantEntropyUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

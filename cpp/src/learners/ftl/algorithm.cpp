@@ -15,9 +15,7 @@ struct FtlSettings {
   Domain domain = Reals();
   std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() {
-    return {{"domain", &domain}, later_field("start", &start, std::nullopt)};
-  }
+  std::vector<Field> fields() { return {{"domain", &domain}, {"start", &start}}; }
 };
 
 class FtlAlgorithm final : public Algorithm, public Certifier {

@@ -5,10 +5,10 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// x = the minimiser of <G, x>.
-struct LeaderRule {
+struct LeaderUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{
-      .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
+  static constexpr UpdateTraits kTraits{
+      .uniform = true, .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
   static constexpr bool kAlwaysOnSphere = true;
 
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
@@ -38,6 +38,6 @@ struct LeaderRule {
 
 }  // namespace
 
-const RuleKernels kFtlKernels = kernels_for<LeaderRule>();
+const LearnerKernels kFtlKernels = kernels_for<LeaderUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -4,6 +4,6 @@
 
 namespace ftrl::detail {
 
-FTRL_DECLARE_KERNELS(RuleKernels, kFtlKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kFtlKernels)
 
 }  // namespace ftrl::detail

@@ -44,10 +44,7 @@ Regularized::Regularized(const FtrlSettings& chosen, Layout& layout, Core& core)
     : settings(chosen), core_(core), first_results_(layout.first_results) {
   core.sum = layout.add_state(layout.dim);
   if (is<Doubling>(settings.eta)) epochs_.emplace(layout, core);
-  if (settings.discount < 1) {
-    discount_.emplace(usable_discount(settings.discount), layout, core);
-    has_learned_ = layout.add_state(1);
-  }
+  if (settings.discount < 1) discount_.emplace(usable_discount(settings.discount), layout, core);
   if (!settings.average) return;
   action_sum_ = layout.add_state(layout.dim);
   played_rows_ = std::max<size_t>(kBlockEntries / layout.dim, 1);
@@ -76,7 +73,7 @@ Stop Regularized::play_chunk(Batch& batch, const Chunk& chunk) {
 }
 
 Stop Regularized::play_with_options(Batch& batch, const Chunk& given) {
-  size_t until_break = SIZE_MAX;  // the end of an epoch, or of a discount's window
+  size_t until_break = SIZE_MAX;  // the end of an epoch, or of a discount's stretch
   if (epochs_) until_break = epochs_->rounds_left();
   if (discount_) until_break = discount_->rounds_left();
   const bool needs_room = settings.average && given.out.actions == nullptr;
@@ -86,7 +83,6 @@ Stop Regularized::play_with_options(Batch& batch, const Chunk& given) {
       {given.out.losses, needs_room ? played_ : given.out.actions, given.out.predictions}};
   const Stop stop = play_rounds(batch, chunk);
 
-  if (discount_ && batch.labels.present && stop.done > 0) *has_learned_ = 1;
   const size_t dim = core_.region.dim;
   for (size_t r = 0; action_sum_ != nullptr && r < stop.done; ++r) {
     for (size_t i = 0; i < dim; ++i) action_sum_[i] += chunk.out.actions[r * dim + i];

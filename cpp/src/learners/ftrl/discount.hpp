@@ -4,13 +4,15 @@
 #include <cmath>
 
 #include "engine/layout.hpp"
-#include "simd/dispatch.hpp"
+#include "kernels/host.hpp"
 
 namespace ftrl::detail {
 
-/// The weight of the round that follows `rounds` others, which must lie in the core's window.
+/// The weight of the round that follows `rounds` others, which must lie in the core's stretch.
 inline double weight_after(const Core& core, std::uint64_t rounds) {
-  return core.window.weights == nullptr ? 1 : core.window.weights[rounds - core.window.first];
+  return core.discounting.weights == nullptr
+             ? 1
+             : core.discounting.weights[rounds - core.discounting.first];
 }
 
 /// Forgetting. To multiply every sum by gamma after each round would take O(dim). So each gradient
@@ -18,25 +20,25 @@ inline double weight_after(const Core& core, std::uint64_t rounds) {
 /// sums are then the true ones times the next round's weight, and the plain proof holds for them.
 ///
 /// At the end of each period they are scaled back, before they can overflow. Kernels read the
-/// weights of a window of rounds from a table. Neither depends on how a stream is cut.
+/// weights of a stretch of rounds from a table. Neither depends on how a stream is cut.
 class Discount {
  public:
-  static constexpr size_t kLongestWindow = 1024;
+  static constexpr size_t kLongestStretch = 1024;
 
   Discount(double gamma, Layout& layout, Core& core) : core_(core), store_(layout.store) {
     // The period is part of the saved format. Within it, |G| stays below 1e100 * 2^170.
-    const size_t long_enough = std::max(layout.dim, kLongestWindow);
+    const size_t long_enough = std::max(layout.dim, kLongestStretch);
     double kept = gamma * gamma;  // over twice the period
     for (; period_ < long_enough && kept >= 0x1p-169 * static_cast<double>(period_); period_ *= 2)
       kept *= kept;
-    window_ = std::min<size_t>(period_, kLongestWindow);
+    stretch_ = std::min<size_t>(period_, kLongestStretch);
     for (double** table : {&growth_, &shrinkage_, &weights_, &inverses_})
-      *table = layout.add_scratch(window_ + 1);
-    for (size_t k = 0; k <= window_; ++k) {
+      *table = layout.add_scratch(stretch_ + 1);
+    for (size_t k = 0; k <= stretch_; ++k) {
       growth_[k] = k == 0 ? 1 : growth_[k - 1] / gamma;
       shrinkage_[k] = 1 / growth_[k];
     }
-    core.window = {weights_, inverses_, 0, 0};
+    core.discounting = {weights_, inverses_, 0, 0};
     resume();
   }
 
@@ -44,29 +46,29 @@ class Discount {
   void divide_constant_rate() {
     Schedule& schedule = core_.schedule;
     if (schedule.kind == RateKind::kConstant)
-      schedule = {RateKind::kTable, schedule.scale, inverses_, window_ + 1};
+      schedule = {RateKind::kTable, schedule.scale, inverses_, stretch_ + 1};
   }
 
-  [[nodiscard]] size_t rounds_left() const { return core_.window.end - core_.totals.rounds; }
+  [[nodiscard]] size_t rounds_left() const { return core_.discounting.end - core_.totals.rounds; }
 
-  /// Opens the window of the next round.
+  /// Opens the stretch of the next round.
   void resume() {
-    const std::uint64_t first = core_.totals.rounds / window_ * window_;
-    core_.window.first = core_.schedule.first = first;
-    core_.window.end = first + window_;
+    const std::uint64_t first = core_.totals.rounds / stretch_ * stretch_;
+    core_.discounting.first = core_.schedule.first = first;
+    core_.discounting.end = first + stretch_;
     if (first % period_ == filled_for_) return;
     filled_for_ = first % period_;
-    const std::uint64_t windows = filled_for_ / window_;
-    const double weight = std::pow(growth_[window_], static_cast<double>(windows));
+    const std::uint64_t stretches = filled_for_ / stretch_;
+    const double weight = std::pow(growth_[stretch_], static_cast<double>(stretches));
     const double inverse = 1 / weight;
-    std::transform(growth_, growth_ + window_ + 1, weights_, [=](double w) { return w * weight; });
-    std::transform(shrinkage_, shrinkage_ + window_ + 1, inverses_,
+    std::transform(growth_, growth_ + stretch_ + 1, weights_, [=](double w) { return w * weight; });
+    std::transform(shrinkage_, shrinkage_ + stretch_ + 1, inverses_,
                    [=](double w) { return w * inverse; });
   }
 
-  /// After the last round of a window.
+  /// After the last round of a stretch.
   void begin_next() {
-    if (core_.totals.rounds % period_ == 0) scale_back(inverses_[window_]);
+    if (core_.totals.rounds % period_ == 0) scale_back(inverses_[stretch_]);
     resume();
     Totals& totals = core_.totals;
     totals.eta = common_kernels().rate(core_.schedule, totals.rounds + 1, totals.rate_sum);
@@ -92,7 +94,7 @@ class Discount {
   Core& core_;
   const StateStore& store_;
   std::uint64_t period_ = 1;
-  size_t window_;
+  size_t stretch_;
   double *growth_, *shrinkage_;  // gamma^-k and gamma^k
   double *weights_, *inverses_;
   std::uint64_t filled_for_ = UINT64_MAX;  // the place in a period that those two start from

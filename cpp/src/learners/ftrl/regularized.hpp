@@ -21,7 +21,7 @@ struct FtrlSettings {
             {"eta", &eta},
             {"regularizer", &regularizer},
             {"average", &average},
-            later_field("discount", &discount, 1)};
+            {"discount", &discount}};
   }
 };
 
@@ -33,9 +33,6 @@ class Regularized : public Algorithm, public Certifier {
   Stop play_chunk(Batch& batch, const Chunk& chunk) final;
   void resume() override;
   void explain_refused_hint() const override;
-  [[nodiscard]] std::optional<bool> took_tangents() const final {
-    return has_learned_ == nullptr ? std::nullopt : std::optional(*has_learned_ != 0);
-  }
   [[nodiscard]] Totals shown_totals(Totals totals) const final;
   [[nodiscard]] std::vector<double> gradient_sum() const final;
   [[nodiscard]] std::vector<double> average_action() const final;
@@ -91,7 +88,6 @@ class Regularized : public Algorithm, public Certifier {
   FirstResults& first_results_;
   std::optional<Epochs> epochs_;
   std::optional<Discount> discount_;
-  double* has_learned_ = nullptr;  // saved under a discount, where the totals do not show it
   double* action_sum_ = nullptr;
   double* played_ = nullptr;  // scratch for the actions of a chunk, to be added to their sum
   size_t played_rows_ = SIZE_MAX;

@@ -27,9 +27,9 @@ class L2Algorithm final : public Regularized {
   }
 
   [[nodiscard]] Binding binding() const override {
-    const RuleKernels& projected = core_.region.kind == DomainKind::kSimplex
-                                       ? FTRL_KERNELS(kSimplexKernels)
-                                       : FTRL_KERNELS(kProjectedKernels);
+    const LearnerKernels& projected = core_.region.kind == DomainKind::kSimplex
+                                          ? FTRL_KERNELS(kSimplexKernels)
+                                          : FTRL_KERNELS(kProjectedKernels);
     return {closed_form_ ? FTRL_KERNELS(kClosedFormKernels) : projected, capabilities(),
             takes_hints_ ? &FTRL_KERNELS(kHintedKernels) : nullptr};
   }

@@ -126,7 +126,8 @@ Stop play_blocks(Core& core, DenseRows rows, Sinks out, double* spare, Batch& ba
   const FusedKernels& kernel = fused();
   const size_t block_rows = rows_per_block(core);
   const bool norms_first = needs_norms_first(core) && block_rows > 1;
-  const bool fits_in_lanes = core.at_origin && rows.dim <= kernel.lanes / 2;
+  const bool fits_in_lanes =
+      core.at_origin && core.discounting.weights == nullptr && rows.dim <= kernel.lanes / 2;
   FetchPlan plan(core, rows.dim * (rows.is_float ? 4 : 8), norms_first);
   // Kernels work on whole vectors, so the entries past a block's end must hold harmless numbers.
   alignas(64) Sums sums{};

@@ -56,7 +56,8 @@ struct FusedKernels {
   void (*rates)(const Core&, const double* squares, size_t count, double* eta, Fetch per_row);
   /// Writes the losses and advances the totals. Replaces eta[r] by the step size of row r.
   void (*add_to_totals)(Core&, RowSums, size_t count, double* eta, BlockSinks, Fetch per_row);
-  /// Those three in one, for a core at the origin, with dim <= lanes / 2 and whole vectors of rows.
+  /// Those three in one, for a core at the origin, with no discount, dim <= lanes / 2 and whole
+  /// vectors of rows.
   void (*round_per_lane)(Core&, const Tile&, double* squares, double* eta, BlockSinks);
   /// Writes the actions that the rounds just counted played, advancing `sum`, a copy of G from
   /// before.

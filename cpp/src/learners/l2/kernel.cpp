@@ -8,19 +8,19 @@
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
-struct ClosedFormRule {
+struct ClosedFormUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{.discounts = true, .unrolled = true};
+  static constexpr UpdateTraits kTraits{.discounts = true, .uniform = true, .unrolled = true};
 
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x, Sum&& sum) {
     const double step = step_size(m.region, totals);
     if (m.region.kind == DomainKind::kBox) {
       x.finish(shape,
-               [&](auto at) FTRL_LAMBDA { return stepped(at, m.region, m.start, step, sum(at)); });
+               [&](auto at) FTRL_INLINE { return stepped(at, m.region, m.start, step, sum(at)); });
     } else {  // a clip that does nothing would still delay the next prediction
       x.finish(shape,
-               [&](auto at) FTRL_LAMBDA { return fnma(splat(step), sum(at), at.get(m.start)); });
+               [&](auto at) FTRL_INLINE { return fnma(splat(step), sum(at), at.get(m.start)); });
     }
   }
   template <class S>
@@ -43,15 +43,15 @@ struct ClosedFormRule {
 };
 
 /// x = Proj(x0 - eta G).
-struct ProjectedRule {
+struct ProjectedUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{.discounts = true};
+  static constexpr UpdateTraits kTraits{.discounts = true};
 
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x, Sum&& sum) {
     const Vec step = splat(-totals.eta);
     project(shape, m.region, x, m.work,
-            [&](auto at) FTRL_LAMBDA { return fma(step, sum(at), at.get(m.start)); });
+            [&](auto at) FTRL_INLINE { return fma(step, sum(at), at.get(m.start)); });
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
@@ -68,9 +68,9 @@ struct ProjectedRule {
 };
 
 /// The same on a simplex with no cap, where the action played shows the likely support of the next.
-struct SimplexRule {
+struct SimplexUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{.discounts = true, .off_origin = true};
+  static constexpr UpdateTraits kTraits{.discounts = true, .off_origin = true, .uniform = true};
 
   template <class At>
   static FTRL_INLINE Vec point(At at, const State& m, double eta, Vec sum) {
@@ -78,7 +78,7 @@ struct SimplexRule {
   }
   template <class S>
   static FTRL_INLINE void move(S shape, const State& m, double eta, Support guess, auto&& x) {
-    const auto unprojected = [&](auto at) FTRL_LAMBDA { return point(at, m, eta, at.get(m.sum)); };
+    const auto unprojected = [&](auto at) FTRL_INLINE { return point(at, m, eta, at.get(m.sum)); };
     if (project_from_guess(shape, m.region.dim, guess, x, unprojected)) return;
     shape.each(storing(x.array, unprojected));
     project_on_polytope(m.region.dim, DomainKind::kSimplex, kZeros, 1, x.array, m.work);
@@ -86,8 +86,8 @@ struct SimplexRule {
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     const Support none = support_of(
-        shape, [&](auto at) FTRL_LAMBDA { return point(at, m, m.totals.eta, at.get(m.sum)); },
-        [](auto /*at*/, Vec /*v*/) FTRL_LAMBDA { return Bits{}; });
+        shape, [&](auto at) FTRL_INLINE { return point(at, m, m.totals.eta, at.get(m.sum)); },
+        [](auto /*at*/, Vec /*v*/) FTRL_INLINE { return Bits{}; });
     move(shape, m, m.totals.eta, none, Target{x});
   }
   template <class S>
@@ -96,17 +96,17 @@ struct SimplexRule {
     charge_lazy_round(m, totals, g.squares);
     if (overflows(m, totals)) return false;
     const Support played = support_of(
-        shape, [&](auto at) FTRL_LAMBDA { return point(at, m, totals.eta, adding(m.sum, g)(at)); },
-        [&](auto at, Vec /*v*/) FTRL_LAMBDA { return at.get(m.action) > 0; });
+        shape, [&](auto at) FTRL_INLINE { return point(at, m, totals.eta, adding(m.sum, g)(at)); },
+        [&](auto at, Vec /*v*/) FTRL_INLINE { return at.get(m.action) > 0; });
     move(shape, m, totals.eta, played, next);
     return true;
   }
 };
 
 /// Optimistic FTRL: x = Proj(x0 - eta (G + h)), and the certificate pays for g - h alone.
-struct HintedRule {
+struct HintedUpdate {
   using State = L2State;
-  static constexpr RuleTraits kTraits{.hinted = true, .short_rows_on_box = true};
+  static constexpr UpdateTraits kTraits{.hinted = true, .uniform = true, .short_rows_on_box = true};
 
   /// While every hint has been right, an adaptive rate is infinite.
   static FTRL_INLINE bool leads(const State& m, const Totals& totals) {
@@ -118,13 +118,13 @@ struct HintedRule {
     if (leads(m, totals)) {
       lead(shape, m.region, m.start, x, m.work, guess);
     } else {
-      ProjectedRule::move(shape, m, totals, x, guess);
+      ProjectedUpdate::move(shape, m, totals, x, guess);
     }
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
     move(shape, m, m.totals, Target{x},
-         [&](auto at) FTRL_LAMBDA { return at.get(m.sum) + at.get(m.hint); });
+         [&](auto at) FTRL_INLINE { return at.get(m.sum) + at.get(m.hint); });
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -141,7 +141,7 @@ struct HintedRule {
     totals.optimistic = true;
     if (overflows(m, totals) || too_far(totals.eta, totals.rounds, totals.squares + g.hint_squares))
       return false;
-    move(shape, m, totals, next, [&](auto at) FTRL_LAMBDA {
+    move(shape, m, totals, next, [&](auto at) FTRL_INLINE {
       const Vec hint = read_hint(at, g.next_hint);
       return adding(m.sum, g)(at) + hint;
     });
@@ -157,8 +157,8 @@ struct SparseClosedForm {
   static FTRL_INLINE Round measure(const State& m, const Totals& totals, const SparseRow& row) {
     const double step = step_size(m.region, totals);
     return measure_entries(
-        m, row, [&](size_t i) FTRL_LAMBDA { return stepped_entry(m, i, step); },
-        [&](size_t i) FTRL_LAMBDA { prefetch(address_of(m.sum + i)); });
+        m, row, [&](size_t i) FTRL_INLINE { return stepped_entry(m, i, step); },
+        [&](size_t i) FTRL_INLINE { prefetch(address_of(m.sum + i)); });
   }
 
   static FTRL_INLINE bool advance(const State& m, Totals& totals, const SparseRow& row,
@@ -197,17 +197,17 @@ struct SparseClosedForm {
   }
 };
 
-consteval RuleKernels closed_form_kernels() noexcept {
-  RuleKernels table = with_sparse_rule<SparseClosedForm>(kernels_for<ClosedFormRule>());
+consteval LearnerKernels closed_form_kernels() noexcept {
+  LearnerKernels table = with_sparse_update<SparseClosedForm>(kernels_for<ClosedFormUpdate>());
   table.step = exported<fused_step>;
   return table;
 }
 
 }  // namespace
 
-const RuleKernels kClosedFormKernels = closed_form_kernels();
-const RuleKernels kProjectedKernels = kernels_for<ProjectedRule>();
-const RuleKernels kSimplexKernels = kernels_for<SimplexRule>();
-const RuleKernels kHintedKernels = kernels_for<HintedRule>();
+const LearnerKernels kClosedFormKernels = closed_form_kernels();
+const LearnerKernels kProjectedKernels = kernels_for<ProjectedUpdate>();
+const LearnerKernels kSimplexKernels = kernels_for<SimplexUpdate>();
+const LearnerKernels kHintedKernels = kernels_for<HintedUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -101,6 +101,7 @@ void append_rounds(Engine& engine, const Engine& part, std::uint64_t first_round
     std::transform(more, more + engine.dim(), actions, actions, std::plus{});
   }
   Totals& totals = engine.core.totals = part.core.totals;
+  totals.learned = before.learned;
   totals.loss += before.loss;
   totals.linear += before.linear;
   totals.stability += before.stability;

@@ -17,7 +17,7 @@ struct Columns {
   template <class T>
   explicit FTRL_INLINE Columns(const T* rows) {
     Vec v[Dim];
-    unrolled<Dim>([&](size_t k) FTRL_LAMBDA { v[k] = load(rows + k * kLanes); });
+    unrolled<Dim>([&](size_t k) FTRL_INLINE { v[k] = load(rows + k * kLanes); });
     if constexpr (Dim == 1) {
       at[0] = v[0];
     } else if constexpr (Dim == 2) {
@@ -43,7 +43,7 @@ struct Columns {
     } else {
       const Columns<2> first(rows);
       const Columns<2> second(rows + 2 * kLanes);
-      unrolled<2>([&](size_t k) FTRL_LAMBDA {
+      unrolled<2>([&](size_t k) FTRL_INLINE {
         at[k] = every_other<0>(first.at[k], second.at[k]);
         at[k + 2] = every_other<1>(first.at[k], second.at[k]);
       });
@@ -53,11 +53,11 @@ struct Columns {
 
 /// Has the bits of `total` on each row: the same tree, whose empty lanes turn -0 into 0.
 template <size_t Dim, size_t N, class Add>
-FTRL_INLINE Sums<N> sum_columns(Add&& add) {
+FTRL_INLINE inline Sums<N> sum_columns(Add&& add) {
   Sums<N> terms[4]{};
-  unrolled<Dim>([&](size_t i) FTRL_LAMBDA { add(i, terms[i]); });
+  unrolled<Dim>([&](size_t i) FTRL_INLINE { add(i, terms[i]); });
   Sums<N> sums = terms[0];
-  unrolled<N>([&](size_t k) FTRL_LAMBDA {
+  unrolled<N>([&](size_t k) FTRL_INLINE {
     if constexpr (Dim > 1) sums.part[k] += terms[1].part[k];
     if constexpr (Dim == 3) sums.part[k] += terms[2].part[k];
     if constexpr (Dim == 4) sums.part[k] += terms[2].part[k] + terms[3].part[k];
@@ -71,16 +71,16 @@ template <size_t Dim>
 class RunningSum {
  public:
   explicit FTRL_INLINE RunningSum(const double* sum) : odd_(sum[Dim - 1]) {
-    unrolled<Dim / 2>([&](size_t k) FTRL_LAMBDA { pairs_[k] = load_pair(sum + 2 * k); });
+    unrolled<Dim / 2>([&](size_t k) FTRL_INLINE { pairs_[k] = load_pair(sum + 2 * k); });
   }
   template <class T>
-  FTRL_INLINE void add(const T* row, double weight) {
-    unrolled<Dim / 2>([&](size_t k) FTRL_LAMBDA { pairs_[k] += weight * load_pair(row + 2 * k); });
-    if constexpr (Dim % 2 == 1) odd_ += weight * static_cast<double>(row[Dim - 1]);
+  FTRL_INLINE void add(const T* row) {
+    unrolled<Dim / 2>([&](size_t k) FTRL_INLINE { pairs_[k] += load_pair(row + 2 * k); });
+    if constexpr (Dim % 2 == 1) odd_ += static_cast<double>(row[Dim - 1]);
   }
   FTRL_INLINE void write(double* to) const {
     unrolled<Dim / 2>([&](size_t k)
-                          FTRL_LAMBDA { __builtin_memcpy(to + 2 * k, &pairs_[k], sizeof(Pair)); });
+                          FTRL_INLINE { __builtin_memcpy(to + 2 * k, &pairs_[k], sizeof(Pair)); });
     if constexpr (Dim % 2 == 1) to[Dim - 1] = odd_;
   }
 
@@ -92,7 +92,7 @@ class RunningSum {
 /// See FusedKernels::round_per_lane.
 template <class Kind, size_t Dim, class T>
 [[gnu::noinline]] void play_round_per_lane(Core& core, const T* rows, size_t count, double* squares,
-                                           double* eta, BlockSinks out, auto weights) {
+                                           double* eta, BlockSinks out) {
   // A load that spans several recent stores waits for them, so the running sums go well ahead.
   constexpr size_t kLead = 2 * kLanes;
   constexpr size_t kRing = 2 * kLead;
@@ -106,26 +106,22 @@ template <class Kind, size_t Dim, class T>
   double rate_sum = core.totals.rate_sum;
   RunningTotals running(core, !Kind::kUsesRate, true, out);
   Sums<Kind::kEnd> sums{};
-  const auto columns_at = [&](size_t r) FTRL_LAMBDA {
-    Columns<Dim> g(rows + r * Dim);
-    unrolled<Dim>([&](size_t i) FTRL_LAMBDA { g.at[i] = weights.weigh_lanes(r, g.at[i]); });
-    return g;
-  };
+  const auto columns_at = [&](size_t r) FTRL_INLINE { return Columns<Dim>(rows + r * Dim); };
   for (size_t lead = 0; lead < count + kLead; lead += kLanes) {
     if (lead < count) {
       const T* group = rows + lead * Dim;
       unrolled<Dim>([&](size_t k)
-                        FTRL_LAMBDA { prefetch(address_of(group + k * kLanes) + kPrefetchBytes); });
+                        FTRL_INLINE { prefetch(address_of(group + k * kLanes) + kPrefetchBytes); });
       const Columns<Dim> g = columns_at(lead);
-      store(squares + lead, sum_columns<Dim, 1>([&](size_t i, Sums<1>& into) FTRL_LAMBDA {
+      store(squares + lead, sum_columns<Dim, 1>([&](size_t i, Sums<1>& into) FTRL_INLINE {
                               into.add(0, g.at[i], g.at[i]);
                             }).part[0]);
-      unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+      unrolled<kLanes>([&](size_t k) FTRL_INLINE {
         sum.write(before + (lead % kRing + k) * Dim);
-        sum.add(group + k * Dim, weights[lead + k]);
+        sum.add(group + k * Dim);
       });
       if (solo) {
-        unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+        unrolled<kLanes>([&](size_t k) FTRL_INLINE {
           eta[lead + k] = rate_sum;
           rate_sum += squares[lead + k];
         });
@@ -137,15 +133,15 @@ template <class Kind, size_t Dim, class T>
     if (r == 0) rates = blend(first_lanes(1), splat(first_rate), rates);
     const Columns<Dim> g = columns_at(r);
     const Columns<Dim> past(before + r % kRing * Dim);
-    sums = sum_columns<Dim, Kind::kEnd>([&](size_t i, Sums<Kind::kEnd>& into) FTRL_LAMBDA {
+    sums = sum_columns<Dim, Kind::kEnd>([&](size_t i, Sums<Kind::kEnd>& into) FTRL_INLINE {
       kind.add(Whole<true>{0}, g.at[i], past.at[i], rates, into);
     });
     Vec steps = rates;
     store(out.losses + r, running.add(
-                              [&](size_t k) FTRL_LAMBDA {
+                              [&](size_t k) FTRL_INLINE {
                                 return k == 0 ? load(squares + r) : sums.part[k % Kind::kEnd];
                               },
-                              steps, weights, r));
+                              steps, RowWeights<false>(core), r));
     store(played + r, rates);
     store(eta + r, steps);
   }

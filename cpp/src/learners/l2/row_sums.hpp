@@ -6,7 +6,7 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-inline Spread from_column(Spread s, size_t first) {
+inline Broadcast from_column(Broadcast s, size_t first) {
   return {s.data + (first & s.mask), s.mask, s.first};
 }
 
@@ -16,25 +16,22 @@ struct RowWeights {
   const double *weights = nullptr, *inverses = nullptr;
   explicit FTRL_INLINE RowWeights(const Core& core) {
     if constexpr (Weighted) {
-      weights = core.window.weights + (core.totals.rounds - core.window.first);
-      inverses = core.window.inverses + (core.totals.rounds - core.window.first);
+      weights = core.discounting.weights + (core.totals.rounds - core.discounting.first);
+      inverses = core.discounting.inverses + (core.totals.rounds - core.discounting.first);
     }
   }
   /// The compiler drops a product with the constant 1.
   FTRL_INLINE double operator[](size_t r) const { return Weighted ? weights[r] : 1; }
   FTRL_INLINE double inverse(size_t r) const { return Weighted ? inverses[r] : 1; }
-  /// Lane k of `v` belongs to round r + k.
-  FTRL_INLINE Vec weigh_lanes(size_t r, Vec v) const {
-    return Weighted ? load(weights + r) * v : v;
-  }
-  /// The losses that rounds suffered, from those of their weighted gradients.
+  /// The losses that rounds suffered, from those of their weighted gradients. Lane k of `v` belongs
+  /// to round r + k.
   FTRL_INLINE Vec unweigh_lanes(size_t r, Vec v) const {
     return Weighted ? load(inverses + r) * v : v;
   }
 };
 
 template <class Body>
-FTRL_INLINE auto with_weights(const Core& core, Body&& body) {
+FTRL_INLINE inline auto with_weights(const Core& core, Body&& body) {
   return is_discounted(core) ? body(RowWeights<true>(core)) : body(RowWeights<false>(core));
 }
 
@@ -43,6 +40,7 @@ FTRL_INLINE auto with_weights(const Core& core, Body&& body) {
 struct SquareSums {
   static constexpr size_t kFirst = 0, kEnd = 1;
   static constexpr bool kAdvances = false, kUsesRate = false;
+  static constexpr bool kAtOrigin = true;  // it serves elsewhere too
   SquareSums(const Core& /*core*/, size_t /*first*/) {}
   template <class At>
   FTRL_INLINE void add(At /*at*/, Vec g, Vec /*sum*/, Vec /*eta*/, Sums<kEnd>& out) const {
@@ -54,8 +52,8 @@ struct SquareSums {
 template <bool AtOrigin>
 struct RadialSums {
   static constexpr size_t kFirst = 0, kEnd = AtOrigin ? 3 : 4;
-  static constexpr bool kAdvances = true, kUsesRate = false;
-  Spread start;
+  static constexpr bool kAtOrigin = AtOrigin, kAdvances = true, kUsesRate = false;
+  Broadcast start;
   RadialSums(const Core& core, size_t first) : start(from_column(core.start, first)) {}
   template <class At>
   FTRL_INLINE void add(At at, Vec g, Vec sum, Vec /*eta*/, Sums<kEnd>& out) const {
@@ -70,8 +68,8 @@ struct RadialSums {
 template <bool AtOrigin, size_t First>
 struct ClippedSums {
   static constexpr size_t kFirst = First, kEnd = AtOrigin ? 2 : 3;
-  static constexpr bool kAdvances = true, kUsesRate = true;
-  Spread start, anchor, lower, upper;
+  static constexpr bool kAtOrigin = AtOrigin, kAdvances = true, kUsesRate = true;
+  Broadcast start, anchor, lower, upper;
   Vec low, high;  // the bounds of -x
   ClippedSums(const Core& core, size_t first)
       : start(from_column(core.start, first)),
@@ -94,8 +92,8 @@ struct ClippedSums {
 };
 
 /// As `charge_lazy_round` leaves it after these rounds.
-FTRL_INLINE void set_charged_rate(Core& core, const double* squares, const double* eta,
-                                  size_t count) {
+FTRL_INLINE inline void set_charged_rate(Core& core, const double* squares, const double* eta,
+                                         size_t count) {
   while (is_discounted(core) && count > 0 && squares[count - 1] == 0) --count;
   if (count > 0) core.totals.charged_eta = eta[count - 1];
 }
@@ -119,7 +117,7 @@ class RunningTotals {
   /// sizes.
   template <class Sum>
   FTRL_INLINE Vec add(Sum&& sum, Vec& step, auto weights, size_t r) {
-    const auto noted = [&](Journal::Entries Journal::* entries) FTRL_LAMBDA {
+    const auto noted = [&](Journal::Entries Journal::* entries) FTRL_INLINE {
       return out_.journal == nullptr ? nullptr : out_.journal->*entries + out_.first + r;
     };
     if (out_.journal != nullptr) [[unlikely]]

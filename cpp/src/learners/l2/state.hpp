@@ -11,9 +11,9 @@ struct L2State : Core {
 // The action has a closed form on the reals, and on a ball about x0, where it is "radial":
 // x = x0 - step * G. It has another on a box, where it is "clipped": x = clip(x0 - eta * G).
 // Elsewhere it is projected.
-FTRL_DECLARE_KERNELS(RuleKernels, kClosedFormKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kProjectedKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kSimplexKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kHintedKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kClosedFormKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kProjectedKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kSimplexKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kHintedKernels)
 
 }  // namespace ftrl::detail

@@ -5,9 +5,9 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// Leaves the gradient in `work`: the host calls the user's functions, and ends the round.
-struct MirrorRule {
+struct MirrorUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{};
+  static constexpr UpdateTraits kTraits{};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -21,6 +21,6 @@ struct MirrorRule {
 
 }  // namespace
 
-const RuleKernels kMirrorKernels = kernels_for<MirrorRule>();
+const LearnerKernels kMirrorKernels = kernels_for<MirrorUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

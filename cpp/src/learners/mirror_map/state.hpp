@@ -4,6 +4,6 @@
 
 namespace ftrl::detail {
 
-FTRL_DECLARE_KERNELS(RuleKernels, kMirrorKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kMirrorKernels)
 
 }  // namespace ftrl::detail

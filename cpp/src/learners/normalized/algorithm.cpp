@@ -9,6 +9,8 @@
 
 #include "ftrl/normalized.hpp"
 #include "learners/normalized/state.hpp"
+#include "weights/linear.hpp"
+#include "weights/slot_learner.hpp"
 
 namespace ftrl {
 namespace detail {
@@ -21,27 +23,29 @@ struct NormalizedSettings : NormalizedOptions {
             {"rate_decay", &rate_decay},
             {"track_regret", &track_regret}};
   }
+  [[nodiscard]] NormalizedConstants checked() const {
+    return {rate_scale("alpha", alpha), positive_fraction("rate_decay", rate_decay) * rate_decay,
+            fit_intercept};
+  }
 };
+
+constexpr LossSet kNormalizedLosses =
+    kLossSet<losses::Logistic, losses::Squared, losses::Absolute, losses::Pinball>;
 
 class NormalizedAlgorithm final : public Algorithm, public Certifier {
  public:
   NormalizedAlgorithm(const NormalizedSettings& settings, Layout& layout)
       : state_(layout.add_core<NormalizedState>()) {
-    state_.alpha = rate_scale("alpha", settings.alpha);
-    state_.squared_decay =
-        positive_fraction("rate_decay", settings.rate_decay) * settings.rate_decay;
-    state_.fit_intercept = settings.fit_intercept;
+    static_cast<NormalizedConstants&>(state_) = settings.checked();
     if (settings.track_regret) state_.sum = layout.add_state(layout.dim);
-    state_.cells = layout.add_state(kCellSize * layout.dim);
+    state_.records = layout.add_state(kRecordSize * layout.dim);
     state_.scalars = layout.add_state(kNormalizedScalars);
     for (double** row : {&state_.weight, &state_.square, &state_.peak, &state_.step})
       layout.add_row_scratch(*row);
   }
 
   [[nodiscard]] Binding binding() const override {
-    using namespace losses;
-    return {FTRL_KERNELS(kNormalizedKernels),
-            {.losses = kLossSet<Logistic, Squared, Absolute, Pinball>, .direct_steps = true}};
+    return {FTRL_KERNELS(kNormalizedKernels), {.losses = kNormalizedLosses, .direct_steps = true}};
   }
 
   [[nodiscard]] const Certifier* certifier() const override {
@@ -64,8 +68,8 @@ class NormalizedAlgorithm final : public Algorithm, public Certifier {
     };
     double loss = comparator_loss(state_, state_.sum, u.first(dim));
     double bias = sum_over(u.first(dim), [&](size_t i) {
-      const double* cell = state_.cells + kCellSize * i;
-      return bias_term(cell[kCellPeak] * u[i], cell[kCellWeight], cell[kCellSquare]);
+      const double* record = state_.records + kRecordSize * i;
+      return bias_term(record[kRecordPeak] * u[i], record[kRecordWeight], record[kRecordSquare]);
     });
     if (u.size() > dim) {
       loss += state_.scalars[kInterceptSum] * u[dim];
@@ -80,10 +84,17 @@ class NormalizedAlgorithm final : public Algorithm, public Certifier {
   NormalizedState& state_;
 };
 
+std::shared_ptr<TableLearner> normalized_in_tables(const Settings& settings, size_t outputs) {
+  const auto& chosen = own<NormalizedSettings>(settings);
+  require_no_tracking(chosen.track_regret);
+  if (outputs == 1) return std::make_shared<LinearLearner>(settings);
+  return slot_learner(FTRL_KERNELS(kNormalizedSoftmax), chosen.checked(), settings.dim, outputs);
+}
+
 }  // namespace
 
-extern const Family kNormalizedFTRL =
-    family_of<NormalizedSettings, NormalizedAlgorithm>("NormalizedFTRL", 6);
+extern const Family kNormalizedFTRL = family_of<NormalizedSettings, NormalizedAlgorithm>(
+    "NormalizedFTRL", 6, {normalized_in_tables, kNormalizedLosses});
 
 }  // namespace detail
 

@@ -1,49 +1,13 @@
-// One round, in three passes over a row. Between them come the loss and then the damping, each of
-// which needs a sum over the row. The symbols are those of docs/algorithms.md.
+// One round, in three passes over a row, of which `measure_clipped` is the first. Between them come
+// the loss and then the damping, each of which needs a sum over the row. The symbols are those of
+// docs/algorithms.md.
 #pragma once
 
 #include "kernels/losses.hpp"
 #include "learners/normalized/state.hpp"
+#include "weights/margins.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
-
-/// Short rows keep their cells in registers. A shape fixes the order of the sums, so learning and
-/// predicting both take theirs from here.
-template <class Body>
-FTRL_INLINE auto with_dense_shape(size_t dim, Body&& body) {
-  constexpr size_t kHeldVectors = kLanes == 8 ? 2 : (kLanes == 4 ? 3 : 0);
-  return with_shape<kHeldVectors>(dim, body);
-}
-
-/// What the first pass finds. The intercept is not in it.
-struct NormalizedRow {
-  double margin;    // p
-  double mass;      // N
-  Vec squares;      // adds up to |a|^2
-  bool peak_rises;  // some |a| is above its m
-
-  FTRL_INLINE bool is_valid() const {
-    return all_within(squares, kMaxSquares / (2 * kLanes)) || total(squares) <= kMaxSquares;
-  }
-};
-
-/// The first pass. `cells(position)` gives w and m. With `Keep`, it leaves b in state.step.
-template <bool Keep, class S, class Cells>
-FTRL_INLINE NormalizedRow measure_normalized(S shape, const NormalizedState& m, const double* row,
-                                             Cells&& cells) {
-  unsigned rises = 0;
-  const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_LAMBDA {
-    const Vec a = at.read(row);
-    const auto cell = cells(at);
-    const Vec b = normalised(a, cell.peak);
-    rises |= above(abs(a), cell.peak);
-    into.add(0, b, cell.weight);
-    into.add(1, b, b);
-    into.add(2, a, a);
-    if constexpr (Keep) at.set(m.step, b);
-  });
-  return {sums[0], sums[1], sums.part[2], rises != 0};
-}
 
 /// How a round moves r^2: to k^2 r^2 + fresh (1 - k^2) + growth b^2.
 struct RateChange {
@@ -60,7 +24,7 @@ struct RateChange {
 /// Twice alpha times a coordinate's part of Q. Its r went to `decayed`, and from k times that to
 /// r'.
 template <class V>
-FTRL_INLINE V rate_stability(V weight, V square, V decayed, V k, V next_square) {
+FTRL_INLINE inline V rate_stability(V weight, V square, V decayed, V k, V next_square) {
   const V root = sqrt(decayed);
   return ((sqrt(next_square) - k * root) + (root - sqrt(square))) * weight * weight;
 }
@@ -68,9 +32,9 @@ FTRL_INLINE V rate_stability(V weight, V square, V decayed, V k, V next_square) 
 /// The second pass: moves m and r, and turns b into b / r'. Sum 0 is q / alpha, and sum 1 is that
 /// of `rate_stability`. Without `General`, no m rises, nothing decays and nothing is tracked.
 template <bool General, class S>
-FTRL_INLINE Sums<2> move_rates(S shape, const NormalizedState& m, const double* row,
-                               RateChange change, bool peak_rises) {
-  return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_LAMBDA {
+FTRL_INLINE inline Sums<2> move_rates(S shape, const NormalizedState& m, const double* row,
+                                      RateChange change, bool peak_rises) {
+  return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
     const Vec b = at.get(m.step);
     const Vec square = at.get(m.square);
     Vec decayed = square;
@@ -98,8 +62,8 @@ FTRL_INLINE Sums<2> move_rates(S shape, const NormalizedState& m, const double* 
 
 /// 1 / f, where f shortens the step as an implicit update would. `slope` is loss'(p), and `reach`
 /// is q / alpha. The next round waits for this, so `reach`, which comes last, is used last.
-FTRL_INLINE double damping(LossKind loss, double alpha, double weight, double slope,
-                           double residual, double reach) {
+FTRL_INLINE inline double damping(LossKind loss, double alpha, double weight, double slope,
+                                  double residual, double reach) {
   const double size = abs(slope);
   if (loss == LossKind::kLogistic) return fma(alpha * weight * size * (1 - size), reach, 1.0);
   if (loss == LossKind::kSquared) return fma(alpha * weight, reach, 1.0);
@@ -108,8 +72,8 @@ FTRL_INLINE double damping(LossKind loss, double alpha, double weight, double sl
 }
 
 /// How far below the loss, at p, its tangent of slope f loss'(p) lies. For a weight of 1.
-FTRL_INLINE double tangent_gap(LossKind loss, LossPoint point, double p, double residual,
-                               double f) {
+FTRL_INLINE inline double tangent_gap(LossKind loss, LossPoint point, double p, double residual,
+                                      double f) {
   if (loss == LossKind::kSquared) return (1 - f) * (1 - f) * point.value;
   if (loss != LossKind::kLogistic) return (1 - f) * point.derivative * -residual;
   const double v = f * abs(point.derivative);
@@ -126,9 +90,9 @@ struct WeightChange {
 
 /// All of a round between the first pass and the third. After a fault nothing has changed.
 template <class S>
-FTRL_INLINE WeightChange learn_normalized(S shape, const NormalizedState& m, Totals& totals,
-                                          const double* row, const NormalizedRow& found,
-                                          const Labels& labels, size_t r, const Sinks& out) {
+FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState& m, Totals& totals,
+                                                 const double* row, const ClippedRow& found,
+                                                 const Labels& labels, size_t r, const Sinks& out) {
   const double p = found.margin + totals.intercept;
   const double weight = labels.weights == nullptr ? 1 : labels.weights[r];
   const double residual = labels.y[r] - p;

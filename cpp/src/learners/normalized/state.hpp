@@ -1,15 +1,15 @@
 #pragma once
 
-#include "kernels/interface.hpp"
+#include "weights/kernels.hpp"
 
 namespace ftrl::detail {
 
-/// A coordinate's cell holds these side by side, so that it usually costs one cache miss.
-enum CellEntry : std::uint8_t {
-  kCellWeight,  // w, the weight of the normalised feature
-  kCellSquare,  // r^2, where r is the inverse rate
-  kCellPeak,    // m, the feature's largest size so far
-  kCellSize
+/// A coordinate's record holds these side by side, so that it usually costs one cache miss.
+enum RecordEntry : std::uint8_t {
+  kRecordWeight,  // w, the weight of the normalised feature
+  kRecordSquare,  // r^2, where r is the inverse rate
+  kRecordPeak,    // m, the feature's largest size so far
+  kRecordSize
 };
 
 /// The scalars that the totals have no place for. The intercept's weight is totals.intercept.
@@ -21,17 +21,21 @@ enum NormalizedScalar : std::uint8_t {
   kNormalizedScalars
 };
 
-struct NormalizedState : Core {
+struct NormalizedConstants {
   double alpha;
   double squared_decay;
   bool fit_intercept;
-  double* cells;
+};
+
+struct NormalizedState : Core, NormalizedConstants {
+  double* records;
   double* scalars;
-  /// Scratch. A round works on its row's cells taken apart into these three, and on one more array
-  /// that holds b, and then b / r'.
+  /// Scratch. A round works on its row's records taken apart into these three, and on one more
+  /// array that holds b, and then b / r'.
   double *weight, *square, *peak, *step;
 };
 
-FTRL_DECLARE_KERNELS(RuleKernels, kNormalizedKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kNormalizedKernels)
+FTRL_DECLARE_KERNELS(SlotKernels<NormalizedConstants>, kNormalizedSoftmax)
 
 }  // namespace ftrl::detail

@@ -19,9 +19,7 @@ struct OgdSettings {
   Rate eta = Adaptive();
   std::optional<Coordinates> start{};
 
-  std::vector<Field> fields() {
-    return {{"domain", &domain}, {"eta", &eta}, later_field("start", &start, std::nullopt)};
-  }
+  std::vector<Field> fields() { return {{"domain", &domain}, {"eta", &eta}, {"start", &start}}; }
 };
 
 class OgdAlgorithm final : public Algorithm, public Certifier {

@@ -5,10 +5,10 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// x = Proj(x - eta_t g), where eta_t may depend on g.
-struct GreedyRule {
+struct GreedyUpdate {
   using State = Core;
-  static constexpr RuleTraits kTraits{
-      .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
+  static constexpr UpdateTraits kTraits{
+      .uniform = true, .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
   static constexpr bool kAlwaysOnSphere = false;
 
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
@@ -32,13 +32,13 @@ struct GreedyRule {
     charge(m, totals, g);
     if (overflows(m, totals)) return false;
     project(shape, m.region, next, m.work,
-            [&](auto at) FTRL_LAMBDA { return draft(at, m, totals, g, at.get(m.action)); });
+            [&](auto at) FTRL_INLINE { return draft(at, m, totals, g, at.get(m.action)); });
     return true;
   }
 };
 
 }  // namespace
 
-const RuleKernels kOgdKernels = kernels_for<GreedyRule>();
+const LearnerKernels kOgdKernels = kernels_for<GreedyUpdate>();
 
 }  // namespace ftrl::detail::FTRL_ISA

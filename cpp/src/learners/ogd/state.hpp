@@ -4,6 +4,6 @@
 
 namespace ftrl::detail {
 
-FTRL_DECLARE_KERNELS(RuleKernels, kOgdKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kOgdKernels)
 
 }  // namespace ftrl::detail

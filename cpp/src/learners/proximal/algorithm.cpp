@@ -7,6 +7,8 @@
 
 #include "ftrl/learners.hpp"
 #include "learners/proximal/state.hpp"
+#include "weights/linear.hpp"
+#include "weights/slot_learner.hpp"
 
 namespace ftrl {
 namespace detail {
@@ -41,12 +43,12 @@ struct ProximalSettings {
             {"l2", &l2},
             {"fit_intercept", &fit_intercept},
             {"track_regret", &track_regret},
-            later_field("rate_decay", &rate_decay, 1),
-            later_field("start", &start, {})};
+            {"rate_decay", &rate_decay},
+            {"start", &start}};
   }
 };
 
-void check_proximal(const ProximalSettings& settings, size_t dim) {
+ProximalConstants checked_proximal(const ProximalSettings& settings, size_t dim) {
   rate_scale("alpha", settings.alpha);
   penalty("l1", settings.l1);
   if (penalty("beta", settings.beta) + penalty("l2", settings.l2) < 1 / kLimit) {
@@ -58,22 +60,23 @@ void check_proximal(const ProximalSettings& settings, size_t dim) {
                       "fit_intercept, which the bound does not cover", "a column of ones");
   positive_fraction("rate_decay", settings.rate_decay);
   settings.start.require_fit(dim);
+  // A faster fall of the curvature would magnify the rounding of z until it drowned the weight.
+  return {1 / settings.alpha,
+          settings.beta,
+          settings.l1,
+          settings.beta / settings.alpha + settings.l2,
+          std::max(settings.rate_decay, 1e-8),
+          settings.fit_intercept};
 }
 
 class ProximalAlgorithm final : public Algorithm, public Certifier {
  public:
   ProximalAlgorithm(const ProximalSettings& settings, Layout& layout)
       : state_(layout.add_core<ProximalState>()) {
-    check_proximal(settings, layout.dim);
-    state_.inverse_alpha = 1 / settings.alpha;
-    state_.beta = settings.beta;
-    state_.l1 = settings.l1;
-    state_.least_curvature = settings.beta / settings.alpha + settings.l2;
-    // A faster fall of the curvature would magnify the rounding of z until it drowned the weight.
-    state_.rate_decay = std::max(settings.rate_decay, 1e-8);
-    state_.fit_intercept = settings.fit_intercept;
+    static_cast<ProximalConstants&>(state_) = checked_proximal(settings, layout.dim);
     if (settings.track_regret) state_.sum = layout.add_state(layout.dim);
     state_.pairs = layout.add_state(2 * layout.dim, warm_start(settings.start));
+    state_.intercept_pair = layout.add_state(2);
     for (double** row : {&state_.row_z, &state_.row_root, &state_.row_weight})
       layout.add_row_scratch(*row);
   }
@@ -134,10 +137,20 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
   ProximalState& state_;
 };
 
+std::shared_ptr<TableLearner> proximal_in_tables(const Settings& settings, size_t outputs) {
+  const auto& chosen = own<ProximalSettings>(settings);
+  require_no_tracking(chosen.track_regret);
+  if (outputs == 1) return std::make_shared<LinearLearner>(settings);
+  require_combination(std::ranges::all_of(chosen.start.weights, [](double w) { return w == 0; }),
+                      "a learner with a start", "more than two classes", "one without");
+  return slot_learner(FTRL_KERNELS(kProximalSoftmax), checked_proximal(chosen, settings.dim),
+                      settings.dim, outputs);
+}
+
 }  // namespace
 
-extern const Family kFTRLProximal =
-    family_of<ProximalSettings, ProximalAlgorithm>("FTRLProximal", 5);
+extern const Family kFTRLProximal = family_of<ProximalSettings, ProximalAlgorithm>(
+    "FTRLProximal", 5, {proximal_in_tables, kEveryLoss});
 
 }  // namespace detail
 

@@ -1,7 +1,7 @@
 #include "kernels/dense_loop.hpp"
 #include "kernels/sparse_loop.hpp"
-#include "learners/proximal/cell.hpp"
-#include "learners/proximal/classes.hpp"
+#include "learners/proximal/record.hpp"
+#include "learners/proximal/softmax.hpp"
 #include "simd/pair_table.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
@@ -11,35 +11,35 @@ namespace {
 struct ProximalIntercept {
   static FTRL_INLINE void learn_intercept(const ProximalState& own, Totals& totals, double g) {
     if (!own.fit_intercept) return;
-    ProximalCell<double> state{totals.intercept_z, totals.intercept_root};
+    ProximalRecord<double> state{own.intercept_pair[0], own.intercept_pair[1]};
     state.learn(own, g, totals.intercept);
-    totals.intercept_z = state.z;
-    totals.intercept_root = state.root;
+    own.intercept_pair[0] = state.z;
+    own.intercept_pair[1] = state.root;
     totals.intercept = state.unpenalised_weight(own);
   }
 };
 
-struct ProximalRule : ProximalIntercept {
+struct ProximalUpdate : ProximalIntercept {
   using State = ProximalState;
-  static constexpr RuleTraits kTraits{};
+  static constexpr UpdateTraits kTraits{};
 
-  static FTRL_INLINE ProximalCell<Vec> get(const double* pairs) {
+  static FTRL_INLINE ProximalRecord<Vec> get(const double* pairs) {
     const Vec low = load(pairs);
     const Vec high = load(pairs + kLanes);
     return {every_other<0>(low, high), every_other<1>(low, high)};
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
-    shape.each([&](auto at) FTRL_LAMBDA { at.set(x, get(m.pairs + 2 * at.i).weight(m)); });
+    shape.each([&](auto at) FTRL_INLINE { at.set(x, get(m.pairs + 2 * at.i).weight(m)); });
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     if (overflows(m, totals)) return false;
     Vec stability{};
-    next.finish(shape, [&](auto at) FTRL_LAMBDA {
+    next.finish(shape, [&](auto at) FTRL_INLINE {
       double* pairs = m.pairs + 2 * at.i;
-      ProximalCell<Vec> state = get(pairs);
+      ProximalRecord<Vec> state = get(pairs);
       const Vec v = g(at);
       const Vec x = at.get(m.action);
       const Vec pull = state.learn(m, v, x);
@@ -74,10 +74,10 @@ struct SparseProximal : ProximalIntercept {
   template <bool ForLearning>
   static FTRL_INLINE Round measure(const State& m, const Totals& /*totals*/, const SparseRow& row) {
     Sums<2> sums{};
-    each(m, row, [&](size_t k, const std::int32_t* indices, Vec v) FTRL_LAMBDA {
+    each(m, row, [&](size_t k, const std::int32_t* indices, Vec v) FTRL_INLINE {
       const Vec even = gather_pairs<2>(m.pairs, indices);
       const Vec odd = gather_pairs<2>(m.pairs, indices + 1);
-      const ProximalCell<Vec> state{evens<1>(even, odd), odds<1>(even, odd)};
+      const ProximalRecord<Vec> state{evens<1>(even, odd), odds<1>(even, odd)};
       const Vec x = state.weight(m);
       sums.add(0, v, x);
       sums.add(1, v, v);
@@ -89,7 +89,7 @@ struct SparseProximal : ProximalIntercept {
     // Here the fetches fill the wait for the loss.
     for (size_t k = 0; row.later != nullptr && k < row.size; k += kLanes) {
       fetch_stream(row, k);
-      unrolled<kLanes>([&](size_t j) FTRL_LAMBDA {
+      unrolled<kLanes>([&](size_t j) FTRL_INLINE {
         prefetch(address_of(m.pairs + 2 * column(row.later, k + j)));
       });
     }
@@ -101,8 +101,8 @@ struct SparseProximal : ProximalIntercept {
                                   double factor, double /*squares*/) {
     if (overflows(m, totals)) return false;
     Vec stability{};
-    each(m, row, [&](size_t k, const std::int32_t* indices, Vec v) FTRL_LAMBDA {
-      ProximalCell<Vec> state{load(m.row_z + k), load(m.row_root + k)};
+    each(m, row, [&](size_t k, const std::int32_t* indices, Vec v) FTRL_INLINE {
+      ProximalRecord<Vec> state{load(m.row_z + k), load(m.row_root + k)};
       const Vec x = load(m.row_weight + k);
       const Vec pull = state.learn(m, factor * v, x);
       scatter_pairs<2>(m.pairs, indices, evens<1>(state.z, state.root));
@@ -120,22 +120,21 @@ void proximal_terms(const Core& core, const std::int32_t* columns, size_t count,
   const auto& m = static_cast<const ProximalState&>(core);
   for (size_t k = 0; k < count; ++k) {
     const double* pair = m.pairs + 2 * column(columns, k);
-    out[k] = {pair[0] == 0 ? 0 : ProximalCell<double>{pair[0], pair[1]}.weight(m), 0};
+    out[k] = {pair[0] == 0 ? 0 : ProximalRecord<double>{pair[0], pair[1]}.weight(m), 0};
   }
 }
 
-constexpr TableKernels kProximalForTables{.terms = exported<proximal_terms>,
-                                          .play_classes = exported<play_proximal_classes>,
-                                          .class_arrays = 3};
+constexpr TermKernels kProximalTerms{exported<proximal_terms>, false};
 
-consteval RuleKernels proximal_kernels() noexcept {
-  RuleKernels table = with_sparse_rule<SparseProximal>(kernels_for<ProximalRule>());
-  table.for_tables = &kProximalForTables;
+consteval LearnerKernels proximal_kernels() noexcept {
+  LearnerKernels table = with_sparse_update<SparseProximal>(kernels_for<ProximalUpdate>());
+  table.terms = &kProximalTerms;
   return table;
 }
 
 }  // namespace
 
-const RuleKernels kProximalKernels = proximal_kernels();
+const LearnerKernels kProximalKernels = proximal_kernels();
+const SlotKernels<ProximalConstants> kProximalSoftmax{exported<play_proximal_softmax>, 3};
 
 }  // namespace ftrl::detail::FTRL_ISA

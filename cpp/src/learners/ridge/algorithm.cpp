@@ -72,7 +72,7 @@ class RidgeAlgorithm final : public Algorithm, public Certifier {
   [[nodiscard]] const Certifier* certifier() const override { return this; }
   [[nodiscard]] bool covers_intercept() const override { return state_.first > 0; }
   [[nodiscard]] bool finds_best_intercept() const override { return covers_intercept(); }
-  [[nodiscard]] std::optional<bool> took_tangents() const override { return false; }
+  [[nodiscard]] bool takes_tangents() const override { return false; }
 
   void best_action(std::span<double> u, QueryScratch& /*scratch*/) const override {
     const std::vector<double> best = least_squares(state_);

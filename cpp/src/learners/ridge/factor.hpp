@@ -38,13 +38,13 @@ struct Elimination {
     Vec v = load(a + j);
     Vec before = splat(leverage);
     double entries[kLanes];  // v again: a chain of scalars waits for no shuffle
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA { entries[i] = a[j + i]; });
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA {
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE { entries[i] = a[j + i]; });
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE {
       left[i] = v;
       found[i] = splat(entries[i]);
       leverage = fma(entries[i] * m.variances[j + i], entries[i], leverage);
       if (i + 1 == kLanes) return;
-      unrolled<kLanes>([&](size_t k) FTRL_LAMBDA {
+      unrolled<kLanes>([&](size_t k) FTRL_INLINE {
         if (k > i) entries[k] = fma(-entries[i], *block(i, j + k), entries[k]);
       });
       v = fnma(found[i], load(block(i, j)), v);
@@ -64,7 +64,7 @@ struct Verdict {
 };
 
 /// Uses up `a`, whose entry past the unknowns is 0. Changes no state.
-FTRL_INLINE Verdict judge(const RidgeState& m, double* a) {
+FTRL_INLINE inline Verdict judge(const RidgeState& m, double* a) {
   double leverage = 0;
   for (size_t j = 0; j < m.unknowns; j += kLanes) {
     const RowBlock block(m, j);
@@ -73,7 +73,7 @@ FTRL_INLINE Verdict judge(const RidgeState& m, double* a) {
     for (size_t k = j + kLanes; k <= m.unknowns; k += kLanes) {
       Vec rest = load(a + k);
       unrolled<kLanes>([&](size_t i)
-                           FTRL_LAMBDA { rest = fnma(e.found[i], load(block(i, k)), rest); });
+                           FTRL_INLINE { rest = fnma(e.found[i], load(block(i, k)), rest); });
       store(a + k, rest);
     }
   }
@@ -97,7 +97,7 @@ class Addition {
     store(a_ + j, e.left[kLanes - 1]);
     keep_ = e.keep;
     const Vec label = j + kLanes > m.unknowns ? label_ : Vec{};
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA {
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE {
       found_[i] = e.found[i];
       gain_[i] = splat(e.gain[i]);
       if (i + 1 == kLanes) return;
@@ -114,7 +114,7 @@ class Addition {
   FTRL_INLINE void rotate(Vec (&entries)[kLanes], size_t k, bool holds_z) const {
     const Vec label = holds_z ? label_ : splat(-0.0);  // the compiler drops a sum with -0
     Vec rest = load(a_ + k);
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA {
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE {
       const Vec before = rest;
       rest = fnma(found_[i], entries[i], rest);
       entries[i] = Gentle ? fma(gain_[i], rest + label, entries[i])
@@ -136,27 +136,28 @@ class Addition {
 };
 
 template <bool Gentle>
-FTRL_INLINE void rotate_beyond_diagonal(const RidgeState& m, size_t j, const auto&... additions) {
+FTRL_INLINE inline void rotate_beyond_diagonal(const RidgeState& m, size_t j,
+                                               const auto&... additions) {
   const RowBlock block(m, j);
-  const auto rotate_at = [&](size_t k, bool holds_z) FTRL_LAMBDA {
+  const auto rotate_at = [&](size_t k, bool holds_z) FTRL_INLINE {
     Vec entries[kLanes];
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA { entries[i] = load(block(i, k)); });
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE { entries[i] = load(block(i, k)); });
     (additions.template rotate<Gentle>(entries, k, holds_z), ...);
-    unrolled<kLanes>([&](size_t i) FTRL_LAMBDA { store(block(i, k), entries[i]); });
+    unrolled<kLanes>([&](size_t i) FTRL_INLINE { store(block(i, k), entries[i]); });
   };
   const size_t last = m.unknowns / kLanes * kLanes;
   for (size_t k = j + kLanes; k < last; k += kLanes) rotate_at(k, false);
   if (j < last) rotate_at(last, true);
 }
 
-FTRL_INLINE void finish_block(const RidgeState& m, size_t j, const Addition& only) {
+FTRL_INLINE inline void finish_block(const RidgeState& m, size_t j, const Addition& only) {
   only.is_gentle() ? rotate_beyond_diagonal<true>(m, j, only)
                    : rotate_beyond_diagonal<false>(m, j, only);
 }
 
 /// The stores take most of the time, so two rows share them. That changes no bit.
-FTRL_INLINE void finish_block(const RidgeState& m, size_t j, const Addition& first,
-                              const Addition& second) {
+FTRL_INLINE inline void finish_block(const RidgeState& m, size_t j, const Addition& first,
+                                     const Addition& second) {
   if (first.is_gentle() && second.is_gentle())
     return rotate_beyond_diagonal<true>(m, j, first, second);
   finish_block(m, j, first);
@@ -164,7 +165,7 @@ FTRL_INLINE void finish_block(const RidgeState& m, size_t j, const Addition& fir
 }
 
 /// Takes one row, or two, through the blocks from j on.
-FTRL_INLINE void rotate_in(const RidgeState& m, size_t j, auto&... additions) {
+FTRL_INLINE inline void rotate_in(const RidgeState& m, size_t j, auto&... additions) {
   for (; j < m.unknowns; j += kLanes) {
     (additions.begin_block(m, j), ...);
     finish_block(m, j, additions...);
@@ -172,7 +173,7 @@ FTRL_INLINE void rotate_in(const RidgeState& m, size_t j, auto&... additions) {
 }
 
 /// Solves U x = z. Past the unknowns, x is left with -1 and then zeros.
-FTRL_INLINE void solve_backward(const RidgeState& m, double* x) {
+FTRL_INLINE inline void solve_backward(const RidgeState& m, double* x) {
   for (size_t k = 0; k < m.width; k += kLanes) store(x + k, Vec{});
   x[m.unknowns] = -1;
   for (size_t j = (m.unknowns - 1) / kLanes * kLanes + kLanes; j > 0;) {
@@ -181,7 +182,7 @@ FTRL_INLINE void solve_backward(const RidgeState& m, double* x) {
     Vec sums[kLanes] = {};
     for (size_t k = j + kLanes; k <= m.unknowns; k += kLanes)
       unrolled<kLanes>([&](size_t i)
-                           FTRL_LAMBDA { sums[i] = fma(load(block(i, k)), load(x + k), sums[i]); });
+                           FTRL_INLINE { sums[i] = fma(load(block(i, k)), load(x + k), sums[i]); });
     for (size_t i = kLanes; i-- > 0;) {
       double rest = x[j + i] - total(sums[i]);
       for (size_t k = j + kLanes - 1; k > j + i; --k) rest -= *block(i, k) * x[k];

@@ -6,9 +6,9 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// Writes the entries of a row at the places of their unknowns, and returns its squared norm.
-FTRL_INLINE double lay_out(const RidgeState& m, const double* row, double* out) {
+FTRL_INLINE inline double lay_out(const RidgeState& m, const double* row, double* out) {
   if (m.first > 0) out[0] = 1;
-  const double squares = AnyShape(m.region.dim).sum_of_squares([&](auto at) FTRL_LAMBDA {
+  const double squares = AnyShape(m.region.dim).sum_of_squares([&](auto at) FTRL_INLINE {
     prefetch(address_of(row + at.i) + kPrefetchBytes);
     store(out + m.first + at.i, at.read(row));
     return at.read(row);
@@ -17,7 +17,7 @@ FTRL_INLINE double lay_out(const RidgeState& m, const double* row, double* out) 
   return squares;
 }
 
-FTRL_INLINE double forecast(const RidgeState& m, Verdict verdict) {
+FTRL_INLINE inline double forecast(const RidgeState& m, Verdict verdict) {
   return m.vaw ? verdict.prediction / (1 + verdict.leverage) : verdict.prediction;
 }
 
@@ -72,9 +72,9 @@ struct Example {
 }
 
 /// Writes the weights, and returns the intercept.
-FTRL_INLINE double write_weights(const RidgeState& m, double* weights) {
+FTRL_INLINE inline double write_weights(const RidgeState& m, double* weights) {
   solve_backward(m, m.spare);
-  AnyShape(m.region.dim).each([&](auto at) FTRL_LAMBDA {
+  AnyShape(m.region.dim).each([&](auto at) FTRL_INLINE {
     at.write(weights, at.read(m.spare + m.first));
   });
   return m.first > 0 ? m.spare[0] : 0;
@@ -82,7 +82,7 @@ FTRL_INLINE double write_weights(const RidgeState& m, double* weights) {
 
 /// A row that says that weight j is 0. A discount weakens the penalty too, and without these rows
 /// the directions that no other visits would wind up.
-FTRL_INLINE Addition top_up_of(const RidgeState& m, size_t j) {
+FTRL_INLINE inline Addition top_up_of(const RidgeState& m, size_t j) {
   const size_t from = j / kLanes * kLanes;
   const Vec unit = lane_numbers() == static_cast<double>(j - from) ? splat(1) : Vec{};
   for (size_t k = from; k <= m.unknowns; k += kLanes) store(m.spare + k, k == from ? unit : Vec{});
@@ -92,8 +92,8 @@ FTRL_INLINE Addition top_up_of(const RidgeState& m, size_t j) {
 
 /// Adds a row, multiplies the past by the discount, and tops up the weights from `first` on, a
 /// cycle apart. Returns what the top-ups add to the least penalised loss.
-FTRL_INLINE double add_and_forget(const RidgeState& m, Addition& added, size_t first) {
-  AnyShape(m.unknowns).each([&](auto at) FTRL_LAMBDA {
+FTRL_INLINE inline double add_and_forget(const RidgeState& m, Addition& added, size_t first) {
+  AnyShape(m.unknowns).each([&](auto at) FTRL_INLINE {
     at.set(m.penalties, at.get(m.penalties) * m.discount);
   });
   const double growth = 1 / m.discount;
@@ -127,7 +127,7 @@ Stop play_ridge(Core& core, const DenseBatch& given, const Sinks& sinks) {
   const Sinks out = sinks;
   Totals totals = m.totals;
   Stop stop{0, Fault::kNone};
-  const auto count = [&](const Example& example, const Addition& added) FTRL_LAMBDA {
+  const auto count = [&](const Example& example, const Addition& added) FTRL_INLINE {
     const RidgeRound round(m, added.verdict(m), example.y, example.weight);
     ++totals.rounds;
     totals.loss += round.loss;
@@ -172,7 +172,7 @@ Stop play_ridge(Core& core, const DenseBatch& given, const Sinks& sinks) {
 /// Queries may run at once, so each has its row on the stack.
 using StackRow = double[kMostRidgeColumns + 2 * kPadding];
 
-FTRL_INLINE double forecast_row(const RidgeState& m, double* row) {
+FTRL_INLINE inline double forecast_row(const RidgeState& m, double* row) {
   const Verdict verdict = judge(m, row);
   // Where q overflows, so little is known that the forecast is 0.
   return is_finite(verdict.leverage) ? forecast(m, verdict) : 0;
@@ -202,9 +202,9 @@ void predict_vaw_sparse(const Core& core, const SparseBatch& batch, double* pred
 
 }  // namespace
 
-const RuleKernels kRidgeKernels{.play = exported<play_ridge>};
-const RuleKernels kVawKernels{.play = exported<play_ridge>,
-                              .predict = exported<predict_vaw>,
-                              .predict_sparse = exported<predict_vaw_sparse>};
+const LearnerKernels kRidgeKernels{.play = exported<play_ridge>};
+const LearnerKernels kVawKernels{.play = exported<play_ridge>,
+                                 .predict = exported<predict_vaw>,
+                                 .predict_sparse = exported<predict_vaw_sparse>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -32,7 +32,7 @@ struct RidgeState : Core {
   double *row, *spare;
 };
 
-FTRL_DECLARE_KERNELS(RuleKernels, kRidgeKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kVawKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kRidgeKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kVawKernels)
 
 }  // namespace ftrl::detail

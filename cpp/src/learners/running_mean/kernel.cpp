@@ -10,11 +10,11 @@ namespace {
 /// totals.linear is the regret against the next action, kept by a recursion that never subtracts
 /// two large sums. The mean is held relative to z_1 for the same reason.
 template <bool Observed>
-struct MeanRule {
+struct MeanUpdate {
   using State = MeanState;
   using HeldArrays = Arrays<&State::origin, &State::mean>;
-  static constexpr RuleTraits kTraits{
-      .observes = Observed, .own_regret = true, .short_rows_on_box = true};
+  static constexpr UpdateTraits kTraits{
+      .observes = Observed, .own_regret = true, .uniform = true, .short_rows_on_box = true};
 
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
@@ -22,7 +22,7 @@ struct MeanRule {
     const double distance = Observed ? 0 : g.squares * m.inverse_mu * m.inverse_mu;  // |x - z|^2
     if (overflows(m, totals) || !(distance < 1e280)) return false;
     if (totals.rounds == 1) [[unlikely]] {
-      shape.each([&](auto at) FTRL_LAMBDA {
+      shape.each([&](auto at) FTRL_INLINE {
         at.set(m.origin, Observed ? g(at) : fnma(splat(m.inverse_mu), g(at), at.get(m.action)));
       });
     }
@@ -31,7 +31,7 @@ struct MeanRule {
     const bool shrinks = Observed && m.prior_weight != 0;
     const double shrink = shrinks ? t / (t + m.prior_weight) : 1;
     // Calls finish(target, the old action's offset from the new mean).
-    const auto move_mean = [&](auto at, auto&& finish) FTRL_LAMBDA {
+    const auto move_mean = [&](auto at, auto&& finish) FTRL_INLINE {
       const Vec origin = at.get(m.origin);
       const Vec offset = at.get(m.action) - origin;
       const Vec v = g(at);
@@ -52,25 +52,25 @@ struct MeanRule {
     };
     // The sum of |from - mean|^2 - |to - mean|^2.
     Vec gains{};
-    const auto add_gain = [&](Vec from, Vec to, Vec offset) FTRL_LAMBDA {
+    const auto add_gain = [&](Vec from, Vec to, Vec offset) FTRL_INLINE {
       gains = fma(from - to, fma(splat(2), offset, -(from - to)), gains);
     };
 
     if (has_coordinate_bounds(m.region)) {
-      next.finish(shape, [&](auto at) FTRL_LAMBDA {
+      next.finish(shape, [&](auto at) FTRL_INLINE {
         const Vec from = at.get(m.action);
-        return move_mean(at, [&](Vec target, Vec offset) FTRL_LAMBDA {
+        return move_mean(at, [&](Vec target, Vec offset) FTRL_INLINE {
           const Vec to = clip(target, at.get(m.region.lower), at.get(m.region.upper));
           add_gain(from, to, offset);
           return to;
         });
       });
     } else {
-      project(shape, m.region, next, m.work, [&](auto at) FTRL_LAMBDA {
+      project(shape, m.region, next, m.work, [&](auto at) FTRL_INLINE {
         at.set(m.previous, at.get(m.action));
-        return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_LAMBDA { return target; });
+        return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_INLINE { return target; });
       });
-      shape.each([&](auto at) FTRL_LAMBDA {
+      shape.each([&](auto at) FTRL_INLINE {
         const Vec from = at.get(m.previous);
         add_gain(from, at.get(m.action), from - at.get(m.origin) - at.get(m.mean));
       });
@@ -88,7 +88,7 @@ struct MeanRule {
 
 }  // namespace
 
-const RuleKernels kQuadraticKernels = kernels_for<MeanRule<true>>();
-const RuleKernels kStronglyConvexKernels = kernels_for<MeanRule<false>>();
+const LearnerKernels kQuadraticKernels = kernels_for<MeanUpdate<true>>();
+const LearnerKernels kStronglyConvexKernels = kernels_for<MeanUpdate<false>>();
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -12,7 +12,7 @@ struct MeanState : Core {
   double* previous;     // scratch for the action before the round
 };
 
-FTRL_DECLARE_KERNELS(RuleKernels, kQuadraticKernels)
-FTRL_DECLARE_KERNELS(RuleKernels, kStronglyConvexKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kQuadraticKernels)
+FTRL_DECLARE_KERNELS(LearnerKernels, kStronglyConvexKernels)
 
 }  // namespace ftrl::detail

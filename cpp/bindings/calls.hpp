@@ -1,0 +1,15 @@
+// The functions of ftrl._core, each group in the file of its name. They are defined from
+// function pointers, as in +[](...) {...}, since each lambda would compile pybind11's dispatcher
+// anew.
+#pragma once
+
+#include "model_type.hpp"
+
+namespace ftrl::python {
+
+void bind_model_calls(py::module_& module);
+void bind_forecasters(py::module_& module);
+void bind_forecast_calls(py::module_& module);
+void bind_table_calls(py::module_& module);
+
+}  // namespace ftrl::python

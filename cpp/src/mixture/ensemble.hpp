@@ -1,0 +1,136 @@
+// The default rule. Five members each learn from their own forecast: ML-Poly; ML-Poly whose regrets
+// never fall below 0; and three that forget, by 0.99, 0.9 and 0.5 a round. ML-Poly mixes the five.
+//
+// An expert's regret is that of the first member against it, which has a bound, plus that of the
+// mixture against this member, which is summed exactly.
+#pragma once
+
+#include "mixture/ml_poly.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+class EnsembleRule {
+ public:
+  /// After the first member's numbers come those of the four others, and of the top rule.
+  static constexpr size_t kNumbers = MLPolyRule::kNumbers + kMembers * PolySums::kNumbers;
+  /// After the first member's arrays come the mixture's regret against it, and the others' sums.
+  static constexpr size_t kExcess = MLPolyRule::kArrays;
+  static constexpr size_t kArrays = kExcess + 1 + 2 * (kMembers - 1),
+                          kUnrolled = kLanes == 8 ? 1 : kUnrolledVectors;
+  /// The top rule's R and V.
+  static constexpr size_t kShortArrays = 2;
+
+  FTRL_INLINE EnsembleRule(const Mixing& mixing, Workspace work, double* scratch)
+      : loss_(mixing.loss),
+        work_(work),
+        first_(mixing, work, scratch),
+        top_{work.short_array(0), work.short_array(1), numbers_of(work.numbers, kMembers - 1)} {}
+
+  static FTRL_INLINE void start(double* numbers, double* arrays, size_t dim) {
+    MLPolyRule::start(numbers, arrays, dim);
+    for (size_t k = 0; k < kMembers; ++k) numbers_of(numbers, k)[PolySums::kOwnGain] = kFirstGain;
+  }
+
+  FTRL_INLINE void derive(auto shape) const { first_.derive(shape); }
+
+  template <class Row>
+  FTRL_INLINE void forecast(auto shape, Row row, Issued& issued, double* shown) const {
+    Mean means[kMembers];
+    means[0] = weighted_mean(shape, row, first_.weights());
+    unrolled<kMembers - 1>([&](size_t k) FTRL_INLINE {
+      means[k + 1] = weighted_mean<false>(shape, row, other(k).weights());
+    });
+    unrolled<kMembers>([&](size_t k) FTRL_INLINE { issued.members[k] = means[k].value; });
+    if (top_.numbers[PolySums::kPeak] == 0) [[unlikely]]
+      drop_rounding(issued);
+    const MemberRow members(issued);
+    const Mean mean = weighted_mean(MemberShape(kMembers), members, top_.weights());
+    issued.forecast = mean.value;
+    if (shown == nullptr) [[likely]]
+      return;
+    double shares[kPadding] = {};
+    add_weights(MemberShape(kMembers), members, top_.weights(), mean, 1, shares);
+    add_weights(shape, row, first_.weights(), means[0], shares[0], shown);
+    for (size_t k = 1; k < kMembers; ++k)
+      add_weights(shape, row, other(k - 1).weights(), means[k], shares[k], shown);
+  }
+
+  template <class Row>
+  FTRL_INLINE void learn(auto shape, Row row, const Issued& issued, const auto& outcome) const {
+    const double* const members = issued.members;
+    const auto slope = [&](size_t k)
+                           FTRL_INLINE { return loss_at(loss_, members[k], outcome.y).derivative; };
+    const LossPoint first = loss_at(loss_, members[0], outcome.y);
+    first_.update(shape, row, members[0], first.derivative, issued, outcome);
+    other(0).learn<true>(shape, row, members[1], slope(1), issued);
+    other(1).learn(shape, row, members[2], slope(2), issued, 0.99);
+    other(2).learn(shape, row, members[3], slope(3), issued, 0.9);
+    other(3).learn(shape, row, members[4], slope(4), issued, 0.5);
+    top_.learn(MemberShape(kMembers), MemberRow(issued), issued.forecast,
+               top_slope(issued, outcome.point.derivative), issued);
+    const Vec excess = splat(outcome.point.value - first.value);
+    shape.each([&, sum = work_.array(kExcess)](auto at)
+                   FTRL_INLINE { at.set(sum, at.get(sum) + row.confident(at, excess)); });
+  }
+
+  FTRL_INLINE auto bounds(auto shape) const {
+    return [first = first_.bounds(shape), excess = work_.array(kExcess)](auto at)
+               FTRL_INLINE { return first(at) + at.get(excess); };
+  }
+
+ private:
+  using MemberShape = ShapeOf<kMembers>;
+
+  /// The members' forecasts. It gathers them in registers: a vector load would wait for the stores.
+  struct MemberRow : FullRow {
+    explicit FTRL_INLINE MemberRow(const Issued& issued)
+        : FullRow{issued.members, rounding_of_mean(kMembers)} {}
+    FTRL_INLINE Vec forecast(auto at) const {
+      Vec v{};
+      unrolled<kLanes>([&](size_t k) FTRL_INLINE {
+        if (at.i + k < kMembers) v[k] = forecasts[at.i + k];
+      });
+      return v;
+    }
+  };
+
+  FTRL_INLINE PolySums other(size_t k) const {
+    return {work_.array(kExcess + 1 + 2 * k), work_.array(kExcess + 2 + 2 * k),
+            numbers_of(work_.numbers, k)};
+  }
+  static FTRL_INLINE double* numbers_of(double* numbers, size_t k) {
+    return numbers + MLPolyRule::kNumbers + k * PolySums::kNumbers;
+  }
+
+  /// The top rule never forgets, so one wild forecast must not settle it for good. The slope is
+  /// cut until no r is more than ten times the largest before it.
+  FTRL_INLINE double top_slope(const Issued& issued, double slope) const {
+    double widest = 0;
+    unrolled<kMembers>([&](size_t k) FTRL_INLINE {
+      widest = max(widest, abs(issued.members[k] - issued.forecast));
+    });
+    const double gain = top_.numbers[PolySums::kOwnGain];
+    const double most = 100 * top_.numbers[PolySums::kPeak];
+    if (const double r = slope * widest * gain; r * r <= most || most == 0) [[likely]]
+      return slope;
+    const double cut = sqrt(most) / gain / widest;
+    return slope < 0 ? -cut : cut;
+  }
+
+  /// Until the members first differ, the top rule would take their rounding for the whole story.
+  static FTRL_INLINE void drop_rounding(Issued& issued) {
+    const double first = issued.members[0];
+    double gap = 0;
+    unrolled<kMembers>([&](size_t k)
+                           FTRL_INLINE { gap = max(gap, abs(issued.members[k] - first)); });
+    if (gap * gap > 0x1p-92 * issued.squares) return;
+    unrolled<kMembers>([&](size_t k) FTRL_INLINE { issued.members[k] = first; });
+  }
+
+  const Labels& loss_;
+  Workspace work_;
+  MLPolyRule first_;
+  PolySums top_;
+};
+
+}  // namespace ftrl::detail::FTRL_ISA

@@ -1,0 +1,208 @@
+// What every mixing rule does with one row of forecasts.
+//
+// With weights w and confidences c, the forecast is p = <c w, F> / <c, w>. Expert i's linearised
+// regret is r_i = c_i loss'(p) (p - F_i), which bounds its true one for a convex loss.
+#pragma once
+
+#include "kernels/losses.hpp"
+#include "mixture/state.hpp"
+#include "simd/loops.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+
+using namespace mixing;
+
+/// The most by which a weighted mean of so many equal forecasts can be off, relative to them.
+FTRL_INLINE inline double rounding_of_mean(size_t dim) {
+  return 0x1p-52 * (6 + 0.25 * static_cast<double>(dim));
+}
+
+/// The caller's row, where every expert is fully awake.
+struct FullRow {
+  const double* forecasts;
+  double rounding;
+  FTRL_INLINE Vec forecast(auto at) const { return at.read(forecasts); }
+  /// c v. `weigh` is the same, for a v that is 0 in the padding.
+  static FTRL_INLINE Vec confident(auto at, Vec v) { return at.pad(v, 0); }
+  static FTRL_INLINE Vec weigh(auto /*at*/, Vec v) { return v; }
+};
+
+/// Padded arrays, with 0 for an absent expert. Where c = 1 it gives the bits of a FullRow.
+struct ConfidenceRow {
+  const double *forecasts, *confidences;
+  double rounding;
+  FTRL_INLINE Vec forecast(auto at) const { return at.get(forecasts); }
+  FTRL_INLINE Vec confident(auto at, Vec v) const { return v * at.get(confidences); }
+  FTRL_INLINE Vec weigh(auto at, Vec v) const { return confident(at, v); }
+};
+
+/// A workspace, as state.hpp lays it out. Array 0 is each expert's true regret.
+struct Workspace {
+  double* numbers;
+  size_t stride;
+  FTRL_INLINE double* array(size_t k) const { return numbers + kNumberRoom + k * stride; }
+  FTRL_INLINE double* short_array(size_t k) const { return numbers + (2 + k) * kPadding; }
+};
+
+struct Mean {
+  double value, mass;
+  bool is_even;  // no awake expert had any weight, so they share it by confidence
+};
+
+/// Weights that are 0 in the padding. `Steady` says that they seldom change from many to one.
+template <bool Steady, class Row, class Weight>
+FTRL_INLINE inline Mean mean_with_mass(auto shape, Row row, Weight weight) {
+  struct Parts {
+    Vec mass, sum;
+    Bits merged;  // the bits of every forecast that has weight
+  };
+  const Parts parts = shape.fold(
+      Parts{splat(-0.0), Vec{}, Bits{}},  // the compiler may drop an addition to -0
+      [&](auto at, Parts& so_far) FTRL_INLINE {
+        const Vec w = row.weigh(at, weight(at));
+        const Vec f = row.forecast(at);
+        so_far = {so_far.mass + w, fma(w, f, so_far.sum), so_far.merged | (bits_of(f) & (w > 0))};
+      },
+      [](Parts& into, const Parts& from) FTRL_INLINE {
+        into = {into.mass + from.mass, into.sum + from.sum, into.merged | from.merged};
+      });
+  const Pair sums = across_pairs(add_neighbours<1>(parts.sum, parts.mass),
+                                 [](Pair a, Pair b) FTRL_INLINE { return a + b; });
+  const double mean = sums[0] / sums[1];
+  // Experts that agree must get r = 0 exactly, since a scale-free rate would blow rounding up. If
+  // they do, this is their forecast; and if it is as near by chance, it will do as well.
+  const double agreed = across(from_bits(parts.merged), [](Vec a, Vec b) FTRL_INLINE {
+    return from_bits(bits_of(a) | bits_of(b));
+  });
+  const double rounding = row.rounding * abs(mean);
+  if constexpr (Steady) {
+    if (abs(mean - agreed) <= rounding) [[unlikely]] {
+      asm volatile("");  // keeps it a branch, which the next step need not wait for
+      return {agreed, sums[1], false};
+    }
+    return {mean, sums[1], false};
+  } else {
+    const Vec chosen = splat(abs(mean - agreed)) <= rounding ? splat(agreed) : splat(mean);
+    return {chosen[0], sums[1], false};
+  }
+}
+
+/// The value and the mass, where every expert has the weight 1.
+[[gnu::noinline, gnu::cold]] Pair even_mean(auto shape, auto row) {
+  const Mean even =
+      mean_with_mass<true>(shape, row, [](auto at) FTRL_INLINE { return at.pad(splat(1), 0); });
+  return Pair{even.value, even.mass};
+}
+
+/// The forecast that these weights make. Some expert must be awake.
+template <bool Steady = true, class Row, class Weight>
+FTRL_INLINE inline Mean weighted_mean(auto shape, Row row, Weight weight) {
+  const Mean mean = mean_with_mass<Steady>(shape, row, weight);
+  if (mean.mass > 0x1p-700) [[likely]]
+    return mean;
+  const Pair even = even_mean(shape, row);
+  return {even[0], even[1], true};
+}
+
+/// Adds `share` times the weights that made `mean` to a padded array.
+template <class Row, class Weight>
+FTRL_INLINE inline void add_weights(auto shape, Row row, Weight weight, Mean mean, double share,
+                                    double* sum) {
+  shape.each([&](auto at) FTRL_INLINE {
+    const Vec x = row.confident(at, mean.is_even ? splat(1) : weight(at)) / mean.mass;
+    at.set(sum, fma(x, splat(share), at.get(sum)));
+  });
+}
+
+/// The forecast of a rule that has one set of weights. They are added to `shown`, if it is given.
+template <class Row, class Weight>
+FTRL_INLINE inline double blend_forecasts(auto shape, Row row, Weight weight, double* shown) {
+  const Mean mean = weighted_mean(shape, row, weight);
+  if (shown != nullptr) [[unlikely]]
+    add_weights(shape, row, weight, mean, 1, shown);
+  return mean.value;
+}
+
+/// r, for the forecast p at which the loss has this slope.
+template <class Row>
+FTRL_INLINE inline auto regrets(Row row, double p, double slope) {
+  return [row, p = splat(p), slope = splat(slope)](auto at)
+             FTRL_INLINE { return slope * row.confident(at, p - row.forecast(at)); };
+}
+
+[[gnu::noinline]] inline LossPoint other_loss_at(LossKind kind, double parameter, double p,
+                                                 double y) {
+  return evaluate({true, kind, parameter, nullptr, nullptr}, p, y);
+}
+
+/// `evaluate`, with no call for the usual loss.
+FTRL_INLINE inline LossPoint loss_at(const Labels& loss, double p, double y) {
+  if (loss.loss == LossKind::kSquared) [[likely]]
+    return {0.5 * (p - y) * (p - y), p - y};
+  return other_loss_at(loss.loss, loss.parameter, p, y);
+}
+
+/// A regression loss of each lane, but not the squared one, which the caller has a formula for.
+[[gnu::noinline]] inline Vec loss_of_lanes(LossKind kind, double given, Vec p, Vec y) {
+  const Vec r = y - p;
+  const Vec parameter = splat(given);
+  switch (kind) {
+    case LossKind::kAbsolute:
+      return abs(r);
+    case LossKind::kPinball:
+      return max(parameter * r, (parameter - 1) * r);
+    case LossKind::kPoisson:
+      return exponential(p).value() - y * p;
+    case LossKind::kHuber: {
+      const Vec held = clip(r, -parameter, parameter);
+      return held * (r - 0.5 * held);
+    }
+    case LossKind::kSquared:
+    case LossKind::kLogWealth:
+    case LossKind::kLogistic:
+    case LossKind::kHinge:
+      break;
+  }
+  __builtin_unreachable();
+}
+
+/// For a scale-free rule: gain * r, once the gain is low enough that this is below 2^102.
+/// rescale(f) must multiply the rule's regrets by f, which changes no weight.
+template <class Row, class Rescale>
+FTRL_INLINE inline auto gained_regrets(auto shape, Row row, double p, double slope,
+                                       const Issued& issued, double& gain, Rescale rescale) {
+  const auto may_be_too_high = [=, squares = issued.squares + 0x1p-800](double tried) FTRL_INLINE {
+    return (slope * tried) * ((slope * tried) * squares) > 0x1p200 || tried > kMostGain;
+  };
+  double gained = slope * gain;
+  if (may_be_too_high(gain)) [[unlikely]] {
+    // Huge forecasts that agree are no reason: a gain that has fallen need never rise again.
+    const double widest =
+        shape.maximum([of = regrets(row, p, 1)](auto at) FTRL_INLINE { return abs(of(at)); });
+    const double before = gain;
+    while (widest > 0 && may_be_too_high(gain) &&
+           (abs(slope * gain) * (widest + 0x1p-400) > 0x1p30 || gain > kMostGain))
+      gain *= 0x1p-100;
+    if (gain < before) rescale(gain / before);
+    gained = widest > 0 ? slope * gain : 0;
+  }
+  return regrets(row, p, gained);
+}
+
+/// No sum of squared regrets counts as less, so that a weight times a forecast stays finite.
+constexpr double kLeastSquare = 0x1p-800;
+
+FTRL_INLINE inline void scale_array(auto shape, double* array, double factor) {
+  shape.each([&](auto at) FTRL_INLINE { at.set(array, at.get(array) * factor); });
+}
+
+/// The outcome of a round, and the loss of its forecast.
+template <class Tally>
+struct Outcome {
+  double y;
+  LossPoint point;
+  bool is_late;  // other outcomes were used since the forecast was made
+  Tally tally;   // the rule calls it once at each position, in a loop that has time to spare
+};
+
+}  // namespace ftrl::detail::FTRL_ISA
