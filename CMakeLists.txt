@@ -22,13 +22,6 @@ include(CheckCXXSymbolExists)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-# Like -O3, these passes take much of GCC's time, and no benchmark shows a gain from them.
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(skipped_passes -fno-tree-vrp -fno-ipa-modref -fno-ipa-icf -fno-partial-inlining -fno-gcse
-    -fno-rerun-cse-after-loop -fno-thread-jumps -fno-ipa-vrp -fno-ipa-bit-cp -fno-tree-bit-ccp
-    -fno-crossjumping -fno-tree-tail-merge -fno-store-merging -fno-optimize-strlen)
-endif()
-
 # For the project's own targets; none of it reaches a consumer.
 function(ftrl_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -39,7 +32,7 @@ function(ftrl_configure target)
     -Wall -Wextra -Werror=switch $<$<BOOL:${FTRL_WERROR}>:-Werror>)
   # GCC spends a tenth of its time collecting its own garbage, unless it may hold 400 MB first.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=400000>)
-  target_compile_options(${target} PRIVATE ${skipped_passes} $<$<CONFIG:Release>:-O2>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2>)  # -O3 would only compile for longer
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
     CXX_SCAN_FOR_MODULES OFF)
 endfunction()
@@ -91,6 +84,8 @@ add_library(ftrl STATIC ${all_HOST} ${PROJECT_BINARY_DIR}/registry.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
 set_target_properties(ftrl PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+# The part of -O3 that the loops over cells and rows gain from.
+target_compile_options(ftrl PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-funswitch-loops>")
 find_package(Threads REQUIRED)
 target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
@@ -108,7 +103,7 @@ function(ftrl_kernels isa lanes)
   target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
   # They are vectorised by hand, and fast in a debug build too.
   target_compile_options(ftrl_${isa} PRIVATE -O2 -fno-tree-vectorize -fno-tree-slp-vectorize -fno-lto ${ARGN})
-  target_compile_options(ftrl_${isa} PRIVATE -fno-exceptions $<$<CXX_COMPILER_ID:GNU>:-fno-tree-pta>)
+  
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
     # In unrolled loops these checks take several times as long to compile as the rest.
     # AddressSanitizer still sees every access out of bounds.

@@ -107,9 +107,10 @@ def _is_real(dtype: Any) -> bool:
 
 def _float_frame(frame: Any, argument: str) -> Any:
     """Its columns where they lie, or None if `to_numpy` does as well."""
-    head = frame.iloc[:1]
-    if np.may_share_memory(head.to_numpy(), head.to_numpy()):  # it is one block
-        return None
+    if frame.iloc[:, 0].to_numpy().base is frame.iloc[:, -1].to_numpy().base:
+        head = frame.iloc[:1]
+        if np.may_share_memory(head.to_numpy(), head.to_numpy()):  # it is one block
+            return None
     arrays = [column.to_numpy() for _, column in frame.items()]
     if not all(array.flags.c_contiguous for array in arrays):
         return None

@@ -24,6 +24,13 @@ struct LossPoint {
   return {log1p(odds.value()) + max(deficit, 0.0), slope};
 }
 
+// Inlined, these two would be much of the code of every loop.
+[[gnu::noinline]] inline LossPoint poisson(double p, double y) {
+  const double mean = p > 709 ? kInfinity : exponential(p).value();
+  return {mean - y * p, mean - y};
+}
+[[gnu::noinline]] inline LossPoint log_wealth(double p) { return {0.0 - log(p), -1 / p}; }
+
 FTRL_INLINE inline LossPoint evaluate(const Labels& labels, double p, double y) {
   const double r = y - p;
   const double parameter = labels.parameter;
@@ -41,12 +48,10 @@ FTRL_INLINE inline LossPoint evaluate(const Labels& labels, double p, double y) 
       const double held = clip(r, -parameter, parameter);
       return {held * (r - 0.5 * held), -held};
     }
-    case LossKind::kPoisson: {
-      const double mean = p > 709 ? kInfinity : exponential(p).value();
-      return {mean - y * p, mean - y};
-    }
+    case LossKind::kPoisson:
+      return poisson(p, y);
     case LossKind::kLogWealth:
-      return {0.0 - log(p), -1 / p};
+      return log_wealth(p);
     case LossKind::kHinge: {
       const double sign = y > 0 ? 1 : -1;
       return {max(1 - sign * p, 0.0), sign * p < 1 ? -sign : 0};

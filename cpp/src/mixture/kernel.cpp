@@ -186,6 +186,12 @@ class Mixer {
     });
   }
 
+  /// One copy serves `play_any` and `resolve`.
+  [[gnu::noinline]] void learn(ConfidenceRow row, const Issued& issued, double y, LossPoint point,
+                               bool is_late) const {
+    learn<ConfidenceRow>(row, issued, y, point, is_late);
+  }
+
   /// Also adds c_i (loss(p) - loss(F_i)) to each expert's true regret.
   template <class Row>
   FTRL_INLINE void learn(Row row, const Issued& issued, double y, LossPoint point,
@@ -201,7 +207,7 @@ class Mixer {
     rule_.learn(shape_, row, issued, Outcome<decltype(tally)>{y, point, is_late, tally});
     if (!is_squared) {
       shape_.each([&](auto at) FTRL_INLINE {
-        const Vec excess = point.value - loss_of_lanes(mixing_.loss.loss, mixing_.loss.parameter,
+        const Vec excess = point.value - loss_of_lanes(mixing_.loss,
                                                        row.forecast(at), splat(y));
         at.set(regret, at.get(regret) + row.confident(at, excess));
       });
@@ -253,11 +259,13 @@ struct MixerKernels {
   }
   static size_t play(const Mixing& mixing, double* work, const ForecastRows& rows,
                      const ForecastSinks& out, bool learns) {
-    const bool may_be_full =
+    [[maybe_unused]] const bool may_be_full =
         rows.awake == nullptr && out.weights == nullptr && out.ticket == nullptr;
-    bool was_full = true;
+    [[maybe_unused]] bool was_full = true;
     for (size_t r = 0; r < rows.count; ++r) {
-      if (may_be_full && was_full) r = play_full(mixing, work, rows, r, out, learns);
+      if constexpr (kTuned) {
+        if (may_be_full && was_full) r = play_full(mixing, work, rows, r, out, learns);
+      }
       if (r == rows.count) break;
       const WhoIsAwake found = with_mixer<Rule>(mixing, work, [&](const auto& mixer) FTRL_INLINE {
         return mixer.play_any(rows, r, out, learns);

@@ -87,21 +87,15 @@ FTRL_INLINE inline Mean mean_with_mass(auto shape, Row row, Weight weight) {
   }
 }
 
-/// The value and the mass, where every expert has the weight 1.
-[[gnu::noinline, gnu::cold]] Pair even_mean(auto shape, auto row) {
-  const Mean even =
-      mean_with_mass<true>(shape, row, [](auto at) FTRL_INLINE { return at.pad(splat(1), 0); });
-  return Pair{even.value, even.mass};
-}
-
 /// The forecast that these weights make. Some expert must be awake.
 template <bool Steady = true, class Row, class Weight>
 FTRL_INLINE inline Mean weighted_mean(auto shape, Row row, Weight weight) {
   const Mean mean = mean_with_mass<Steady>(shape, row, weight);
   if (mean.mass > 0x1p-700) [[likely]]
     return mean;
-  const Pair even = even_mean(shape, row);
-  return {even[0], even[1], true};
+  const Mean even =
+      mean_with_mass<true>(shape, row, [](auto at) FTRL_INLINE { return at.pad(splat(1), 0); });
+  return {even.value, even.mass, true};
 }
 
 /// Adds `share` times the weights that made `mean` to a padded array.
@@ -130,29 +124,26 @@ FTRL_INLINE inline auto regrets(Row row, double p, double slope) {
              FTRL_INLINE { return slope * row.confident(at, p - row.forecast(at)); };
 }
 
-[[gnu::noinline]] inline LossPoint other_loss_at(LossKind kind, double parameter, double p,
-                                                 double y) {
-  return evaluate({true, kind, parameter, nullptr, nullptr}, p, y);
-}
-
-/// `evaluate`, with no call for the usual loss.
+/// `evaluate`, with no jump for the usual loss.
 FTRL_INLINE inline LossPoint loss_at(const Labels& loss, double p, double y) {
   if (loss.loss == LossKind::kSquared) [[likely]]
     return {0.5 * (p - y) * (p - y), p - y};
-  return other_loss_at(loss.loss, loss.parameter, p, y);
+  return evaluate(loss, p, y);
 }
 
+[[gnu::noinline]] inline Vec poisson_of_lanes(Vec p, Vec y) { return exponential(p).value() - y * p; }
+
 /// A regression loss of each lane, but not the squared one, which the caller has a formula for.
-[[gnu::noinline]] inline Vec loss_of_lanes(LossKind kind, double given, Vec p, Vec y) {
+FTRL_INLINE inline Vec loss_of_lanes(const Labels& loss, Vec p, Vec y) {
   const Vec r = y - p;
-  const Vec parameter = splat(given);
-  switch (kind) {
+  const Vec parameter = splat(loss.parameter);
+  switch (loss.loss) {
     case LossKind::kAbsolute:
       return abs(r);
     case LossKind::kPinball:
       return max(parameter * r, (parameter - 1) * r);
     case LossKind::kPoisson:
-      return exponential(p).value() - y * p;
+      return poisson_of_lanes(p, y);
     case LossKind::kHuber: {
       const Vec held = clip(r, -parameter, parameter);
       return held * (r - 0.5 * held);

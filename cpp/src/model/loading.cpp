@@ -10,8 +10,8 @@ namespace {
 Held loaded_as(const Payload& payload, std::string_view wanted) {
   std::shared_ptr<Model> model = decode(payload);
   if (const std::string_view handle = model->kind.handle; handle != wanted) {
-    refuse("the checkpoint holds a ", model->kind.name, ", and not a ", wanted,
-           "; open it with ", handle == Learner::kName ? "ftrl::load" : text("load_as<", handle, ">"));
+    refuse("the checkpoint holds a ", model->kind.name, ", and not a ", wanted, "; open it with ",
+           handle == Learner::kName ? "ftrl::load" : text("load_as<", handle, ">"));
   }
   return {std::move(model)};
 }

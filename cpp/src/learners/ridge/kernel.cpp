@@ -72,7 +72,7 @@ struct Example {
 }
 
 /// Writes the weights, and returns the intercept.
-FTRL_INLINE inline double write_weights(const RidgeState& m, double* weights) {
+[[gnu::noinline]] double write_weights(const RidgeState& m, double* weights) {
   solve_backward(m, m.spare);
   AnyShape(m.region.dim).each([&](auto at) FTRL_INLINE {
     at.write(weights, at.read(m.spare + m.first));
@@ -139,7 +139,8 @@ Stop play_ridge(Core& core, const DenseBatch& given, const Sinks& sinks) {
   };
   for (size_t turn = totals.rounds % m.cycle; stop.done < batch.count;) {
     const size_t r = stop.done;
-    if (out.actions != nullptr) write_weights(m, out.actions + r * m.region.dim);
+    if (out.actions != nullptr)
+      write_weights(static_cast<RidgeState&>(core), out.actions + r * m.region.dim);
     const Example example(m, batch, r, m.row);
     if (!example.is_mild(m, totals.squares)) stop.fault = fault_of(core, totals.loss, batch, r);
     if (stop.fault != Fault::kNone) break;
@@ -164,7 +165,7 @@ Stop play_ridge(Core& core, const DenseBatch& given, const Sinks& sinks) {
     rotate_in(m, 0, added);
     count(example, added);
   }
-  totals.intercept = write_weights(m, m.action);
+  totals.intercept = write_weights(static_cast<RidgeState&>(core), m.action);
   core.totals = totals;
   return stop;
 }
