@@ -22,6 +22,13 @@ include(CheckCXXSymbolExists)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# These passes take a quarter of GCC's time. Only the learners' kernels gain from them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(fewer_passes -fno-tree-vrp -fno-ipa-modref -fno-ipa-icf -fno-partial-inlining -fno-ipa-vrp
+    -fno-ipa-bit-cp -fno-tree-bit-ccp -fno-crossjumping -fno-tree-tail-merge -fno-optimize-strlen
+    -fno-tree-pta -Wno-maybe-uninitialized)
+endif()
+
 # For the project's own targets; none of it reaches a consumer.
 function(ftrl_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -43,9 +50,9 @@ function(ftrl_unite target)
 endfunction()
 
 # A folder's kernel.cpp and its KERNELS are compiled once for each instruction set. Its other sources
-# are the host's, and are compiled as one with those of the same UNIT.
+# are the host's.
 function(ftrl_folder folder)
-  cmake_parse_arguments(PARSE_ARGV 1 its "" UNIT "LEARNERS;CLASSES;KERNELS")
+  cmake_parse_arguments(PARSE_ARGV 1 its "" "" "LEARNERS;CLASSES;KERNELS")
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   file(GLOB its_HOST CONFIGURE_DEPENDS ${path}/*.cpp)
   if(EXISTS ${path}/kernel.cpp)
@@ -53,12 +60,10 @@ function(ftrl_folder folder)
   endif()
   list(TRANSFORM its_KERNELS PREPEND ${path}/)
   list(REMOVE_ITEM its_HOST ${its_KERNELS} ${path}/os_${other_system}.cpp)
-  if(NOT FTRL_UNITY)
-    string(MAKE_C_IDENTIFIER ${folder} its_UNIT)
-  endif()
   if(its_HOST)
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${its_HOST} DIRECTORY ${PROJECT_SOURCE_DIR}
-      PROPERTIES UNITY_GROUP host_${its_UNIT})
+      PROPERTIES UNITY_GROUP ${group})
   endif()
   foreach(kind LEARNERS CLASSES HOST KERNELS)
     set_property(GLOBAL APPEND PROPERTY FTRL_${kind} ${its_${kind}})
@@ -76,16 +81,19 @@ foreach(kind LEARNERS CLASSES HOST KERNELS)
   list(JOIN all_${kind} ", &k" ${kind}_addresses)
 endforeach()
 configure_file(cpp/cmake/registry.cpp.in registry.cpp @ONLY)
-set_source_files_properties(${PROJECT_BINARY_DIR}/registry.cpp PROPERTIES UNITY_GROUP host_)
 # The macros of windows.h must not reach the other sources.
 set_source_files_properties(cpp/src/support/os_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(ftrl STATIC ${all_HOST} ${PROJECT_BINARY_DIR}/registry.cpp)
 add_library(ftrl::ftrl ALIAS ftrl)
 ftrl_configure(ftrl)
-set_target_properties(ftrl PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+ftrl_unite(ftrl)
+if(NOT FTRL_UNITY)
+  set_target_properties(ftrl PROPERTIES UNITY_BUILD_MODE GROUP)  # a unit for each folder
+endif()
 # The part of -O3 that the loops over cells and rows gain from.
 target_compile_options(ftrl PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-funswitch-loops>")
+target_compile_options(ftrl PRIVATE ${fewer_passes})
 find_package(Threads REQUIRED)
 target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
@@ -93,7 +101,7 @@ target_include_directories(ftrl PUBLIC
 
 # Each takes as long to compile as a whole unit of the others.
 set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${fewer_passes}")
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
@@ -123,7 +131,8 @@ elseif(NOT FTRL_TARGET_IS_X86_64)
 endif()
 add_compile_definitions(FTRL_WIDEST_ISA=${widest})
 # Beside AVX2, the baseline serves only old CPUs, so it is built for a short compile.
-ftrl_kernels(baseline 2 $<$<AND:$<BOOL:${widest}>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+ftrl_kernels(baseline 2 $<$<AND:$<BOOL:${widest}>,$<CXX_COMPILER_ID:GNU>>:-O1>
+  "$<$<BOOL:${widest}>:${fewer_passes}>")
 if(widest GREATER 0)
   ftrl_kernels(avx2 4 -mavx2 -mfma)
 endif()

@@ -270,4 +270,6 @@ Matrix::Matrix(py::handle object, const char* name, std::size_t dim, ByColumns b
       indptr_.values);
 }
 
+bool import_numpy() { return _import_array() >= 0; }
+
 }  // namespace ftrl::python

@@ -15,6 +15,9 @@ namespace ftrl::python {
 
 namespace py = pybind11;
 
+/// Comes before any other use of NumPy. False if it set a Python error.
+bool import_numpy();
+
 /// A C-contiguous array of float64 or float32, and the reference that keeps it alive.
 struct Numbers {
   py::object owner;

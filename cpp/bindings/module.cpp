@@ -12,7 +12,6 @@
 #include "ftrl/ftrl.hpp"
 #include "gil.hpp"
 #include "learner_type.hpp"
-#include "numpy_api.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 #include "support/checks.hpp"
@@ -178,7 +177,7 @@ void bind_bounds(py::module_& m) {
 // It needs the GIL, as pybind11 declares by default: to_reused_array keeps arrays without a lock.
 PYBIND11_MODULE(_core, m) {
   using namespace ftrl::python;
-  if (_import_array() < 0) throw py::error_already_set();
+  if (!import_numpy()) throw py::error_already_set();
   m.attr("version") = FTRL_VERSION;
   m.attr("compiler") = FTRL_COMPILER;
   m.attr("isa") = ftrl::isa();  // so that a bad FTRL_ISA fails the import

@@ -1,4 +1,5 @@
-// NumPy's C API. The bindings are compiled as one unit, so they share one table of its functions.
+// NumPy's C API, for arrays.cpp, scalars.cpp and results.cpp. They are compiled as one unit, so
+// they share one table of its functions.
 #pragma once
 
 #include <pybind11/pytypes.h>

@@ -28,5 +28,4 @@ ftrl_folder(snapshot CLASSES Snapshot)
 ftrl_folder(mixture CLASSES Mixture)
 ftrl_folder(tracker CLASSES QuantileTracker)
 ftrl_folder(panel CLASSES Panel)
-ftrl_folder(tables UNIT tables
-  CLASSES TableClassifier TableRegressor ClassifierSnapshot RegressorSnapshot)
+ftrl_folder(tables CLASSES TableClassifier TableRegressor ClassifierSnapshot RegressorSnapshot)

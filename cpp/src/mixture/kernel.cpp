@@ -207,8 +207,7 @@ class Mixer {
     rule_.learn(shape_, row, issued, Outcome<decltype(tally)>{y, point, is_late, tally});
     if (!is_squared) {
       shape_.each([&](auto at) FTRL_INLINE {
-        const Vec excess = point.value - loss_of_lanes(mixing_.loss,
-                                                       row.forecast(at), splat(y));
+        const Vec excess = point.value - loss_of_lanes(mixing_.loss, row.forecast(at), splat(y));
         at.set(regret, at.get(regret) + row.confident(at, excess));
       });
     }

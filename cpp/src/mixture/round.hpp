@@ -131,7 +131,9 @@ FTRL_INLINE inline LossPoint loss_at(const Labels& loss, double p, double y) {
   return evaluate(loss, p, y);
 }
 
-[[gnu::noinline]] inline Vec poisson_of_lanes(Vec p, Vec y) { return exponential(p).value() - y * p; }
+[[gnu::noinline]] inline Vec poisson_of_lanes(Vec p, Vec y) {
+  return exponential(p).value() - y * p;
+}
 
 /// A regression loss of each lane, but not the squared one, which the caller has a formula for.
 FTRL_INLINE inline Vec loss_of_lanes(const Labels& loss, Vec p, Vec y) {
