@@ -22,6 +22,13 @@ include(CheckCXXSymbolExists)
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+# Ninja would start two more compilers than there are cores, and they would crowd the caches.
+if(SKBUILD)
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  set_property(GLOBAL APPEND PROPERTY JOB_POOLS cores=${cores})
+  set(CMAKE_JOB_POOL_COMPILE cores)
+endif()
+
 # These passes take a quarter of GCC's time. Only the learners' kernels gain from them.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(fewer_passes -fno-tree-vrp -fno-ipa-modref -fno-ipa-icf -fno-partial-inlining -fno-ipa-vrp
