@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ftrl VERSION 0.2.0 LANGUAGES CXX)
+project(ftrl VERSION 0.3.0 LANGUAGES CXX)
 
 option(FTRL_PYTHON "Build the Python extension" OFF)
 option(FTRL_TESTS "Build the C++ tests, examples and benchmarks" OFF)

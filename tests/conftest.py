@@ -11,6 +11,11 @@ import pytest
 sys.path.append(str(Path(__file__).parent.parent / "bench"))
 
 
+def pytest_collection_modifyitems(items):
+    """The longest tests go first, so that the cores end together."""
+    items.sort(key=lambda item: not item.name.startswith("test_other_instruction_sets"))
+
+
 def pytest_collection_finish():
     gc.freeze()  # or each full collection would go through all the libraries and cases again
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -81,6 +81,7 @@ def l1_norm(g):
     return abs(g).sum()
 
 
+@cache
 def samples(dim, domain):
     """The parts to try for each of these constructor arguments, by label."""
     ramp = np.linspace(-0.5, 0.9, dim)

@@ -193,19 +193,30 @@ def test_the_embedded_program(tmp_path):
     assert f"```text\n{printed}```" in read(ROOT / "docs/embedding.md")
 
 
-def test_the_new_learner(tmp_path):
+def test_the_new_learners(tmp_path):
     for code in cpp_blocks("architecture.md"):
         path = tmp_path / code.splitlines()[0].removeprefix("// ")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(code)
-    (tmp_path / "main.cpp").write_text("""
-        #include <ftrl/momentum.hpp>
-        #include <iostream>
-        int main() {
-          ftrl::Momentum learner(1, ftrl::Box(-4, 4), 0.5);
-          for (int t = 0; t < 3; ++t) std::cout << learner.step(std::vector{1.0})[0] << ' ';
-        }""")
-    assert build_and_run(tmp_path, *tmp_path.rglob("*.cpp")) == "-1 -2.5 -4 "
+    main, kernels = tmp_path / "main.cpp", tmp_path / "kernels.cpp"
+    for unit, name in [(main, "algorithm.cpp"), (kernels, "kernel.cpp")]:
+        unit.write_text("".join(f'#include "{path}"\n' for path in tmp_path.rglob(name)))
+    with main.open("a") as file:
+        file.write("""
+            #include <ftrl/tables.hpp>
+            #include <iostream>
+            int main() {
+              ftrl::Momentum learner(1, ftrl::Box(-4, 4), 0.5);
+              for (int t = 0; t < 3; ++t) std::cout << learner.step(std::vector{1.0})[0] << ' ';
+              const ftrl::Row row{{"town", "Ely"}};
+              ftrl::TableRegressor one({}, ftrl::losses::Squared(), ftrl::ClippedSGD(99, 0.25));
+              one.learn_one(row, 5);
+              std::cout << one.predict_one(row) << ' ' << one.snapshot().predict_one(row) << ' ';
+              ftrl::TableClassifier many({}, {"a", "b", "c"}, ftrl::ClippedSGD(99, 1.5));
+              many.learn_one(row, "c");
+              std::cout << many.explain(row)[0].second;
+            }""")
+    assert build_and_run(tmp_path, main, kernels) == "-1 -2.5 -4 0.5 0.5 1"
 
 
 def redraw_pictures():

@@ -246,7 +246,7 @@ def payload_of(model, path):
             struct.pack("<q", 3),
             ftrl.TableRegressor(),
         ),
-        (ftrl.Mixture(2, rule=ftrl.rules.BOA()), "rule", b"\1\1\0", ftrl.Mixture(2)),
+        (ftrl.Mixture(2, loss="absolute"), "loss", b"\1\0", ftrl.Mixture(2)),
         (
             ftrl.Panel(ftrl.QuantileTracker(0.5, start=2)),
             "start",
@@ -266,7 +266,8 @@ def test_options_can_grow_within_a_version(model, name, value, without, path):
 
 def test_what_a_later_release_adds_is_called_newer(path):
     payload = payload_of(ftrl.FTRL(1, ftrl.Ball()), path)
-    refused(path, enveloped(3, payload.replace(b"radius", b"height")), "newer.*an option")
+    reals = payload[:5] + option("domain", b"\0" + option("later", b"") + b"\0") + b"\0"
+    refused(path, enveloped(3, reals), "newer release: it has an option")
     refused(path, enveloped(3, b"\xf0" + payload[1:]), "newer release: it has a learner")
     unknown = payload[:5] + option("domain", b"\x63\0") + b"\0"
     refused(path, enveloped(3, unknown), "newer release: it has a domain")
