@@ -14,6 +14,7 @@ from pathlib import Path
 TREE = Path("build/tidy")
 DATABASE = TREE / "once"
 WINDOWS_SOURCE = "cpp/src/support/os_windows.cpp"
+GCC_TUNING = re.compile(r" -f(no-(tree|ipa|partial|crossjumping|optimize)|vect|unswitch)[\w=-]*")
 
 
 def windows_entry() -> dict[str, object]:
@@ -42,7 +43,7 @@ def tidy(source: str) -> int:
 
 
 def main() -> int:
-    commands = json.loads((TREE / "compile_commands.json").read_text())
+    commands = json.loads(GCC_TUNING.sub("", (TREE / "compile_commands.json").read_text()))
     entries = {entry["file"]: entry for entry in commands} | {WINDOWS_SOURCE: windows_entry()}
     DATABASE.mkdir(exist_ok=True)
     (DATABASE / "compile_commands.json").write_text(json.dumps(list(entries.values())))

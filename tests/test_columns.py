@@ -176,3 +176,8 @@ def test_a_panel_takes_them_too(rng):
         second.run(rows, keys=keys, next_hints=rows),
     )
     assert np.array_equal(first.predict(fortran, keys=keys), second.predict(rows, keys=keys))
+
+
+def test_a_long_frame_with_no_columns_is_refused():
+    with pytest.raises(ValueError, match="gradients"):
+        ftrl.FTRL(2).run(pd.DataFrame(index=range(3000)))

@@ -270,6 +270,7 @@ def test_what_a_later_release_adds_is_called_newer(path):
     refused(path, enveloped(3, reals), "newer release: it has an option")
     refused(path, enveloped(3, b"\xf0" + payload[1:]), "newer release: it has a learner")
     unknown = payload[:5] + option("domain", b"\x63\0") + b"\0"
+    refused(path, enveloped(2, b"\xf0" + payload[1:]), "corrupt")
     refused(path, enveloped(3, unknown), "newer release: it has a domain")
 
 
@@ -341,3 +342,4 @@ def test_old_pickles_of_subclasses_of_parts():
     assert (type(interval), interval.half_width) == (other_samples.Interval, 2)
     assert (interval, interval.project([5])) == (ftrl.Box(-2, 2), [2])
     assert (type(words), words.text, words.ngrams) == (other_samples.Words, ("note",), 1)
+    assert (ftrl.FTL(1, interval).domain, ftrl.TableClassifier(words).features) == (interval, words)

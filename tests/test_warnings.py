@@ -1,5 +1,6 @@
 """A result that is not what it seems warns, and its neighbours stay silent."""
 
+import copy
 import pickle
 
 import numpy as np
@@ -84,6 +85,8 @@ def test_a_subclass_of_a_part_is_refused_since_its_methods_would_be_ignored(base
     use(base())
     with pytest.raises(TypeError, match=f"subclass of {base.__name__}, which is final"):
         use(type(base.__name__, (base,), {})())
+    with pytest.raises(TypeError, match="final"):
+        use(copy.copy(type("Mine", (base,), {})()))
 
 
 def test_a_label_counts_even_if_its_loss_looks_linear():

@@ -11,5 +11,6 @@ void bind_model_calls(py::module_& module);
 void bind_forecasters(py::module_& module);
 void bind_forecast_calls(py::module_& module);
 void bind_table_calls(py::module_& module);
+void add_table_types(py::module_& module);  // in table_type.cpp
 
 }  // namespace ftrl::python

@@ -84,7 +84,7 @@ Variant as_part(py::handle part, const char* name, const char* rule) {
   std::optional<Variant> result;
   if (PyType_Check(part.ptr()) == 0 && has_attribute(part, "_spec")) {
     if (PyDict_GetItemString(Py_TYPE(part.ptr())->tp_dict, "_kind") == nullptr)
-      call(imported("ftrl._parts", "refuse_subclass"), part);
+      call(imported("ftrl._parts", "require_no_subclass"), part);
     result = try_part<Variant>(attribute(part, "_spec"));
   } else if (PyNumber_Check(part.ptr()) != 0 && !PyBool_Check(part.ptr())) {
     result = try_part<Variant>(py::make_tuple("float", part));

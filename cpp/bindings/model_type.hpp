@@ -35,8 +35,8 @@ Own& model_of(py::handle object) {
   return *own;
 }
 
-/// The model's public handle in C++, or another class that is made from a Held. It is made once, so
-/// that a call on one round pays for no cast.
+/// The model's public handle in C++, or another class that is made from a ModelPointer. It is made
+/// once, so that a call on one round pays for no cast.
 template <class View>
 View& kept_as(py::handle object) {
   Contents& contents = contents_of(object);
@@ -46,7 +46,7 @@ View& kept_as(py::handle object) {
   if constexpr (requires { View::kName; })
     fits = fits && std::string_view(contents.model->kind.handle) == View::kName;
   if (!fits) refuse_kind(*contents.model);
-  return contents.view.emplace<View>(detail::Held{contents.model});
+  return contents.view.emplace<View>(detail::ModelPointer{contents.model});
 }
 
 }  // namespace ftrl::python

@@ -6,7 +6,6 @@
 #include "results.hpp"
 #include "scalars.hpp"
 #include "table_input.hpp"
-#include "table_type.hpp"
 #include "tables/learning.hpp"
 
 namespace ftrl::python {
@@ -80,7 +79,7 @@ py::tuple predict_table(py::handle self, const py::tuple& table, std::string_vie
   const Reading pass(model.guard);
   const std::size_t width =
       without_gil([&] { return predict(model, rows, answer, growing(out), Progress()); });
-  return py::make_tuple(out.release(width), labels_of(*model.answers()));
+  return py::make_tuple(out.release(width), model.answers()->labels());
 }
 
 /// A function of a model that only reads it.
@@ -96,8 +95,9 @@ py::object loss_in(const TableModel& model) { return spec_of(model.task().loss);
 
 py::object classes_in(const TableModel& model) {
   const tables::Task& task = model.task();
-  return py::make_tuple(task.classes ? py::object(labels_of(*task.classes)) : py::none(),
-                        task.classes_are_given);
+  return py::make_tuple(
+      task.classes ? py::object(py::tuple(py::cast(task.classes->labels()))) : py::none(),
+      task.classes_are_given);
 }
 
 py::object columns_in(const TableModel& model) {

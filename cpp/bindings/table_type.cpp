@@ -1,9 +1,8 @@
-#include "table_type.hpp"
-
+// The calls of the Python table models and their snapshots on one row.
 #include <pybind11/stl.h>
 
+#include "calls.hpp"
 #include "cells.hpp"
-#include "model_type.hpp"
 #include "scalars.hpp"
 #include "tables/learning.hpp"
 
@@ -11,16 +10,16 @@ namespace ftrl::python {
 namespace {
 
 struct TableView {
-  explicit TableView(const detail::Held& held)
-      : model(dynamic_cast<tables::TableModel*>(held.model.get())),
+  explicit TableView(const detail::ModelPointer& given)
+      : model(dynamic_cast<tables::TableModel*>(given.model.get())),
         trainable(dynamic_cast<tables::TrainableModel*>(model)) {
-    if (model == nullptr) refuse_kind(*held.model);
+    if (model == nullptr) refuse_kind(*given.model);
   }
 
   /// The classes as Python's values, which are made again only when they change.
   py::tuple labels() {
     if (labelled != model->answers()) {
-      known_labels = labels_of(*model->answers());
+      known_labels = py::cast(model->answers()->labels());
       labelled = model->answers();
     }
     return known_labels;
@@ -111,12 +110,10 @@ void add_table_types(py::module_& module) {
                                PyMethodDef{}};
   add_type(module, "ftrl._core.TablePredictor", predicting.data());
   static std::array learning{method<view, learn_dict>("learn_one", kLearnDictDoc), PyMethodDef{}};
-  add_type(module, "ftrl._core.TableLearner", learning.data());
+  add_type(module, "ftrl._core.TrainableTable", learning.data());
   static std::array weighing{method<view, weigh_dict>("predict_proba_one", kWeighDictDoc),
                              PyMethodDef{}};
   add_type(module, "ftrl._core.ClassPredictor", weighing.data());
 }
-
-py::tuple labels_of(const tables::Classes& classes) { return py::cast(classes.labels()); }
 
 }  // namespace ftrl::python

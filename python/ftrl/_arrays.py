@@ -45,7 +45,9 @@ def read_array(
     if kind == "pandas frame":
         names = [Names(value.columns, of_frame=True)]
         if all(map(_is_real, types := set(value.dtypes.array))):
-            worth_it = in_place and len(value) >= _LEAST_ROWS_IN_PLACE and types <= _FLOATS.keys()
+            worth_it = (
+                in_place and len(value) >= _LEAST_ROWS_IN_PLACE and set() < types <= _FLOATS.keys()
+            )
             if worth_it and (floats := _float_frame(value, argument)) is not None:
                 return floats, names
             return value.to_numpy(np.float32 if types == {np.dtype("f4")} else float), names

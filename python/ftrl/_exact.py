@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import as_rows
+from ftrl._containers import kind_of
 from ftrl._copying import slots_of
 from ftrl._domains import Domain, Reals, Simplex
 from ftrl._extras import require
@@ -64,7 +65,7 @@ def _as_losses(stream: Any, dim: int) -> list[Loss | Array]:
         stream = items
     checker = FTRL(dim, eta=1.0)
     checker.run(rows := as_rows(stream, "losses", checker))
-    rows = _core.as_floats(rows.toarray() if hasattr(rows, "tocsr") else rows, "losses")
+    rows = _core.as_floats(rows.toarray() if kind_of(rows) == "sparse" else rows, "losses")
     return [functions.get(t, row) for t, row in enumerate(np.array(rows).reshape(-1, dim))]
 
 

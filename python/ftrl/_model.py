@@ -21,9 +21,9 @@ class Model(Copyable):
         return _core.rounds(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write every setting and the whole state, atomically, for `ftrl.load` or for C++.
+        """Write this model whole, atomically, for `ftrl.load` or for C++.
 
-        A learner that holds a Python callable is refused: pickle it instead.
+        One whose settings hold a Python callable is refused: pickle it instead.
 
         >>> ftrl.FTRL(3).save("learner.ftrl")
         """
@@ -68,6 +68,11 @@ class LearnerSettings(Trainable):
 
     def _arguments(self) -> dict[str, Any]:
         return {name: from_core(value) for name, value in _core.settings(self).items()}
+
+    @property
+    def dim(self) -> int:
+        """The number of coordinates."""
+        return _core.dim(self)
 
 
 def refuse_assignment(model: object, name: str) -> NoReturn:

@@ -49,6 +49,7 @@ class Part:
         Part.__init__(self, *arguments)
 
     def __reduce__(self) -> Any:
+        require_no_subclass(self)
         return Part._classes[self._kind], self._spec[1:]
 
     def __repr__(self) -> str:
@@ -61,19 +62,20 @@ def rebuilt(kind: Any, arguments: Spec, own: dict[str, Any], slots: dict[str, An
     """Older pickles of a user's subclass name this, so it stays where it is."""
     part = object.__new__(kind)
     part._take_arguments(arguments)
-    vars(part).update(own)
+    vars(part).update(own, _was_pickled=True)  # so that a model which holds it can learn on
     for name, value in slots.items():
         object.__setattr__(part, name, value)
     return part
 
 
-def refuse_subclass(part: object) -> NoReturn:
+def require_no_subclass(part: object) -> None:
     """The core takes a part's arguments alone, so it would ignore a subclass's methods."""
     base = next(base for base in type(part).__mro__ if base.__module__.split(".")[0] == "ftrl")
-    raise TypeError(
-        f"{type(part).__name__} is a subclass of {base.__name__}, which is final; write a function "
-        f"that returns a {base.__name__} instead"
-    )
+    if type(part) is not base and "_was_pickled" not in vars(part):
+        raise TypeError(
+            f"{type(part).__name__} is a subclass of {base.__name__}, which is final; write a "
+            f"function that returns a {base.__name__} instead"
+        )
 
 
 class Loss(Part):

@@ -22,11 +22,6 @@ class Learner(LearnerSettings):
     """What every learner has. Each other class here adds one capability."""
 
     @property
-    def dim(self) -> int:
-        """The number of coordinates."""
-        return _core.dim(self)
-
-    @property
     def domain(self) -> Domain:
         """The set in which the actions lie."""
         domain: Domain = self._arguments().get("domain", Reals())

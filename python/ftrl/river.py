@@ -7,8 +7,7 @@ from typing import Any
 
 from ftrl._extras import require
 from ftrl._learners.normalized import NormalizedFTRL
-from ftrl._learners.proximal import FTRLProximal
-from ftrl._model import refuse_assignment
+from ftrl._model import LearnerSettings, refuse_assignment
 from ftrl._parts import Loss
 from ftrl._tables.features import Features
 from ftrl._tables.models import TableClassifier, TableRegressor
@@ -47,7 +46,7 @@ class Classifier(_Adapter, base.Classifier):
         self,
         features: Features | None = None,
         classes: list[Any] | None = None,
-        learner: NormalizedFTRL | FTRLProximal | None = None,
+        learner: LearnerSettings | None = None,
     ) -> None:
         self.features = features
         self.classes = classes
@@ -118,7 +117,7 @@ class Regressor(_Adapter, base.Regressor):
         self,
         features: Features | None = None,
         loss: str | Loss = "squared",
-        learner: NormalizedFTRL | FTRLProximal | None = None,
+        learner: LearnerSettings | None = None,
     ) -> None:
         self.features = features
         self.loss = loss

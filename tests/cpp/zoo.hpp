@@ -59,7 +59,7 @@ inline std::vector<ftrl::Learner> zoo(std::size_t dim) {
     if (family->make == nullptr || std::ranges::count(all, family, family_in) > 0) continue;
     const auto settings = family->default_settings(*family);
     settings->dim = dim;
-    all.push_back(ftrl::Learner(Held{new_learner(*settings)}));
+    all.push_back(ftrl::Learner(ModelPointer{new_learner(*settings)}));
   }
   return all;
 }

@@ -3,7 +3,6 @@
 import datetime
 import pickle
 import signal
-import sys
 from decimal import Decimal
 
 import duckdb
@@ -298,11 +297,9 @@ def test_labels_whose_capsules_were_used_up_are_refused():
         ftrl.TableClassifier().learn({"x": [1, 2]}, Spent())
 
 
-def test_a_pyarrow_label_is_no_feature_without_pandas_too(monkeypatch):
-    table = pa.table({"x": [1.0, 2.0], "y": [0, 1]})
-    monkeypatch.setitem(sys.modules, "pandas", None)
-    model = ftrl.TableClassifier()
-    model.learn(table, table["y"])
-    assert list(model.columns) == ["x"]
-    with pytest.raises(TypeError, match="give that column's name"):
-        model.learn(table.to_reader(), table["y"])
+@pytest.mark.parametrize("form", [pa.table, pa.Table.to_reader, lambda t: t.to_batches()[0]])
+def test_a_pyarrow_label_is_known_by_its_name_and_not_by_its_values(form):
+    table = pa.table({"promo": [0, 0], "y": [0, 0]})
+    given, model = form(table), ftrl.TableClassifier()
+    model.learn(given, (given if hasattr(given, "columns") else table)["y"])
+    assert list(model.columns) == ["promo"]

@@ -9,8 +9,8 @@
 namespace ftrl {
 
 namespace detail {
-Held load_model(const std::filesystem::path& path, const char* name);
-Held load_model(std::istream& in, const char* name);
+ModelPointer load_model(const std::filesystem::path& path, const char* name);
+ModelPointer load_model(std::istream& in, const char* name);
 }  // namespace detail
 
 /// T is TableClassifier, TableRegressor, ClassifierSnapshot, RegressorSnapshot, Snapshot, Mixture,

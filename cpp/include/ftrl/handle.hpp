@@ -15,7 +15,7 @@ class Settings;
 struct Access;
 
 /// What the library constructs a handle from.
-struct Held {
+struct ModelPointer {
   std::shared_ptr<Model> model;
 };
 
@@ -23,7 +23,7 @@ struct Held {
 /// members at once. A call that would overlap a change throws std::runtime_error instead.
 class Handle {
  public:
-  explicit Handle(Held held) : model_(std::move(held.model)) {}
+  explicit Handle(ModelPointer given) : model_(std::move(given.model)) {}
 
   /// The rounds completed, or the rows learned.
   [[nodiscard]] std::uint64_t rounds() const;

@@ -1,8 +1,7 @@
-#include "engine/old_formats.hpp"
-
+// Reading a learner of format version 1 or 2. Those are frozen, so this knows their learners.
 #include <array>
 
-#include "engine/saved_arrays.hpp"
+#include "engine/saved_state.hpp"
 
 namespace ftrl::detail {
 namespace {

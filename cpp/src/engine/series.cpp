@@ -3,8 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "engine/old_formats.hpp"
-#include "engine/saved_arrays.hpp"
+#include "engine/saved_state.hpp"
 
 namespace ftrl::detail {
 namespace {

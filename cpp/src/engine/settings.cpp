@@ -1,5 +1,4 @@
-#include "engine/engine.hpp"
-#include "engine/old_formats.hpp"
+#include "engine/saved_state.hpp"
 
 namespace ftrl::detail {
 namespace {

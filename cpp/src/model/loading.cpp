@@ -7,7 +7,7 @@
 namespace ftrl::detail {
 namespace {
 
-Held loaded_as(const Payload& payload, std::string_view wanted) {
+ModelPointer loaded_as(const Payload& payload, std::string_view wanted) {
   std::shared_ptr<Model> model = decode(payload);
   if (const std::string_view handle = model->kind.handle; handle != wanted) {
     refuse("the checkpoint holds a ", model->kind.name, ", and not a ", wanted, "; open it with ",
@@ -39,6 +39,8 @@ std::shared_ptr<Model> decode(const Payload& payload, const Functions* functions
     in.require_end();
     return model;
   } catch (const UnknownToThisRelease& unknown) {
+    if (payload.version < 3)
+      refuse("the checkpoint is corrupt: it has ", unknown.what(), " that is unknown");
     refuse("the checkpoint is from a newer release: it has ", unknown.what(),
            " that this ftrl does not know; upgrade ftrl");
   } catch (const std::invalid_argument& error) {
@@ -46,10 +48,12 @@ std::shared_ptr<Model> decode(const Payload& payload, const Functions* functions
   }
 }
 
-Held load_model(const std::filesystem::path& path, const char* name) {
+ModelPointer load_model(const std::filesystem::path& path, const char* name) {
   return loaded_as(read_payload(path), name);
 }
 
-Held load_model(std::istream& in, const char* name) { return loaded_as(read_payload(in), name); }
+ModelPointer load_model(std::istream& in, const char* name) {
+  return loaded_as(read_payload(in), name);
+}
 
 }  // namespace ftrl::detail

@@ -173,7 +173,7 @@ void predict_series(const PanelModel& model, const Keyed& keyed, const Rows& row
   untrained.require_predictions();
   const Input input = dense_input(untrained.dim(), {"X", true}, rows, "a Panel");
   const auto make_player = [&] {
-    return [learner = Learner(Held{untrained.copy()})](const SeriesRows& its) {
+    return [learner = Learner(ModelPointer{untrained.copy()})](const SeriesRows& its) {
       engine_of(learner).unpack(its.state);
       learner.predict(std::span(its.in[0], its.rows.size() * learner.dim()), its.out.predictions);
     };

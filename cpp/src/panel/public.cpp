@@ -86,7 +86,7 @@ bool Panel::contains(const Key& key) const {
 }
 
 AnyLearner Panel::at(const Key& key) const {
-  const Held series{model<PanelModel>().series_of(key)};
+  const ModelPointer series{model<PanelModel>().series_of(key)};
   const std::string_view name = series.model->kind.handle;
   if (name == Mixture::kName) return Mixture(series);
   if (name == QuantileTracker::kName) return QuantileTracker(series);

@@ -1,4 +1,4 @@
-// Scattered access to pairs of doubles, in a table whose cells are `Stride` doubles apart. Whole
+// Scattered access to pairs of doubles, in a table whose records are `Stride` doubles apart. Whole
 // pairs are moved, which is faster than the hardware's gather of each half.
 #pragma once
 

@@ -220,12 +220,12 @@ Table read_table(ArrowArrayStream& stream, bool whole) {
 }
 
 Column read_column(ArrowArrayStream& stream, std::shared_ptr<void>& owner) {
-  struct Held {
-    explicit Held(ArrowArrayStream& from) : reader(from) {}
+  struct Opened {
+    explicit Opened(ArrowArrayStream& from) : reader(from) {}
     StreamReader reader;
     std::deque<Released<ArrowArray>> arrays;
   };
-  const auto held = std::make_shared<Held>(stream);
+  const auto held = std::make_shared<Opened>(stream);
   owner = held;
   Column column;
   while (held->reader.next(held->arrays.emplace_back()))

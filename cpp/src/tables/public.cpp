@@ -54,8 +54,8 @@ Trace learn_stream(TrainableModel& model, ArrowArrayStream& table, std::string_v
   return trace;
 }
 
-detail::Held new_model(const Features& features, const Loss& loss,
-                       const std::vector<Label>& classes, const detail::Model* learner) {
+detail::ModelPointer new_model(const Features& features, const Loss& loss,
+                               const std::vector<Label>& classes, const detail::Model* learner) {
   const auto given = classes.empty() ? nullptr : std::make_shared<const tables::Classes>(classes);
   return {std::make_shared<TrainableModel>(tables::Schema(features),
                                            tables::Task{loss, given, given != nullptr},
@@ -158,7 +158,7 @@ void TableClassifier::add_classes(const std::vector<Label>& labels) {
 }
 
 ClassifierSnapshot TableClassifier::snapshot() const {
-  return ClassifierSnapshot(detail::Held{model<TrainableModel>().snapshot()});
+  return ClassifierSnapshot(detail::ModelPointer{model<TrainableModel>().snapshot()});
 }
 
 TableRegressor::TableRegressor(const Features& features, const Loss& loss)
@@ -180,7 +180,7 @@ void TableRegressor::learn_one(const Row& row, double y, double sample_weight) {
 }
 
 RegressorSnapshot TableRegressor::snapshot() const {
-  return RegressorSnapshot(detail::Held{model<TrainableModel>().snapshot()});
+  return RegressorSnapshot(detail::ModelPointer{model<TrainableModel>().snapshot()});
 }
 
 }  // namespace ftrl

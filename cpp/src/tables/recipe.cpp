@@ -1,10 +1,9 @@
-#include "tables/recipe.hpp"
-
+// Checking the options of Features.
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "tables/cell.hpp"
+#include "tables/schema.hpp"
 
 namespace ftrl::detail::tables {
 namespace {

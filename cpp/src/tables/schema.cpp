@@ -75,8 +75,7 @@ void Schema::Draft::keep() {
 
 Schema::Draft::~Draft() {
   for (; !before_.empty(); before_.pop_back())
-    static_cast<ColumnState&>(schema_.columns_[before_.back().first]) =
-        std::move(before_.back().second);
+    static_cast<ColumnState&>(schema_.columns_[before_.back().first]) = before_.back().second;
   // The last to enter the index leaves first, so no other's probe is cut short.
   for (; schema_.size() > known_; schema_.columns_.pop_back())
     schema_.index_[schema_.place_of(schema_.columns_.back().name)] = kNoColumn;

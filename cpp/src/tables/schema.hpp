@@ -7,9 +7,11 @@
 #include "saving/fields.hpp"
 #include "support/xxh64.hpp"
 #include "tables/cell.hpp"
-#include "tables/recipe.hpp"
 
 namespace ftrl::detail::tables {
+
+/// The options of Features by name, for saving, loading and Python.
+std::vector<Field> fields_of(FeatureOptions& options);
 
 using ColumnId = std::uint32_t;
 constexpr ColumnId kNoColumn = ~ColumnId{0};

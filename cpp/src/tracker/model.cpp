@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "engine/trace.hpp"
+#include "support/plain.hpp"
 #include "tracker/model.hpp"
 
 namespace ftrl {

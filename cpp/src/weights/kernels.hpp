@@ -20,6 +20,8 @@ struct TermKernels {
 /// One sparse row for a SlotLearner. Each entry has a block of arrays that are `width` long, with a
 /// lane for each output and one more for a class that has not come yet. The first array holds the
 /// weights, and in that last lane the peak. Entry `size` is the intercept, whose value is 1.
+/// A new class starts with a weight of 0, and in each later array with what that last lane holds.
+/// So a round that moves those on a zero gradient must loop over `i <= outputs`.
 struct SlotRow {
   double* const* blocks;
   const double* values;
@@ -33,8 +35,8 @@ template <class Own>
 struct SlotKernels {
   /// The labels and the sinks are this row's. After a fault nothing has changed.
   Fault (*play)(const Own&, const SlotRow&, const Labels&, const Sinks&);
-  size_t arrays;  // in each block, all zeros at first
-  bool clips = false;
+  size_t arrays;       // in each block, all zeros at first
+  bool clips = false;  // the round then keeps the peaks, and tells `suffer` too
 };
 
 /// Each margin has the bits of the learner that the weights came from. `peaks` is null unless that

@@ -104,8 +104,11 @@ void SlotLearner::write(ByteWriter& out) const {
   const std::vector<std::int32_t> slots = blocks_.in_use(blocks_.arrays() * blocks_.width());
   write_slots(out, slots);
   for (const std::int32_t slot : slots) {
-    for (size_t array = 0; array < blocks_.arrays(); ++array)
-      out.doubles({blocks_[slot] + array * blocks_.width(), outputs_ + 1});
+    for (size_t array = 0; array < blocks_.arrays(); ++array) {
+      const std::span lanes(blocks_[slot] + array * blocks_.width(), outputs_ + 1);
+      require_finite("the state", lanes);  // or a file that cannot be read would replace a good one
+      out.doubles(lanes);
+    }
   }
 }
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import as_rows
+from ftrl._containers import kind_of
 from ftrl._domains import Domain, Reals
 from ftrl._hindsight.kinked import Kinked, minimise_kinked
 from ftrl._hindsight.smooth import minimise_smooth
@@ -43,7 +44,7 @@ def hindsight(
     (array([0.75, 0.25]), 0.0)
     """
     given = as_rows(X, "X")
-    rows = _core.as_floats(given.toarray() if hasattr(given, "tocsr") else given, "X")
+    rows = _core.as_floats(given.toarray() if kind_of(given) == "sparse" else given, "X")
     rows = rows[:, None] if rows.ndim == 1 else rows
     if rows.ndim != 2:
         raise ValueError(f"X must have shape (rows, dim), but has shape {rows.shape}")

@@ -42,9 +42,10 @@ def _columns(X: Any) -> list[Any] | None:
     return None if names is None else list(names)
 
 
-def _is_column_of(X: Any, series: Any, name: Any) -> bool:
+def _is_column_of(X: Any, series: Any) -> bool:
     """Whether X has its values under its name. Of a stream, only the name can be known."""
-    if name is None:
+    name = name_of(series)
+    if name is None or not _has_names(X):
         return False
     if kind_of(X) == "arrow stream":
         return True
@@ -123,11 +124,9 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         if values is None:
             return None
         series = as_series(given)
-        name = name_of(series, X) if _has_names(X) else None
-        is_feature = learns_on and str(name) in self.model_.columns
-        return NamedValues(
-            name if not is_feature and _is_column_of(X, series, name) else None, values
-        )
+        is_feature = learns_on and str(name_of(series)) in self.model_.columns
+        name = name_of(series) if not is_feature and _is_column_of(X, series) else None
+        return NamedValues(name, values)
 
     def _start(self, model: Any, X: Any, y: Any, sample_weight: Any, passes: int) -> None:
         """Trains a new model, which replaces the old one only if all goes well."""

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any, final
+from typing import Any, TypeAlias, final
 
 from ftrl import _core
 from ftrl._extras import require
 from ftrl._tables.input import as_table
 from ftrl._types import Spec
+
+_Names: TypeAlias = tuple[str, ...] | Any  # any iterable is taken, and kept as such a tuple
 
 # The order in which older pickles have the options.
 _OLD_ORDER = ("categorical", "numeric", "text", "ignore", "crosses", "ngrams", "bins", "seed")
@@ -56,11 +58,11 @@ class Features:
     array([3., 1.])
     """
 
-    categorical: Iterable[Any] = ()
-    numeric: Iterable[Any] = ()
-    text: Iterable[Any] = ()
-    ignore: Iterable[Any] = ()
-    crosses: Iterable[Iterable[Any]] = ()
+    categorical: _Names = ()
+    numeric: _Names = ()
+    text: _Names = ()
+    ignore: _Names = ()
+    crosses: tuple[_Names, ...] | Any = ()
     ngrams: int = 2
     bins: bool = True
     seed: int = 0

@@ -10,8 +10,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -58,13 +56,13 @@ def as_table(table: Any) -> Spec:
     )
 
 
-def as_target(target: Any, argument: str, table: Any) -> Spec:
+def as_target(target: Any, argument: str) -> Spec:
     """y or sample_weight, as (the name of a column, values). Either may be None."""
     if target is None or isinstance(target, str):
         return target, None
     target = as_series(target)
     require_column(target, argument)
-    name = name_of(target, table)
+    name = name_of(target)
     return None if name is None else str(name), as_column(target, argument)
 
 
@@ -79,20 +77,13 @@ def as_series(target: Any) -> Any:
     return target.column(0) if hasattr(target, "column") else np.ravel(target)
 
 
-def name_of(series: Any, table: Any) -> Any:
-    """The name that labels or weights for this table bear, or None."""
-    if not type(series).__module__.startswith("pyarrow"):
-        name = getattr(series, "name", None)
-    elif find_spec("pandas"):  # a PyArrow column tells its name to pandas alone
-        name = series.to_pandas(types_mapper=import_module("pandas").ArrowDtype).name
-    elif hasattr(table, "column_names"):
-        alike = (n for n in table.column_names if type(table[n]) is type(series))
-        name = next((n for n in alike if table[n].equals(series)), None)
-    else:
-        raise TypeError(
-            "without pandas, a PyArrow column does not tell whether it is one of this table's; "
-            "give that column's name, or else an array from to_numpy()"
-        )
+def name_of(series: Any) -> Any:
+    """None if it has none.
+
+    A column taken from a PyArrow table has no public name. Without this one private read, the
+    labels in `learn(table, table["y"])` would be learned as a feature.
+    """
+    name = getattr(series, "name", getattr(series, "_name", None))
     return None if name == "" else name
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from ftrl import _core
 from ftrl._batches import play
 from ftrl._model import LearnerSettings, Trainable
-from ftrl._parts import Loss, from_core, refuse_subclass
+from ftrl._parts import Loss, from_core, require_no_subclass
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.features import Features
 from ftrl._tables.input import as_table, as_target
@@ -26,12 +26,11 @@ def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
     return sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
 
 
-class TableLearner(Trainable, TablePredictor, _core.TableLearner):
+class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
     def _start(self, features: Features, loss: Any, classes: Any, learner: Any) -> None:
         if not isinstance(features, Features):
             raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
-        if type(features) is not Features:
-            refuse_subclass(features)
+        require_no_subclass(features)
         _core.initialise_table(self, features._options(), loss, classes, learner)
 
     def _task(self) -> dict[str, Any]:
@@ -75,7 +74,7 @@ class TableLearner(Trainable, TablePredictor, _core.TableLearner):
         array([[0.5, 0.5],
                [1. , 0. ]])
         """
-        targets = as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
+        targets = as_target(y, "y"), as_target(sample_weight, "sample_weight")
         is_first = self.rounds == 0
         trace = play(
             lambda report: _core.learn_table(self, as_table(table), *targets, threads, report),
@@ -85,6 +84,10 @@ class TableLearner(Trainable, TablePredictor, _core.TableLearner):
             self._warn_of_misspelt_ignore()
         return trace
 
+    def reset(self) -> None:
+        """Go back to round 0, and forget the columns and any classes that were not given."""
+        super().reset()
+
     def _warn_of_misspelt_ignore(self) -> None:
         """An ignored column may be absent, so a slip in its name would let a leak in silently."""
         ignored = {name.strip().casefold(): name for name in self.features.ignore}
@@ -93,7 +96,7 @@ class TableLearner(Trainable, TablePredictor, _core.TableLearner):
                 warn(f"ignore has {name!r} but not {column!r}, so that column was learned")
 
 
-class TableClassifier(TableLearner, ClassPredictor):
+class TableClassifier(TrainableTable, ClassPredictor):
     """Predicts a class from raw rows: logistic regression for two classes, and softmax for more.
 
     A row's margin is m = <w, its hashed features> + b, with one w and b for each class under
@@ -151,7 +154,7 @@ class TableClassifier(TableLearner, ClassPredictor):
         return snapshot
 
 
-class TableRegressor(TableLearner, ValuePredictor):
+class TableRegressor(TrainableTable, ValuePredictor):
     """Predicts a number from raw rows: <w, their hashed features> + b.
 
     Args:

@@ -17,9 +17,7 @@ FTRL_INLINE inline void fetch_for_rows(Fetch& fetch) {
 }
 
 template <class T>
-struct Type {
-  using Is = T;
-};
+struct Type {};
 
 template <class Body>
 FTRL_INLINE inline auto with_sums(const Core& core, Body&& body) {

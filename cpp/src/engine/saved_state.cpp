@@ -1,6 +1,4 @@
-#include "engine/saved_arrays.hpp"
-
-#include "parts/geometry.hpp"
+#include "engine/saved_state.hpp"
 
 namespace ftrl::detail {
 namespace {
