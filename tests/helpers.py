@@ -69,6 +69,10 @@ def close(actual, expected, tolerance=1e-11):
     """Equal to `tolerance`, relative to the largest finite entry expected, or to 1."""
     expected = np.asarray(expected, dtype=float)
     scale = np.abs(expected[np.isfinite(expected)]).max(initial=1.0)
+    found = np.asarray(actual, dtype=float)
+    is_plain = found.shape == expected.shape and np.isfinite(expected).all()
+    if is_plain and (np.abs(found - expected) <= tolerance * scale).all():
+        return  # the same verdict as below, in a tenth of the time
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
 
 

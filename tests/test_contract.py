@@ -170,7 +170,7 @@ def test_hints(case, rng):
 
 
 @pytest.mark.every_isa
-@pytest.mark.parametrize("case", HINTED, ids=str)
+@pytest.mark.parametrize("case", every_pair(HINTED), ids=str)
 def test_cuts_do_not_matter_with_hints(case, rng):
     for dim in [3, 8, 11]:
         gradients, hints = rng.normal(size=(2, 45, dim))

@@ -34,13 +34,16 @@ TEST(the_saved_samples_load_and_survive_forgery) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(FTRL_SAMPLES)) {
     if (entry.path().extension() != ".ftrl") continue;
     ++samples;
-    const auto model = decode(ftrl::detail::read_payload(entry.path()));
+    const auto payload = ftrl::detail::read_payload(entry.path());
+    const auto model = decode(payload);
     if (model->kind.handle == std::string_view(ftrl::Learner::kName)) {
       CHECK(ftrl::load(entry.path()).rounds() > 0);
     } else {
       CHECK(check::throws<std::invalid_argument>([&] { return ftrl::load(entry.path()); },
                                                  "load_as"));
     }
+    // An older version has the same states in other bytes, and reading those needs no kernel.
+    if (payload.version < ftrl::detail::kLatestVersion && ftrl::isa() != "baseline") continue;
     std::ifstream file(entry.path(), std::ios::binary);
     std::vector<std::uint8_t> bytes{std::istreambuf_iterator<char>(file), {}};
     for (std::uint8_t& byte : bytes) {
