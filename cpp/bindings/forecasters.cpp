@@ -89,7 +89,7 @@ One round of `learn`, with the same bits. Returns the threshold played before th
 
 void bind_tracker(py::module_& m) {
   static std::array tracking{
-      method<kept_as<QuantileTracker>, learn_score>("learn_one", kLearnScoreDoc), PyMethodDef{}};
+      method<self_as<QuantileTracker>, learn_score>("learn_one", kLearnScoreDoc), PyMethodDef{}};
   add_type(m, "ftrl._core.Tracker", tracking.data());
   m.def(
       "initialise_tracker", +[](py::handle self, const py::dict& arguments) {

@@ -117,11 +117,11 @@ array([-0.5,  1. ])
 }  // namespace
 
 void add_learner_types(py::module_& module) {
-  static std::array playing{method<learner_of, step>("step", kStepDoc),
-                            method<learner_of, update>("update", kUpdateDoc), PyMethodDef{}};
+  static std::array playing{method<self_as<Learner>, step>("step", kStepDoc),
+                            method<self_as<Learner>, update>("update", kUpdateDoc), PyMethodDef{}};
   add_type(module, "ftrl._core.Player", playing.data());
-  static std::array predicting{method<learner_of, learn_one>("learn_one", kLearnOneDoc),
-                               method<learner_of, predict_one>("predict_one", kPredictOneDoc),
+  static std::array predicting{method<self_as<Learner>, learn_one>("learn_one", kLearnOneDoc),
+                               method<self_as<Learner>, predict_one>("predict_one", kPredictOneDoc),
                                PyMethodDef{}};
   add_type(module, "ftrl._core.Predictor", predicting.data());
 }

@@ -65,10 +65,15 @@ void add_model_type(py::module_& module) {
   model_type = reinterpret_cast<PyTypeObject*>(attribute(module, "Model").release().ptr());
 }
 
+Contents& contents_of_self(PyObject* self) {
+  if (slot_of(self) == nullptr) [[unlikely]]
+    throw py::type_error("this model's __init__ never ran");
+  return *slot_of(self);
+}
+
 Contents& contents_of(py::handle object) {
-  Contents* const contents = checked_slot(object);
-  if (contents == nullptr) throw py::type_error("this model's __init__ never ran");
-  return *contents;
+  checked_slot(object);
+  return contents_of_self(object.ptr());
 }
 
 void adopt(py::handle object, std::shared_ptr<detail::Model> model) {

@@ -105,7 +105,7 @@ A dict of class -> probability, with the bits of `predict_proba`.
 }  // namespace
 
 void add_table_types(py::module_& module) {
-  constexpr auto view = kept_as<TableView>;
+  constexpr auto view = self_as<TableView>;
   static std::array predicting{method<view, predict_dict>("predict_one", kPredictDictDoc),
                                PyMethodDef{}};
   add_type(module, "ftrl._core.TablePredictor", predicting.data());
