@@ -118,7 +118,6 @@ function(ftrl_kernels isa lanes)
   target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
   # They are vectorised by hand, and fast in a debug build too.
   target_compile_options(ftrl_${isa} PRIVATE -O2 -fno-tree-vectorize -fno-tree-slp-vectorize -fno-lto ${ARGN})
-  
   if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
     # In unrolled loops these checks take several times as long to compile as the rest.
     # AddressSanitizer still sees every access out of bounds.

@@ -32,7 +32,7 @@ def kind_of(value: object) -> Kind:
         return "pandas frame"
     if is_pandas(value, "Series"):
         return "pandas series"
-    if kind.__module__.startswith("pandas"):
+    if is_pandas(value, "Index") or kind.__module__.startswith("pandas"):
         return "pandas array"
     if hasattr(kind, "__arrow_c_stream__"):
         # A DuckDB relation has a length, but only by running.

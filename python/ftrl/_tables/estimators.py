@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "model_")
 
     def _features(self) -> Features:
-        given = {name: getattr(self, name) for name in Features()._options()}
+        given = {option.name: getattr(self, option.name) for option in fields(Features)}
         return Features(**{name: value for name, value in given.items() if value is not None})
 
     def _learner(self) -> NormalizedFTRL | FTRLProximal:
