@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,53 @@ class Task:
     label: str
     features: ftrl.Features = field(default_factory=ftrl.Features)
     held_out: Any = None
+
+
+@dataclass(frozen=True)
+class SuiteTable:
+    """A table of the suite, whose label is "y". A prediction is a number, or a row of chances."""
+
+    name: str
+    rows: Any
+    features: ftrl.Features
+    classes: Any  # None for a regression
+    recorded: dict[str, Any]  # its entry in the suite's index
+
+    @property
+    def cut(self) -> int:
+        """A frozen model learns the rows before this one, and predicts the rest."""
+        return len(self.rows) * 4 // 5
+
+    def model(self, **settings: Any) -> Any:
+        if self.classes is None:
+            return ftrl.TableRegressor(self.features, **settings)
+        return ftrl.TableClassifier(self.features, classes=self.classes, **settings)
+
+    def ours(self, **settings: Any) -> tuple[Any, Any]:
+        """The progressive predictions, and the frozen ones."""
+        model, past, future = self.model(**settings), self.rows[: self.cut], self.rows[self.cut :]
+        first = model.learn(past, "y").predictions
+        frozen = getattr(model, "predict_proba", model.predict)(future)
+        return np.concatenate([first, model.learn(future, "y").predictions]), frozen
+
+    def scores(self, *predictions: Any) -> list[float]:
+        """The mean squared error or the log loss of each, on as many of the last rows. None is NaN."""
+        return [np.nan if found is None else self._loss(np.asarray(found)) for found in predictions]
+
+    def _loss(self, found: Any) -> float:
+        y = self.rows["y"].to_numpy()[-len(found) :]
+        if self.classes is None:
+            return float(np.mean((found - y) ** 2))
+        chances = found[np.arange(len(y)), np.searchsorted(self.classes, y)]
+        return float(-np.log(np.maximum(chances, 1e-7)).mean())
+
+
+def suite(folder: Path) -> Iterator[SuiteTable]:
+    for name, entry in json.loads((folder / "suite/index.json").read_text()).items():
+        rows = pd.read_parquet(folder / f"suite/{name}.parquet")
+        features = ftrl.Features(categorical=entry["categorical"], text=entry["text"])
+        classes = None if entry["task"] == "regression" else np.unique(rows["y"])
+        yield SuiteTable(name, rows, features, classes, entry)
 
 
 def flights(folder: Path) -> Task:

@@ -20,6 +20,8 @@ OTHER_CLASSES = {
     ftrl.Features,
     ftrl.TableClassifier,
     ftrl.TableRegressor,
+    ftrl.ClassifierSnapshot,
+    ftrl.RegressorSnapshot,
     ftrl.Mixture,
     ftrl.Panel,
     ftrl.QuantileTracker,

@@ -210,13 +210,13 @@ def test_the_new_learners(tmp_path):
               for (int t = 0; t < 3; ++t) std::cout << learner.step(std::vector{1.0})[0] << ' ';
               const ftrl::Row row{{"town", "Ely"}};
               ftrl::TableRegressor one({}, ftrl::losses::Squared(), ftrl::ClippedSGD(99, 0.25));
-              one.learn_one(row, 5);
+              for (const double y : {4, 4, 4, 5, 5}) one.learn_one(row, y);
               std::cout << one.predict_one(row) << ' ' << one.snapshot().predict_one(row) << ' ';
               ftrl::TableClassifier many({}, {"a", "b", "c"}, ftrl::ClippedSGD(99, 1.5));
               many.learn_one(row, "c");
               std::cout << many.explain(row)[0].second;
             }""")
-    assert build_and_run(tmp_path, main, kernels) == "-1 -2.5 -4 0.5 0.5 1"
+    assert build_and_run(tmp_path, main, kernels) == "-1 -2.5 -4 4.83333 4.83333 1.73241"
 
 
 def redraw_pictures():

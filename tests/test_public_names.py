@@ -28,7 +28,7 @@ def public(names):
 
 def call(name, value):
     """A name, with the names and kinds of its arguments if it takes any."""
-    if not callable(value):
+    if not callable(value) or name.endswith("Snapshot"):  # which only a model makes
         return name
     arguments = [
         argument.replace(default=argument.empty, annotation=argument.empty)
@@ -52,13 +52,8 @@ def surface():
             yield call(f"{module.__name__}.{name}", value)
             if isinstance(value, type):
                 yield from members(value)
-    for model in (
-        ftrl.NormalizedFTRL(1),
-        ftrl.TableClassifier(classes=[0, 1]),
-        ftrl.TableRegressor(),
-    ):
-        yield f"the snapshot of a {type(model).__name__}"
-        yield from members(type(model.snapshot()))
+    yield "the snapshot of a NormalizedFTRL"
+    yield from members(type(ftrl.NormalizedFTRL(1).snapshot()))
 
 
 def test_the_public_names_are_those_listed():

@@ -21,6 +21,7 @@ import ftrl
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's links, owners and limits")
 VERSIONS = sorted((Path(__file__).parent / "saved").glob("v*"))
+UNCHANGED = json.loads((VERSIONS[1] / "unchanged.json").read_text())
 
 
 @pytest.fixture
@@ -280,6 +281,10 @@ def unpickled(folder, name):
     return [pickle.loads(path.read_bytes()) for path in [folder / f"{name}.pickle", *twins]]
 
 
+def is_tuning(model):
+    return "tiles" in getattr(getattr(model, "model_", model), "settings", ())
+
+
 def reopened(file):
     """A sample, and its copy by way of the newest format. That format's bytes never change."""
     model = ftrl.load(file)
@@ -300,7 +305,10 @@ def test_samples_of_every_version_load_and_go_on(folder):
                 repr(fresh[name]).split("rounds")[0]
             }
         for learner in loaded:
-            close(samples.go_on(learner), expected)
+            if folder.name == "v2" and name in UNCHANGED:
+                close(samples.go_on(learner, "squared"), UNCHANGED[name])
+            else:
+                close(samples.go_on(learner), expected)
 
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
@@ -323,11 +331,18 @@ def test_pickles_of_other_classes():
 def test_samples_of_the_other_models_load_and_go_on(version, kind, module):
     folder, fresh = version / kind, module.models()
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        loaded = [fresh[name], *unpickled(folder, name)]
+        # A new table model has a constant, which those of version 2 lack.
+        is_comparable = version == VERSIONS[-1] or not (kind == "tables" or name.endswith("_table"))
+        if name == "no_classes" and version.name == "v2":  # it has learned nothing, so it gets one
+            expected = module.go_on(copy.deepcopy(fresh[name]))
+        loaded = [fresh[name]] * is_comparable + unpickled(folder, name)
         if hasattr(fresh[name], "save"):
             loaded += reopened(folder / f"{name}.ftrl")
         for model in loaded:
-            close(module.go_on(model), expected)
+            if version.name == "v2" and f"{kind}/{name}" in UNCHANGED:
+                close(module.go_on(model, learns=False), UNCHANGED[f"{kind}/{name}"])
+            else:  # float32 rounds differently on each instruction set
+                close(module.go_on(model), expected, 1e-5 if is_tuning(model) else 1e-11)
 
 
 @pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)

@@ -77,7 +77,9 @@ def test_a_refused_fit_leaves_the_old_model_whole(kind, data):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_one_weight_stands_for_all(kind, data):
     one, each = (kind().fit(*data, sample_weight=w) for w in (2.0, [2.0] * 100))
-    assert outputs(one, data[0]) == outputs(each, data[0]) != outputs(kind().fit(*data), data[0])
+    assert outputs(one, data[0]) == outputs(each, data[0])
+    ignores_the_unit = kind in (TableClassifier, TableRegressor)
+    assert (outputs(one, data[0]) == outputs(kind().fit(*data), data[0])) == ignores_the_unit
 
 
 @pytest.mark.parametrize(

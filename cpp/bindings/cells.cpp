@@ -1,7 +1,10 @@
 #include "cells.hpp"
 
+#include <datetime.h>
+
 #include "gil.hpp"
 #include "scalars.hpp"
+#include "tables/times.hpp"
 
 namespace ftrl::python {
 
@@ -25,6 +28,52 @@ py::object spelling_of_range(py::handle range) {
   py::object text = str_of(range);
   for (const std::string after : {",", "]", ")"}) text = text.attr("replace")(".0" + after, after);
   return text;
+}
+
+/// A null unless it is a date, a datetime or a time of day.
+Cell time_cell(const py::object& value) {
+  using tables::Clock;
+  if (PyDateTimeAPI == nullptr) PyDateTime_IMPORT;
+  if (PyDateTimeAPI == nullptr) throw py::error_already_set();
+  PyObject* const time = value.ptr();
+  const auto of = [](std::int64_t midnight, int hour, int minute, int second, int micro,
+                     Clock clock) {
+    return Cell::of_time(midnight + (3600 * hour + 60 * minute + second),
+                         static_cast<std::uint32_t>(1000 * micro), clock);
+  };
+  if (PyTime_Check(time)) {
+    return of(0, PyDateTime_TIME_GET_HOUR(time), PyDateTime_TIME_GET_MINUTE(time),
+              PyDateTime_TIME_GET_SECOND(time), PyDateTime_TIME_GET_MICROSECOND(time),
+              Clock::kTimeOfDay);
+  }
+  if (!PyDate_Check(time)) return {};
+  const std::int64_t midnight = tables::seconds_of_date(
+      PyDateTime_GET_YEAR(time), PyDateTime_GET_MONTH(time), PyDateTime_GET_DAY(time));
+  if (!PyDateTime_Check(time)) return Cell::of_time(midnight, 0, Clock::kNaive);
+  Cell cell =
+      of(midnight, PyDateTime_DATE_GET_HOUR(time), PyDateTime_DATE_GET_MINUTE(time),
+         PyDateTime_DATE_GET_SECOND(time), PyDateTime_DATE_GET_MICROSECOND(time), Clock::kNaive);
+  if (!PyDateTime_CheckExact(time) && has_attribute(value, "nanosecond"))
+    cell.size += attribute(value, "nanosecond").cast<std::uint32_t>();
+  if (PyDateTime_DATE_GET_TZINFO(time) == Py_None) return cell;
+  const py::object ahead = call(attribute(value, "utcoffset"));
+  if (!PyDelta_Check(ahead.ptr())) return cell;
+  cell.as.integer -= tables::kSecondsInDay * PyDateTime_DELTA_GET_DAYS(ahead.ptr()) +
+                     PyDateTime_DELTA_GET_SECONDS(ahead.ptr());
+  cell.clock = Clock::kUtc;
+  return cell;
+}
+
+Cell numpy_time_cell(const py::object& value) {
+  const auto as = [](const py::object& time, const char* type) {
+    return call(attribute(time, "astype"), type);
+  };
+  const py::object whole = as(value, "datetime64[s]");
+  const auto seconds = as(whole, "int64").cast<std::int64_t>();
+  if (seconds == std::numeric_limits<std::int64_t>::min()) return {};
+  return Cell::of_time(seconds,
+                       as(as(value - whole, "timedelta64[ns]"), "int64").cast<std::uint32_t>(),
+                       tables::Clock::kNaive);
 }
 
 }  // namespace
@@ -98,6 +147,8 @@ Cell CellReader::uncommon(const py::object& value, bool in_list) {
     });
   }
   if (type.ends_with("NAType") || type.ends_with("NaTType")) return {};
+  if (const Cell time = time_cell(value); !time.is_null()) return time;
+  if (type == "numpy.datetime64") return numpy_time_cell(value);
   if (type.starts_with("pandas.") && type.ends_with(".Interval"))
     return Cell::of_text(text_of(spelling_of_range(value).ptr()));
   if (type == "decimal.Decimal") {

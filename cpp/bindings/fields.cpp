@@ -4,8 +4,10 @@
 
 #include "arrays.hpp"
 #include "gil.hpp"
+#include "model_type.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
+#include "snapshot/model.hpp"
 #include "support/checks.hpp"
 
 namespace ftrl::python {
@@ -151,6 +153,8 @@ struct FromPython {
   void operator()(StartingWeights* start) const {
     if (object.is_none()) {
       *start = {};
+    } else if (is_model(object)) {
+      *start = detail::start_from(contents_of(object).model);
     } else if (is_pair_of_sequences(object)) {
       const Integers given =
           as_integers(object[py::int_(0)], text("the indices of ", name).c_str());
@@ -203,7 +207,7 @@ struct ToPython {
   }
   py::object operator()(const Role* role) const {
     return py::str(
-        std::array{"categorical", "numeric", "text"}.at(static_cast<std::size_t>(*role)));
+        std::array{"categorical", "numeric", "text", "time"}.at(static_cast<std::size_t>(*role)));
   }
   py::object operator()(const double* value) const { return py::float_(*value); }
   py::object operator()(const Coordinates* value) const {
@@ -224,6 +228,7 @@ struct ToPython {
   }
   py::object operator()(const StartingWeights* start) const {
     if (start->form == StartingWeights::Form::kNone) return py::none();
+    if (start->form == StartingWeights::Form::kModel) return to_object(detail::snapshot_of(*start));
     const py::object indices = to_index_array(start->indices);
     if (start->form == StartingWeights::Form::kPairs)
       return py::make_tuple(indices, to_array(start->weights));

@@ -71,6 +71,8 @@ Contents& contents_of_self(PyObject* self) {
   return *slot_of(self);
 }
 
+bool is_model(py::handle object) { return PyObject_TypeCheck(object.ptr(), model_type) != 0; }
+
 Contents& contents_of(py::handle object) {
   checked_slot(object);
   return contents_of_self(object.ptr());

@@ -18,6 +18,7 @@ void add_model_type(py::module_& module);
 /// A subclass that only adds methods. They end with an empty one, and are never freed.
 void add_type(py::module_& module, const char* name, PyMethodDef* methods);
 
+bool is_model(py::handle object);
 /// An error if it is no model, or if `__init__` never ran.
 Contents& contents_of(py::handle object);
 /// For a method, whose `self` is known to be a model. Checking that would add a tenth to a `step`.

@@ -3,6 +3,7 @@
 
 #include "calls.hpp"
 #include "fields.hpp"
+#include "learners/self_tuning/learner.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 #include "table_input.hpp"
@@ -38,33 +39,69 @@ tables::Resize growing(GrowingArray& array) {
   return [&array](std::size_t size) { return array.resize(size); };
 }
 
+std::unique_ptr<detail::Settings> as_learner(py::handle learner, const py::dict& tuning) {
+  TuningOptions options;
+  const TuningOptions usual = options;
+  std::uint64_t tiles = 0;
+  read_field({"tiles", &tiles}, tuning["tiles"]);
+  options.tiles = tiles;
+  if (!tuning["horizon"].is_none()) options.horizon = as_count(tuning["horizon"], "horizon");
+  options.slots = as_count(tuning["slots"], "slots");
+  if (learner.is_none()) return detail::tuning_settings(options);
+  if (options.tiles != usual.tiles || options.horizon || options.slots != usual.slots) {
+    detail::refuse(
+        "tiles, horizon and slots are settings of the self-tuning model, and do not go with a "
+        "learner; "
+        "leave out the learner, or set its dim for the number of slots");
+  }
+  return tables::settings_for_tables(model_of(learner));
+}
+
+/// The arguments that say how the model learns.
+py::dict learning_arguments(py::handle self) {
+  using namespace py::literals;
+  const detail::Settings& settings = *model_of<TrainableModel>(self).learner_settings;
+  if (&settings.family != &detail::kSelfTuning)
+    return py::dict("learner"_a = to_object(new_learner(settings)));
+  const auto& [tiles, horizon] = detail::own<detail::TuningSettings>(settings);
+  return py::dict("learner"_a = py::none(), "tiles"_a = tiles,
+                  "horizon"_a = horizon == 0 ? std::nullopt : std::optional(horizon),
+                  "slots"_a = settings.dim);
+}
+
 /// With `loss` None it is a classifier.
 void initialise_table(py::handle self, const py::dict& features, py::handle loss,
-                      const std::optional<py::list>& classes, py::handle learner) {
-  const auto settings =
-      tables::settings_for_tables(learner.is_none() ? nullptr : &model_of(learner));
+                      const std::optional<py::list>& classes, py::handle learner,
+                      const py::dict& tuning) {
+  const auto settings = as_learner(learner, tuning);
   const tables::Schema schema(as_features(features));
   const detail::LossSet advised = detail::kRegressionLosses & settings->family.in_tables.losses;
   const tables::Task task{
       loss.is_none() ? losses::Logistic() : tables::regression_loss(as_loss(loss, advised)),
-      classes ? std::make_shared<const tables::Classes>(as_labels(*classes, "classes")) : nullptr,
+      classes ? std::make_shared<tables::Classes>(as_labels(*classes, "classes")) : nullptr,
       classes.has_value()};
   adopt(self, std::make_shared<TrainableModel>(schema, task, *settings));
 }
 
 py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& y,
-                      const py::tuple& sample_weight, py::handle threads, py::handle report) {
+                      const py::tuple& sample_weight, py::handle threads, py::handle keeps,
+                      py::handle report) {
+  const bool keeps_predictions = as_flag(keeps, "predictions");
   auto& model = model_of<TrainableModel>(self);
   TableInput input;
   GrowingArray losses;
   GrowingArray predictions;
-  const tables::LearnArguments arguments{
-      input.target(y), input.target(sample_weight), as_count(threads, "threads"),
-      growing(losses), growing(predictions),        Progress(report)};
+  const tables::LearnArguments arguments{input.target(y),
+                                         input.target(sample_weight),
+                                         as_count(threads, "threads"),
+                                         growing(losses),
+                                         keeps_predictions ? growing(predictions) : nullptr,
+                                         Progress(report)};
   const std::size_t width =
       without_gil([&, rows = input.table(table)] { return learn(model, rows, arguments); });
   Progress(report).finish(losses.size());
-  return py::make_tuple(losses.release(1), predictions.release(width));
+  return py::make_tuple(losses.release(1),
+                        keeps_predictions ? predictions.release(width) : py::none());
 }
 
 /// Returns the answers, and the classes that they stand for.
@@ -119,10 +156,7 @@ void bind_table_queries(py::module_& m) {
         const Reading pass(model_of(self).guard);
         return model_of<TrainableModel>(self).cumulative_loss();
       });
-  m.def(
-      "table_learner", +[](py::handle self) {
-        return to_object(new_learner(*model_of<TrainableModel>(self).learner_settings));
-      });
+  m.def("table_learning", learning_arguments);
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
@@ -174,6 +208,10 @@ void bind_table_calls(py::module_& m) {
       "table_snapshot", +[](py::handle self) {
         return to_object(
             without_gil([&model = model_of<TrainableModel>(self)] { return model.snapshot(); }));
+      });
+  m.def(
+      "rename_class", +[](py::handle self, std::size_t place, const py::list& label) {
+        model_of<TrainableModel>(self).rename_class(place, as_labels(label, "y").at(0));
       });
   m.def(
       "add_classes", +[](py::handle self, const py::list& labels) {

@@ -87,6 +87,13 @@ tables::Column TableInput::column(const py::tuple& form) {
   forms_.push_back(form);
   const auto kind = form[0].cast<std::string_view>();
   if (kind == "array") return tables::Column(array_chunk(form));
+  if (kind == "time") {
+    tables::Chunk chunk = array_chunk(form[1]);
+    chunk.storage = Storage::kTime;
+    chunk.parameter = form[2].cast<std::int64_t>();
+    chunk.clock = form[3].cast<bool>() ? tables::Clock::kUtc : tables::Clock::kNaive;
+    return tables::Column(std::move(chunk));
+  }
   if (kind == "stream") return tables::read_column(stream_in(form[1]), arrays_.emplace_back());
   if (kind == "arrow") {
     return tables::Column(tables::view_of(in_capsule<ArrowSchema>(form[1], "arrow_schema"),
@@ -131,6 +138,7 @@ tables::Table TableInput::table(const py::tuple& form) {
   if (kind == "stream")
     return keeping_interrupts(tables::read_table(stream_in(form[1]), form[2].cast<bool>()));
   std::optional batch = kind == "rows" ? batch_of_rows(form[1]) : batch_of_columns(form);
+  batch->is_array = kind == "matrix";
   return {[only = std::move(batch)]() mutable { return std::exchange(only, std::nullopt); }, true};
 }
 

@@ -31,6 +31,15 @@ struct TableView {
   py::tuple known_labels;
 };
 
+/// Filling a dict runs no Python code.
+void fill(const py::dict& probabilities, const py::tuple& labels, std::span<const double> answer) {
+  for (std::size_t k = 0; k < answer.size(); ++k) {
+    if (PyDict_SetItem(probabilities.ptr(), PyTuple_GET_ITEM(labels.ptr(), k),
+                       py::float_(answer[k]).ptr()) < 0)
+      throw py::error_already_set();
+  }
+}
+
 py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const auto [row, y, sample_weight] =
@@ -39,8 +48,14 @@ py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   const tables::Cell label = y ? reader.cell(y.ptr()) : tables::Cell();
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
   if (self.trainable == nullptr) refuse_kind(*self.model);
-  tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight);
-  return py::none();
+  const auto answer = tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight);
+  if (!self.model->task().classifies()) return py::float_(answer[0]);
+  // Making the dict may run any code, which may use the answer's memory.
+  const std::vector<double> kept(answer.begin(), answer.end());
+  const py::tuple labels = self.labels();
+  py::dict probabilities;
+  fill(probabilities, labels, kept);
+  return probabilities;
 }
 
 py::object predict_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
@@ -57,17 +72,13 @@ py::object predict_dict(TableView& self, PyObject* const* arguments, Py_ssize_t 
 py::object weigh_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const py::handle given = parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0];
-  // Making these two may run the garbage collector, and so any code. Filling the dict cannot.
-  py::object probabilities = py::dict();
+  // Making these two may run the garbage collector, and so any code.
+  py::dict probabilities;
   const detail::AccessGuard::Reader pass(self.model->guard);
   const py::tuple labels = self.labels();
   const DictRow row(given);
-  const auto answer = tables::predict_one(*self.model, row.cells(), tables::Answer::kPrediction);
-  for (std::size_t k = 0; k < answer.size(); ++k) {
-    if (PyDict_SetItem(probabilities.ptr(), PyTuple_GET_ITEM(labels.ptr(), k),
-                       py::float_(answer[k]).ptr()) < 0)
-      throw py::error_already_set();
-  }
+  fill(probabilities, labels,
+       tables::predict_one(*self.model, row.cells(), tables::Answer::kPrediction));
   return probabilities;
 }
 
@@ -76,8 +87,11 @@ constexpr const char* kLearnDictDoc = R"(learn_one($self, /, row, y, *, sample_w
 
 One round of `learn` on a dict, with the same bits. A key that is absent is a null.
 
+It returns what `predict_one`, or a classifier's `predict_proba_one`, would have returned just before.
+
 >>> model = ftrl.TableClassifier()
 >>> model.learn_one({"origin": "JFK", "temp": 41.0}, True)
+{False: 0.5, True: 0.5}
 >>> model.rounds, model.classes
 (1, (False, True))
 )";

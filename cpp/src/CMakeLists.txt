@@ -9,6 +9,8 @@ ftrl_folder(input)
 ftrl_folder(model)
 ftrl_folder(engine)
 ftrl_folder(weights)
+ftrl_folder(snapshot CLASSES Snapshot)
+
 ftrl_folder(learners/ftrl LEARNERS FTRL)
 # The algorithms of the class FTRL.
 ftrl_folder(learners/l2 KERNELS fused.cpp)
@@ -23,9 +25,10 @@ ftrl_folder(learners/running_mean LEARNERS StronglyConvexFTL QuadraticFTL)
 ftrl_folder(learners/proximal LEARNERS FTRLProximal)
 ftrl_folder(learners/normalized LEARNERS NormalizedFTRL)
 ftrl_folder(learners/ridge LEARNERS OnlineRidge)
+ftrl_folder(learners/self_tuning)
 
-ftrl_folder(snapshot CLASSES Snapshot)
 ftrl_folder(mixture CLASSES Mixture)
 ftrl_folder(tracker CLASSES QuantileTracker)
 ftrl_folder(panel CLASSES Panel)
-ftrl_folder(tables CLASSES TableClassifier TableRegressor ClassifierSnapshot RegressorSnapshot)
+ftrl_folder(tables CLASSES TableClassifier TableRegressor ClassifierSnapshot RegressorSnapshot
+  KERNELS lane_kernel.cpp)

@@ -27,6 +27,7 @@ from ftrl._learners.running_mean import QuadraticFTL, StronglyConvexFTL
 from ftrl._loading import load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
 from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
+from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.features import Features
 from ftrl._tables.models import TableClassifier, TableRegressor
 from ftrl._trace import Trace
@@ -42,6 +43,7 @@ __all__ = [
     "Adaptive",
     "Ball",
     "Box",
+    "ClassifierSnapshot",
     "Doubling",
     "ElasticNet",
     "Entropy",
@@ -59,6 +61,7 @@ __all__ = [
     "QuantileTracker",
     "Rates",
     "Reals",
+    "RegressorSnapshot",
     "Simplex",
     "StronglyConvexFTL",
     "TableClassifier",

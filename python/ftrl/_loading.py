@@ -26,4 +26,4 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def class_named(name: str) -> Any:
     """For the core, which makes objects of the public classes."""
-    return getattr(_snapshots, name, None) or getattr(ftrl, name)
+    return getattr(ftrl, name, None) or getattr(_snapshots, name)

@@ -5,6 +5,7 @@
 
 #include "arrow_builder.hpp"
 #include "check.hpp"
+#include "tables/number_summary.hpp"
 
 using check::bytes_of;
 
@@ -57,28 +58,79 @@ ftrl::Features table_features() {
 }  // namespace
 
 TEST(sliced_and_chunked_arrow_gives_the_bits_of_its_rows) {
-  for (const auto& [classes, with_lists] : {std::pair{2, false}, {2, true}, {19, false}}) {
-    const std::vector<ftrl::Row> rows = table_rows(2700, classes, with_lists);
-    arrow_builder::Stream stream(table_formats(with_lists), rows, {0, 300, 300, 301, 308, 2700});
-    std::vector<ftrl::Label> labels(static_cast<size_t>(classes));
-    std::iota(labels.begin(), labels.end(), std::int64_t{0});
-    ftrl::TableClassifier by_rows(table_features(), labels,
-                                  ftrl::NormalizedFTRL(999, {.fit_intercept = true}));
-    ftrl::TableClassifier by_columns = by_rows;
-    std::vector<double> expected;
-    for (const ftrl::Row& row : rows) {
-      for (const double chance : by_rows.predict_proba_one(row)) expected.push_back(chance);
-      by_rows.learn_one(row, std::get<std::int64_t>(row[0].second.get()));
+  for (const auto& [classes, with_lists] : {std::pair{2, false}, {2, true}, {19, false}})
+    for (const bool tunes : {false, true}) {
+      const std::vector<ftrl::Row> rows = table_rows(2700, classes, with_lists);
+      arrow_builder::Stream stream(table_formats(with_lists), rows, {0, 300, 300, 301, 308, 2700});
+      std::vector<ftrl::Label> labels(static_cast<size_t>(classes));
+      std::iota(labels.begin(), labels.end(), std::int64_t{0});
+      auto by_rows =
+          tunes ? ftrl::TableClassifier(table_features(), labels, {.tiles = 11, .slots = 999})
+                : ftrl::TableClassifier(table_features(), labels,
+                                        ftrl::NormalizedFTRL(999, {.fit_intercept = true}));
+      ftrl::TableClassifier by_columns = by_rows;
+      std::vector<double> expected;
+      for (const ftrl::Row& row : rows) {
+        const std::vector<double> chances = by_rows.predict_proba_one(row);
+        expected.insert(expected.end(), chances.begin(), chances.end());
+        CHECK(by_rows.learn_one(row, std::get<std::int64_t>(row[0].second.get())) == chances);
+      }
+      CHECK(by_columns.learn(stream.get(), "y", {.threads = 2}).predictions == expected);
+      CHECK(bytes_of(by_columns) == bytes_of(by_rows));
+      const ftrl::ClassifierSnapshot snapshot = by_rows.snapshot();
+      CHECK(snapshot.predict_proba(stream.get()) == by_rows.predict_proba(stream.get()));
+      CHECK(snapshot.predict(stream.get()).back() == by_rows.predict_one(rows.back()));
+      CHECK(snapshot.importances(stream.get()).size() == rows[0].size() + 1);
+      CHECK(table_features().transform(stream.get(), 99).indptr.size() == rows.size() + 1);
+      CHECK(stream.unreleased == 0);
     }
-    CHECK(by_columns.learn(stream.get(), "y", {.threads = 2}).predictions == expected);
-    CHECK(bytes_of(by_columns) == bytes_of(by_rows));
-    const ftrl::ClassifierSnapshot snapshot = by_rows.snapshot();
-    CHECK(snapshot.predict_proba(stream.get()) == by_rows.predict_proba(stream.get()));
-    CHECK(snapshot.predict(stream.get()).back() == by_rows.predict_one(rows.back()));
-    CHECK(snapshot.importances(stream.get()).size() == rows[0].size() + 1);
-    CHECK(table_features().transform(stream.get(), 99).indptr.size() == rows.size() + 1);
-    CHECK(stream.unreleased == 0);
+}
+
+TEST(a_report_that_throws_leaves_the_model_of_the_rows_done) {
+  const std::vector<ftrl::Row> rows = table_rows(70000, 2, false);
+  for (const std::size_t threads : {1, 2}) {
+    ftrl::TableRegressor stopped(table_features(), ftrl::losses::Squared(), {.tiles = 2});
+    ftrl::TableRegressor replayed = stopped;
+    std::size_t reported = 0;
+    const auto stop = [&](std::size_t done) {
+      throw std::runtime_error(std::to_string(reported = done));
+    };
+    arrow_builder::Stream all(table_formats(false), rows, {0, rows.size()});
+    CHECK(check::throws<std::runtime_error>(
+        [&] { stopped.learn(all.get(), "y", {.threads = threads, .progress = stop}); }, ""));
+    arrow_builder::Stream done(table_formats(false), rows, {0, reported});
+    CHECK(replayed.learn(done.get(), "y", {.predictions = false}).predictions.empty());
+    CHECK(reported < rows.size() && bytes_of(stopped) == bytes_of(replayed));
   }
+}
+
+TEST(a_summary_gives_the_ranks_of_sorted_and_of_periodic_values) {
+  using namespace ftrl::detail::tables;
+  constexpr std::uint64_t kCount = 300000;
+  for (const std::uint64_t period : {kCount, std::uint64_t{1024}, std::uint64_t{24}}) {
+    NumberSample sample;
+    std::uint64_t merged = 0;
+    for (std::uint64_t count = 0; count < kCount; ++count)
+      merged = sample.take(std::pow(count % period, 3), count) ? count + 1 : merged;
+    const NumberScale scale = NumberScale::of(sample.points(), false);
+    const auto distinct = static_cast<double>(std::min(period, merged));
+    for (double share = 0.125; share < 1; share += 0.125)
+      CHECK(std::abs(scale.form().rank(std::pow(share * distinct, 3)) - (2 * share - 1)) < 0.15);
+    CHECK(merged > 0.8 * kCount && sample.points().size() == 128);
+  }
+}
+
+TEST(times_are_values) {
+  using namespace std::chrono;
+  ftrl::TableRegressor model;
+  const sys_days start = year(2024) / 5 / 17;
+  for (int k = 0; k < 2000; ++k)
+    model.learn_one({{"at", start + hours(k)}, {"on", year_month_day(start)}}, k % 24 == 9 ? 1 : 0);
+  const double at_nine = model.predict_one({{"at", start + hours(9)}});
+  CHECK(at_nine > 0.8 && at_nine == model.predict_one({{"at", "2024-05-17T10:00+01"}}));
+  CHECK(model.columns().at("on") == ftrl::Role::kTime);
+  CHECK(check::throws<std::invalid_argument>([&] { return model.predict_one({{"on", start}}); },
+                                             "no zone"));
 }
 
 TEST(a_bad_row_undoes_its_own_batch) {

@@ -41,6 +41,8 @@ void use_table_model(Model& model) {
   const ftrl::Row row{{"town", "Ely"},
                       {"hour", 3},
                       {"temp", -4.5},
+                      {"at", "2024-05-17"},
+                      {"n", 77},
                       {"note", "late again"},
                       {"tags", ftrl::Value::List{"a", 2}}};
   attempt([&] { return model.predict_one(row); });
@@ -50,7 +52,9 @@ void use_table_model(Model& model) {
     attempt([&] { model.learn_one(row, model.predict_one(row)); });
   }
   if constexpr (std::is_same_v<Model, ftrl::TableRegressor>)
-    attempt([&] { model.learn_one(row, 2); });
+    attempt([&] {
+      for (const double y : {2.0, 1e9, 1e9}) model.learn_one(row, y);
+    });
   if constexpr (requires { model.snapshot(); })
     attempt([&] { return model.snapshot().predict_one(row); });
 }

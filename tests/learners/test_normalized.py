@@ -24,7 +24,7 @@ class Normalized:
         self.dim, self.alpha, self.decay, self.one = dim, alpha, rate_decay, float(fit_intercept)
         self.w, self.m, self.r, self.total = np.zeros((4, dim + 1))
         self.linear = self.stability = self.errors = self.weights = 0.0
-        self.actions = []
+        self.surplus, self.offset, self.actions, self.row_weights = 0.0, 0.0, [], []
 
     @property
     def action(self):
@@ -36,7 +36,8 @@ class Normalized:
 
     def learn_one(self, row, y, loss, weight):
         self.actions.append(self.action)
-        p = self.predict(row)
+        p = self.predict(row) + self.offset
+        self.row_weights += [weight] if weight else []
         value, derivative = reference_losses.loss(loss, p, y)
         size = 1.0
         if weight and loss in ("absolute", "pinball"):
@@ -52,10 +53,20 @@ class Normalized:
         e = weight if loss == "squared" else s
         b = {i: a[i] / max(self.m[i], abs(a[i])) for i in np.flatnonzero(a)}
         mass = sum(v * v for v in b.values()) / size**2
+        unit = np.mean(self.row_weights)
+        rows = self.weights / unit
+        level = LOSSES["pinball"].quantile
+        usual = level * (1 - level) if loss == "pinball" else 1
+        most = (
+            unit * np.sqrt(2 * mass * (1 + usual * rows))
+            if loss in ("absolute", "pinball")
+            else np.inf
+        )
         for i, v in b.items():
             before, m = self.r[i], max(self.m[i], abs(a[i]))
-            r, k = max(self.decay * before, min(before, 1 / size)), self.m[i] / m
-            self.m[i], self.r[i] = m, np.sqrt(k * k * r * r + mass * (1 - k * k + (e * v) ** 2))
+            r, k = min(max(self.decay * before, min(before, unit / size)), most), self.m[i] / m
+            growth = mass * (unit**2 * (1 - k * k) + (e * v) ** 2)
+            self.m[i], self.r[i] = m, np.sqrt(k * k * r * r + growth)
             self.stability += (r - before + self.r[i] - k * r) * self.w[i] ** 2 / (2 * self.alpha)
         q = self.alpha * sum(v * v / self.r[i] for i, v in b.items())
         if loss == "logistic":
@@ -67,6 +78,10 @@ class Normalized:
             gap = weight * ((1 - f) * (p - y)) ** 2 / 2
         else:
             f = min(1, abs(y - p) / abs(s * q)) if s * q else 1
+            if loss == "pinball":
+                scale = 1 + 0.3 * np.sqrt(rows * level * (1 - level))
+                f /= 1 + abs(self.surplus) / scale if s * self.surplus < 0 else 1
+                self.surplus = np.clip(self.surplus + s / unit, -4 * scale, 4 * scale)
             gap = (1 - f) * s * (p - y)
         for i, v in b.items():
             self.w[i] -= f * s * self.alpha * v / self.r[i]
@@ -189,6 +204,43 @@ def test_predictions_follow_the_scale_of_the_targets(name, decay, rng):
     expected = predictions(rows, labels, name, weights, **settings)
     for scale in (1e-90, 1e-3, 7e5, 1e90):
         close(predictions(rows, labels * scale, name, weights, **settings) / scale, expected, 1e-11)
+
+
+@pytest.mark.every_isa
+@every_loss
+def test_the_unit_of_the_weights_does_not_matter(name, rng):
+    rows, labels, weights = raw_stream(rng, name)
+    expected = predictions(rows, labels, name, weights, **EVERYTHING)
+    for unit in (1e-60, 1 / weights.sum(), 7e40):
+        close(predictions(rows, labels, name, weights * unit, **EVERYTHING), expected, 1e-10)
+
+
+def shops(rng, count=8000):
+    shop, x = rng.integers(30, size=count), rng.normal(size=count)
+    return np.c_[np.eye(30)[shop], x], 5 * np.sin(shop) + 3 * x + rng.normal(size=count)
+
+
+@pytest.mark.parametrize("level", [0.05, 0.75, 0.9])
+@pytest.mark.parametrize("decay", [1, 0.99])
+def test_pinball_covers_its_level(level, decay, rng):
+    rows, y = shops(rng)
+    model = ftrl.NormalizedFTRL(31, fit_intercept=True, rate_decay=decay)
+    covered = y <= model.learn(rows, y, loss=ftrl.losses.Pinball(level)).predictions
+    assert covered.mean() == pytest.approx(level, abs=0.01)
+
+
+@pytest.mark.parametrize("name", NAMES[2:])
+@pytest.mark.parametrize("tiny", [5, 500])
+def test_tiny_first_labels_do_not_stop_the_weights(name, tiny, rng):
+    rows, y = shops(rng)
+
+    def last_losses(labels):
+        model = ftrl.NormalizedFTRL(31, fit_intercept=True)
+        return model.learn(rows, labels, loss=LOSSES[name]).losses[-2000:].mean()
+
+    assert last_losses(np.r_[[1e-6] * tiny, y[tiny:]]) < (1.05 if tiny == 5 else 1.2) * last_losses(
+        y
+    )
 
 
 @pytest.mark.every_isa

@@ -280,3 +280,32 @@ def test_every_argument_matters_but_tracking(data):
 def test_bad_settings(settings):
     with pytest.raises((ValueError, TypeError), match=next(iter(settings))):
         ftrl.FTRLProximal(3, **settings)
+
+
+@pytest.mark.parametrize("kind", [ftrl.FTRLProximal, ftrl.NormalizedFTRL, ftrl.OnlineRidge])
+@pytest.mark.parametrize("settings", [{}, {"l1": 0.5, "beta": 0, "l2": 1}])
+def test_a_model_as_the_start_gives_its_intercept_too(kind, settings, rng):
+    rows, source = rng.uniform(-1, 1, (500, 4)), kind(4, fit_intercept=True)
+    y = 3 + rows @ [1, 0, -2, 0]
+    source.learn(rows, y, loss="squared")
+    for start in [source, *([source.snapshot()] if hasattr(source, "snapshot") else [])]:
+        model = ftrl.FTRLProximal(4, start=start, fit_intercept=True, **settings)
+        for twin in (model, ftrl.FTRLProximal(**model.settings), pickle.loads(pickle.dumps(model))):
+            close(twin.predict(rows), source.predict(rows))
+            twin.learn(
+                rows[:2], twin.predict(rows[:2]) + 1e-4, loss="squared", sample_weight=[0, 1]
+            )
+            assert 0 < twin.intercept - source.intercept < 0.11
+            twin.reset()
+            assert twin.intercept == source.intercept
+
+
+def test_a_start_that_does_not_fit():
+    source = ftrl.FTRLProximal(2, fit_intercept=True)
+    source.learn_one([1, 1], 1, loss="squared")
+    with pytest.raises(ValueError, match="dim of 3"):
+        ftrl.FTRLProximal(3, start=source)
+    with pytest.raises(ValueError, match="a start with an intercept"):
+        ftrl.FTRLProximal(2, start=source, track_regret=True)
+    with pytest.raises(TypeError, match="is a RegressorSnapshot"):
+        ftrl.FTRLProximal(2, start=ftrl.TableRegressor().snapshot())

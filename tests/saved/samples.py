@@ -3,6 +3,9 @@
 For a new version, add its learners to LEARNERS, and run `python tests/saved/samples.py vN`. If a
 pickle holds arrays, do so under the oldest supported NumPy, which cannot read those of later ones.
 The `.numpy2.pickle` files are such samples as written under NumPy 2.
+
+NormalizedFTRL under pinball, and river's third label, are not learned as in version 2. For the samples
+that would go on so, v2/unchanged.json has what that release gave under the squared loss, or predicted.
 """
 
 import json
@@ -67,7 +70,10 @@ def version_2():
 
 def version_3():
     callables = ftrl.FTRL(3, eta=ftrl.Rates(partial(operator.truediv, 1)))
-    return version_1() | version_2() | {"callables": callables}
+    source = ftrl.OnlineRidge(3, fit_intercept=True)
+    source.learn(ROWS, LABELS)
+    warm = ftrl.FTRLProximal(3, fit_intercept=True, start=source)
+    return version_1() | version_2() | {"callables": callables, "proximal_model": warm}
 
 
 LEARNERS = {"v1": version_1, "v2": version_2, "v3": version_3}
@@ -77,17 +83,17 @@ def loss_for(learner, wanted):
     return "squared" if isinstance(learner, ftrl.OnlineRidge) else wanted
 
 
-def play(learner, rows, hints=None):
+def play(learner, rows, hints=None, loss=None):
     if hasattr(learner, "run"):
         return learner.run(ROWS[rows], next_hints=hints)
     return learner.learn(
-        ROWS[rows], 10 * ROWS[rows, 0], loss=loss_for(learner, ftrl.losses.Pinball(0.7))
+        ROWS[rows], 10 * ROWS[rows, 0], loss=loss_for(learner, loss or ftrl.losses.Pinball(0.7))
     )
 
 
-def go_on(learner):
+def go_on(learner, loss=None):
     """What a learner shows after the last rows."""
-    losses = play(learner, slice(5, 10)).losses
+    losses = play(learner, slice(5, 10), loss=loss).losses
     seen = [learner.rounds, learner.cumulative_loss, *losses, *learner.action]
     settings = learner.settings
     if settings.get("track_regret", True):

@@ -1,5 +1,6 @@
 """The saved samples of table models and snapshots. Their folder is never rewritten."""
 
+import dataclasses
 import json
 import pickle
 import sys
@@ -29,6 +30,16 @@ FEATURES = ftrl.Features(
 )
 
 
+def tuning_models():
+    features = dataclasses.replace(FEATURES, time="at")
+    return {
+        "tuning_softmax": ftrl.TableClassifier(features, tiles=2, slots=7),
+        "tuning_pinball": ftrl.TableRegressor(
+            features, loss=ftrl.losses.Pinball(0.9), tiles=9, horizon=2, slots=11
+        ),
+    }
+
+
 def models():
     normalized, proximal = (
         ftrl.NormalizedFTRL(11, fit_intercept=True),
@@ -53,6 +64,12 @@ def models():
     for name, (model, labels) in made.items():
         model.learn(ROWS[:6], labels * 2)
         found |= {name: model, f"{name}_snapshot": model.snapshot()}
+    timed = [
+        row | {"at": f"2024-0{1 + k}-17T0{k}:30", "n": 40 + k % 2} for k, row in enumerate(ROWS)
+    ]
+    for name, model in tuning_models().items():
+        model.learn(timed, [0, 1, 2] * 3)
+        found |= {name: model, f"{name}_snapshot": model.snapshot()}
     normalized.learn(np.eye(11)[:3], [1, 2, 3], loss="squared")
     found["learner_snapshot"] = normalized.snapshot()
     found["sklearn"] = ftrl.sklearn.TableRegressor(dim=11).fit(ROWS, range(9))
@@ -62,11 +79,11 @@ def models():
     return found
 
 
-def go_on(model):
+def go_on(model, learns=True):
     """What a model shows after one more row, if it can learn one."""
     if type(model).__name__ == "Snapshot":
         return model.predict(np.eye(11)).tolist()
-    if hasattr(model, "learn_one"):
+    if learns and hasattr(model, "learn_one"):
         model.learn_one(ROWS[6], (getattr(model, "classes", None) or [2])[0])
     if hasattr(model, "predict_proba_one"):
         return [list(model.predict_proba_one(row).values()) for row in ROWS]

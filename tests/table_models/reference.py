@@ -1,5 +1,6 @@
-"""Features and softmax rounds, the slow and obvious way, and a table with a bit of everything."""
+"""Features, labels and softmax rounds, the slow and obvious way, and a table with a bit of everything."""
 
+import datetime
 import itertools
 import math
 import re
@@ -55,6 +56,17 @@ def hashed_row(row, features, dim):
             continue
         if name in features.text:
             tokens[name] = runs_of_words(value, key, features.ngrams)
+        elif isinstance(value, datetime.datetime):
+            day, turn = value.weekday(), 2 * math.pi * (60 * value.hour + value.minute) / 1440
+            season = 2 * math.pi * (value.timetuple().tm_yday - 1) / 365.25
+            parts = [value.hour, day, value.month - 1, 24 * day + value.hour, 0, 0, 0, 0]
+            waves = [
+                round(2**20 * f(a)) / 2**20 for a in (turn, season) for f in (math.sin, math.cos)
+            ]
+            found = [xxh(words(256 * k + part), key + 7) for k, part in enumerate(parts)]
+            entries += [pair for pair in zip(found, [1] * 4 + waves, strict=True) if pair[1]]
+            tokens[name] = [found[3]]
+            continue
         elif name in features.categorical or isinstance(value, str | bool | list):
             items = value if isinstance(value, list) else [value]
             tokens[name] = [category(item, key) for item in items if not is_null(item)]
@@ -90,21 +102,48 @@ def assert_hashed_as(table, rows, features, dim=2**30):
     assert rows_of(features.transform(table, dim)) == expected
 
 
+def adjusted(labels, weights, classes=None, poisson=False):
+    """Yields what a table model gives its learner for each row: constants, a label and a weight."""
+    seen, given, learned = [], [], []
+    counts = np.full(classes or 0, 0.5)
+    constants = np.zeros(classes if classes and classes > 2 else 1)
+    for y, weight in zip(labels, weights, strict=True):
+        before = constants
+        if weight:
+            given.append(weight)
+            weight = weight / np.mean(given)
+        if weight and classes:
+            counts[y] += weight
+            constants = np.log(counts) - np.log(counts).mean()
+            constants = np.diff(constants) if classes == 2 else constants
+        elif weight:
+            seen = sorted([*seen, y])
+            if len(seen) >= 3 and not 2 * seen[1] - seen[-2] <= y <= 2 * seen[-2] - seen[1]:
+                y = np.clip(y, seen[1], seen[-2])
+            learned = [*([] if len(seen) == 3 else learned), (y, weight)]
+            mean = np.average([v for v, _ in learned], weights=[w for _, w in learned])
+            constants = np.array([np.log(mean or 0.5 / len(seen)) if poisson else mean])
+            weight *= len(seen) > 3
+        yield before, y, weight
+
+
 def softmax_slopes(margins, label):
     return logsumexp(margins) - margins[label], softmax(margins) - np.eye(len(margins))[label]
 
 
 def normalized_softmax(rows, labels, weights, classes, alpha=1.0, rate_decay=1.0):
-    """Yields each round's margins and loss."""
+    """Yields each round's margins, and its loss before the weight."""
     peak = np.zeros(rows.shape[1])
     w, root = np.zeros((2, classes, rows.shape[1]))
-    for row, label, weight in zip(rows, labels, weights, strict=True):
+    for row, (constants, label, weight) in zip(
+        rows, adjusted(labels, weights, classes), strict=True
+    ):
         used = row != 0
         top = np.maximum(peak, np.abs(row))[used]
         b, shrink = row[used] / top, peak[used] / top
-        margins = w[:, used] @ b
+        margins = w[:, used] @ b + constants
         loss, slopes = softmax_slopes(margins, label)
-        yield margins, weight * loss
+        yield margins, loss
         if weight == 0:
             continue
         fresh = (b @ b) * (1 - shrink**2 + np.outer(weight * slopes, b) ** 2)
@@ -118,14 +157,17 @@ def normalized_softmax(rows, labels, weights, classes, alpha=1.0, rate_decay=1.0
 def proximal_softmax(rows, labels, weights, classes, **settings):
     """One learner of dimension classes * dim, on the gradients."""
     learner = ftrl.FTRLProximal(classes * rows.shape[1], **settings)
-    for row, label, weight in zip(rows, labels, weights, strict=True):
-        margins = learner.action.reshape(classes, -1) @ row
+    for row, (constants, label, weight) in zip(
+        rows, adjusted(labels, weights, classes), strict=True
+    ):
+        margins = learner.action.reshape(classes, -1) @ row + constants
         loss, slopes = softmax_slopes(margins, label)
-        yield margins, weight * loss
+        yield margins, loss
         learner.update(weight * np.outer(slopes, row).ravel())
 
 
 FLAT = ftrl.Features(categorical=["hour"], crosses=[("town", "hour"), ("temp", "town", "wet")])
+START = datetime.datetime(2023, 12, 25)
 RICH = ftrl.Features(
     categorical=["hour"], text=["note"], crosses=[("tags", "town"), ("note", "wet")], seed=5
 )
@@ -155,6 +197,23 @@ def some_rows(rng, count, rich=False):
             row["note"] = " ".join(rng.choice(["Late", "again,", "é", "x_1"], rng.integers(6)))
         rows.append({name: None if rng.random() < 0.1 else value for name, value in row.items()})
     return rows
+
+
+def with_times(rng, rows):
+    """Adds a timestamp, a whole number that may be an id, and a column that starts late."""
+    minutes = rng.integers(10**6, size=len(rows)).tolist()
+    return [
+        row
+        | {
+            "at": START + datetime.timedelta(minutes=minute) if minute % 11 else None,
+            "shop": 1000 + minute % 17 + t // 100,
+            "late": None if t < 70 or minute % 3 else minute % 7 - 0.5,
+            "rare": "yes" if t > 5 and minute % 40 == 0 else None,
+            "flag": minute % 9 == 0,
+            "zeros": float(minute % 13 == 0) * minute,
+        }
+        for t, (row, minute) in enumerate(zip(rows, minutes, strict=True))
+    ]
 
 
 def labels_for(rows, classes=2):

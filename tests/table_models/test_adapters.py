@@ -89,15 +89,43 @@ def test_rivers_evaluation_and_pipelines():
     )
 
 
-@pytest.mark.parametrize("names", [["a", "b", "c"], [0, 1, 2], [5, 6], [False, True]], ids=str)
-def test_classes_that_come_late_are_as_if_they_were_given(names, rng):
+@pytest.mark.parametrize("names", [["b", "a"], [0, 1], [5, 0], [1, 7], [False, True]], ids=str)
+def test_a_second_class_that_comes_late_is_as_if_it_were_given(names, rng):
     rows = some_rows(rng, 100)
-    found, given = ftrl.river.Classifier(FLAT), ftrl.river.Classifier(FLAT, classes=names)
+    found = ftrl.river.Classifier(FLAT)
     assert found.predict_one(rows[0]) is None
-    for row, label in zip(rows, sorted(labels_for(rows, len(names))), strict=True):
-        for model in (found, given):
-            model.learn_one(row, names[label], w=0.5)
-    assert pickle.dumps(found.model) == pickle.dumps(given.model)
+    for row, label in zip(rows, sorted(labels_for(rows)), strict=True):
+        found.learn_one(row, names[label], w=0.5)
+    given = ftrl.TableClassifier(FLAT, classes=found.model.classes, horizon=1)
+    given.learn(
+        rows, [names[label] for label in sorted(labels_for(rows))], sample_weight=[0.5] * 100
+    )
+    assert pickle.dumps(found.model) == pickle.dumps(given)
+    assert sorted(given.classes) == sorted(names)
+
+
+@pytest.mark.parametrize("learner", [None, ftrl.NormalizedFTRL(2**20)])
+def test_a_third_label_makes_river_forget_nothing(learner):
+    model = ftrl.river.Classifier(learner=learner)
+    for user in [*range(1500)] * 3:
+        model.learn_one({"user": f"u{user}"}, "ab"[user % 2])
+    model.learn_one({"user": "new"}, "c")
+    assert (
+        np.mean([model.predict_one({"user": f"u{user}"}) == "ab"[user % 2] for user in range(1500)])
+        > 0.99
+    )
+
+
+def test_the_estimators_tune_themselves_unless_a_learner_is_asked_for():
+    def settings(**given):
+        return TableRegressor(**given).fit([[1]], [1]).model_.settings
+
+    assert (
+        settings(tiles=3, horizon=9, slots=64).items()
+        >= {"learner": None, "tiles": 3, "horizon": 9, "slots": 64}.items()
+    )
+    for given in ({"learner": "normalized"}, {"alpha": 0.3}, {"dim": 64}, {"rate_decay": 0.9}):
+        assert type(settings(**given)["learner"]) is ftrl.NormalizedFTRL
 
 
 @pytest.mark.parametrize(

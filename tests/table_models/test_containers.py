@@ -163,7 +163,6 @@ DAY = datetime.date(2024, 1, 1)
 @pytest.mark.parametrize(
     "column",
     [
-        [DAY],
         [b"bytes"],
         [{"a"}],
         [{"a": 1}],
@@ -171,14 +170,11 @@ DAY = datetime.date(2024, 1, 1)
         [[0.5]],
         [1j],
         np.array([1j]),
-        np.array([DAY], "M8[ns]"),
         [np.timedelta64(1)],
         [np.array([DAY], "M8[ns]")],
-        pa.array([DAY]),
         pa.array([{"a": 1}]),
         pa.array([[[1]]]),
-        pd.to_datetime([DAY], utc=True),
-        pd.Categorical(pd.to_datetime([DAY])),
+        pd.to_timedelta([1]),
         pa.array(pd.Series(pd.period_range(DAY, periods=1))),
         pd.period_range(DAY, periods=1),
     ],
@@ -195,7 +191,7 @@ def test_other_types_are_refused_unless_ignored(column):
 @pytest.mark.parametrize(
     ("table", "error", "words"),
     [
-        (np.zeros((1, 2)), TypeError, "a table is"),
+        (np.zeros(2), TypeError, "a table is .* of shape \\(2,\\)"),
         ([[1, 2]], TypeError, "a row must be a dict"),
         ({"a": "text"}, TypeError, "'a' must have a value for each row"),
         ({"a": [1], "b": [1, 2]}, ValueError, "'b' has 2 rows"),
@@ -303,3 +299,23 @@ def test_a_pyarrow_label_is_known_by_its_name_and_not_by_its_values(form):
     given, model = form(table), ftrl.TableClassifier()
     model.learn(given, (given if hasattr(given, "columns") else table)["y"])
     assert list(model.columns) == ["promo"]
+
+
+@pytest.mark.parametrize(
+    "hold", [np.asarray, np.asfortranarray, np.ma.masked_invalid, lambda a: a.astype(object)]
+)
+def test_an_array_is_a_table_whose_columns_are_named_by_place(hold, rng):
+    values = np.where(rng.random((200, 12)) < 0.1, np.nan, rng.integers(50, size=(200, 12)))
+    y, features = rng.random(200), ftrl.Features(categorical=[10])
+    named, placed = (ftrl.TableRegressor(features) for _ in "ab")
+    assert np.array_equal(
+        named.learn(pd.DataFrame(values), y).losses, placed.learn(hold(values), y).losses
+    )
+    served = pickle.loads(pickle.dumps(placed.snapshot()))
+    assert served.predict(hold(values))[0] == named.predict_one(dict(enumerate(values[0])))
+    with pytest.raises(
+        ValueError, match="has 13 columns, but the model has learned from one with 12"
+    ):
+        served.predict(np.c_[y, values])
+    with pytest.raises(ValueError, match="lacks the column '11'"):
+        placed.learn(values[:, 1:], y)

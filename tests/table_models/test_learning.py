@@ -5,46 +5,88 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import reference_losses
+from entries import LOSSES
 from helpers import assert_same_trace, close, with_help_from_threads
+from learners.test_normalized import Normalized
 from scipy.special import expit, softmax
 
 import ftrl
 from ftrl import Features, FTRLProximal, NormalizedFTRL, TableClassifier, TableRegressor
 
-from .reference import FLAT, RICH, labels_for, normalized_softmax, proximal_softmax, some_rows
+from .reference import (
+    FLAT,
+    RICH,
+    adjusted,
+    labels_for,
+    normalized_softmax,
+    proximal_softmax,
+    some_rows,
+    with_times,
+)
 
 LEARNERS = [NormalizedFTRL(64, fit_intercept=True), FTRLProximal(64, l1=0.1, fit_intercept=True)]
+every_learner = pytest.mark.parametrize(
+    "learner", [None, *LEARNERS], ids=lambda learner: type(learner).__name__
+)
 
 
 @pytest.mark.every_isa
 @pytest.mark.parametrize(
-    ("learner", "loss"),
+    ("kind", "loss"),
     [
         *(
-            (learner, loss)
-            for learner in LEARNERS
-            for loss in ("logistic", "squared", ftrl.losses.Pinball(0.8))
+            (kind, loss)
+            for kind in (NormalizedFTRL, FTRLProximal)
+            for loss in ("logistic", "squared", "pinball")
         ),
-        (FTRLProximal(64, alpha=0.01), "poisson"),
+        (FTRLProximal, "poisson"),
     ],
 )
-def test_a_model_is_its_learner_on_the_hashed_rows(learner, loss, rng):
-    rows, weights = some_rows(rng, 500), rng.random(500).round(1)
-    y, matrix = labels_for(rows), FLAT.transform(rows, 64)
-    bare = type(learner)(**learner.settings)
-    expected = bare.learn(matrix, y, loss=loss, sample_weight=weights)
+def test_a_model_is_its_learner_on_the_hashed_rows_and_a_constant(kind, loss, rng):
+    rows, weights = some_rows(rng, 300), rng.random(300).round(1)
+    y, dense = labels_for(rows, 2 if loss == "logistic" else 7), FLAT.transform(rows, 64).toarray()
+    y[200] += 0 if loss == "logistic" else 1000
+    learner = (
+        NormalizedFTRL(64, fit_intercept=True)
+        if kind is NormalizedFTRL
+        else FTRLProximal(64, alpha=0.01)
+    )
+    slow, margins = (
+        Normalized(64, fit_intercept=True) if kind is NormalizedFTRL else kind(**learner.settings),
+        [],
+    )
+    rounds = adjusted(y, weights, 2 if loss == "logistic" else None, loss == "poisson")
+    for row, ((constant,), label, weight) in zip(dense, rounds, strict=True):
+        if kind is NormalizedFTRL:
+            slow.offset = constant
+            margins.append(slow.learn_one(row, label, loss, weight)[0])
+        else:
+            margins.append(slow.action @ row + constant)
+            slow.update(weight * reference_losses.loss(loss, margins[-1], label)[1] * row)
     if loss == "logistic":
-        model, link = TableClassifier(FLAT, learner=learner), lambda m: expit(np.c_[-m, m])
+        model, expected = TableClassifier(FLAT, learner=learner), expit(np.outer(margins, [-1, 1]))
     else:
-        model, link = (
-            TableRegressor(FLAT, loss=loss, learner=learner),
-            np.exp if loss == "poisson" else np.copy,
-        )
+        model = TableRegressor(FLAT, loss=LOSSES[loss], learner=learner)
+        expected = np.exp(margins) if loss == "poisson" else margins
     trace = model.learn(pa.Table.from_pylist(rows), y, sample_weight=weights)
-    assert np.array_equal(trace.losses, expected.losses)
-    close(trace.predictions, link(expected.predictions), 1e-15)
-    close(getattr(model, "predict_proba", model.predict)(rows), link(bare.predict(matrix)), 1e-15)
-    assert (model.rounds, model.cumulative_loss, learner.rounds) == (500, bare.cumulative_loss, 0)
+    close(trace.predictions, expected, 1e-9)
+    losses = [reference_losses.loss(loss, *pair)[0] for pair in zip(margins, y, strict=True)]
+    close(trace.losses, weights * losses, 1e-9)
+    assert (model.rounds, model.cumulative_loss, learner.rounds) == (
+        300,
+        np.cumsum(trace.losses)[-1],
+        0,
+    )
+
+
+def test_a_learner_with_a_start_gets_no_constant(rng):
+    rows, bare = some_rows(rng, 300), FTRLProximal(64, alpha=0.01, fit_intercept=True)
+    y, matrix = labels_for(rows), FLAT.transform(rows, 64)
+    bare.learn(matrix, y, loss="logistic")
+    learner = FTRLProximal(64, start=bare, fit_intercept=True)
+    found = TableClassifier(FLAT, learner=learner).learn(rows, y).losses
+    assert np.array_equal(found, learner.learn(matrix, y, loss="logistic").losses)
 
 
 @pytest.mark.every_isa
@@ -69,27 +111,34 @@ def test_softmax_against_the_reference(kind, settings, classes, rng):
         rows, y, sample_weight=weights
     )
     close(trace.predictions, softmax(margins, axis=1), 1e-9)
-    close(trace.losses, losses, 1e-9)
+    close(trace.losses, weights * losses, 1e-9)
 
 
 def test_softmax_worked_example():
-    model = TableClassifier(Features(bins=False), learner=NormalizedFTRL(2**20, alpha=2))
-    trace = model.learn({"a": [1, 1, 1], "b": [100, 0, -400]}, [1, 2, 3])
-    close(trace.predictions[2], softmax([-0.456480133136, 0.709048669164, -0.248388175602]))
+    """The slopes are -2/3, 1/3 and 1/3, and the counts become 1.5, 0.5 and 0.5."""
+    model = TableClassifier(
+        Features(bins=False), classes=range(3), learner=NormalizedFTRL(9, alpha=2)
+    )
+    first, others = np.sqrt(13 / 9), np.sqrt(10 / 9)
+    weights = np.array([4 / 3 / first, -2 / 3 / others, -2 / 3 / others]) / (1 + 4 / 9 / others)
+    close(model.learn({"a": [1, 1]}, [0, 1]).predictions[1], softmax(weights + np.log([3, 1, 1])))
 
 
 @pytest.mark.every_isa
 @pytest.mark.parametrize("classes", [2, 5])
-@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
+@every_learner
 @pytest.mark.parametrize("features", [FLAT, RICH], ids=["flat", "rich"])
 def test_cutting_and_resuming_change_no_bit(features, learner, classes, rng, tmp_path):
-    rows = some_rows(rng, 300, rich=features is RICH)
+    rows = with_times(rng, some_rows(rng, 300, rich=features is RICH))
     table, y = pa.Table.from_pylist(rows), labels_for(rows, classes)
     whole, cut = (TableClassifier(features, classes=range(classes), learner=learner) for _ in "ab")
     predictions = whole.learn(table, y).predictions
     for t in range(50):
-        assert list(cut.predict_proba_one(rows[t]).values()) == predictions[t].tolist()
-        assert cut.learn_one(rows[t], y[t]) is None
+        before, columns = cut.predict_proba_one(rows[t]), cut.columns
+        assert cut.learn_one(rows[t], y[t]) == before
+        # In `learn`, a given learner's 64 slots make a new column's features meet others.
+        if learner is None or columns == cut.columns:
+            assert list(before.values()) == predictions[t].tolist()
     cut.save(tmp_path / "model")
     cut = ftrl.load(tmp_path / "model")
     assert np.array_equal(cut.learn(table[50:177], y[50:177]).predictions, predictions[50:177])
@@ -103,7 +152,7 @@ def test_cutting_and_resuming_change_no_bit(features, learner, classes, rng, tmp
 @pytest.mark.alone
 @pytest.mark.parametrize(("features", "classes"), [(FLAT, 2), (RICH, 3)], ids=["flat", "rich"])
 def test_threads_change_no_bit(features, classes, rng):
-    rows = some_rows(rng, 1000, rich=features is RICH) * 9
+    rows = with_times(rng, some_rows(rng, 1000, rich=features is RICH)) * 9
     table = pa.Table.from_pylist(rows).append_column("y", [labels_for(rows, classes)])
     alone = TableClassifier(features).learn(table, "y")
     for held in (lambda: table, lambda: table.to_reader(4000), table.to_pylist):
@@ -159,21 +208,51 @@ def test_given_classes_keep_their_order():
 
 
 @pytest.mark.every_isa
-@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
-def test_added_classes_start_from_zero_and_learn(learner, rng):
+@every_learner
+@pytest.mark.parametrize("first", [2, 3])
+def test_added_classes_lose_nothing_and_learn(learner, first, rng):
     rows = some_rows(rng, 300)
     model = TableClassifier(FLAT, learner=learner)
-    model.learn(rows, labels_for(rows, 3))
-    before = model.predict_proba(rows)
-    model.add_classes([2, *range(9, 2, -1), 9])
-    assert model.classes == (0, 1, 2, 9, 8, 7, 6, 5, 4, 3)
+    model.learn(rows, labels_for(rows, first))
+    before, snapshot = model.predict_proba(rows), model.snapshot()
+    model.add_classes([1, *range(9, 2, -1), 9, True])
+    assert model.classes == (*range(first), 9, 8, 7, 6, 5, 4, 3)
+    assert snapshot.classes == tuple(range(first))
     after = model.predict_proba(rows)
-    close(after[:, :3] / after[:, :3].sum(axis=1, keepdims=True), before)
-    assert np.ptp(after[:, 3:], axis=1).max() == 0
-    model.learn(rows, [7] * 300)
+    close(after[:, :first] / after[:, :first].sum(axis=1, keepdims=True), before)
+    assert np.ptp(after[:, first:], axis=1).max() == 0
+    assert after[:, first:].mean() < 0.01
+    twin = pickle.loads(pickle.dumps(model))
+    assert_same_trace(
+        model.learn(rows, labels_for(rows, first)), twin.learn(rows, labels_for(rows, first))
+    )
+    assert np.mean(model.predict(rows) == labels_for(rows, first)) >= np.mean(
+        snapshot.predict(rows) == labels_for(rows, first)
+    )
+    model.learn(rows * 2, [7] * 600)
     assert np.mean(model.predict(rows) == 7) > 0.9
-    with pytest.raises(ValueError, match="three or more"):
-        TableClassifier(classes=[0, 1]).add_classes([2])
+
+
+@every_learner
+def test_adding_classes_one_by_one_is_as_all_at_once(learner, rng):
+    rows, models = some_rows(rng, 50), [TableClassifier(learner=learner) for _ in "ab"]
+    for model in models:
+        model.learn(rows, labels_for(rows))
+    models[0].add_classes(range(40))
+    for label in range(40):
+        models[1].add_classes([label])
+    assert_same_trace(*(model.learn(rows, np.arange(50) % 40) for model in models))
+
+
+@every_learner
+def test_predictions_can_be_left_out(learner, rng):
+    rows = some_rows(rng, 600)
+    kept, left = (
+        TableClassifier(learner=learner).learn(rows, labels_for(rows, 3), predictions=keeps)
+        for keeps in (True, False)
+    )
+    assert left.predictions is None
+    assert np.array_equal(left.losses, kept.losses)
 
 
 def test_roles_are_fixed_when_first_learned():
@@ -250,13 +329,17 @@ def test_a_stream_keeps_the_batches_before_a_bad_one():
 
 
 def test_divergence_stops_before_its_row():
-    for model in (
-        TableRegressor(learner=FTRLProximal(9)),
-        TableClassifier(classes=range(3), learner=FTRLProximal(9)),
-    ):
-        with pytest.raises(OverflowError, match="row 1 makes the learner diverge"):
-            model.learn({"x": [1, 1e100]}, [1, 2], sample_weight=[1, 1e100])
-        assert model.rounds == 1
+    """The constant stops there too."""
+    for make, values in [
+        (lambda: TableRegressor(learner=FTRLProximal(9)), [1e100] * 9),
+        (lambda: TableClassifier(classes=range(3), learner=FTRLProximal(9)), [1] * 4 + [1e100] * 5),
+    ]:
+        model, replayed, y = make(), make(), np.arange(9) % 3 * (1 if values[0] == 1 else 1e90)
+        with pytest.raises(OverflowError, match=r"row \d makes the learner diverge"):
+            model.learn({"x": values}, y, sample_weight=10.0 ** np.arange(9))
+        done = model.rounds
+        replayed.learn({"x": values[:done]}, y[:done], sample_weight=10.0 ** np.arange(done))
+        assert pickle.dumps(model) == pickle.dumps(replayed)
 
 
 def trained():
@@ -281,7 +364,18 @@ def trained():
             "track_regret",
         ),
         (lambda: TableRegressor(loss="logistic"), ValueError, "not for regression"),
-        (lambda: TableRegressor(loss="poisson"), ValueError, "FTRLProximal"),
+        (lambda: TableRegressor(loss="poisson", learner=LEARNERS[0]), ValueError, "FTRLProximal"),
+        (lambda: TableRegressor(tiles=8, learner=LEARNERS[0]), ValueError, "do not go with"),
+        (lambda: TableRegressor(horizon=1, learner=LEARNERS[0]), ValueError, "do not go with"),
+        (lambda: TableRegressor(slots=64, learner=LEARNERS[0]), ValueError, "do not go with"),
+        (lambda: TableRegressor(tiles=-1), ValueError, "tiles must be 0 or more"),
+        (lambda: TableRegressor(tiles=10**9), ValueError, "tiles must be at most"),
+        (lambda: TableRegressor(tiles=1.5), TypeError, "tiles"),
+        (lambda: TableRegressor(horizon=0), ValueError, "horizon must be at least 1"),
+        (lambda: TableRegressor(slots=0), ValueError, "slots must be at least 1"),
+        (lambda: TableRegressor(slots=2**40), ValueError, "slots must be from"),
+        (lambda: TableClassifier().add_classes([1]), ValueError, "its first ones"),
+        (lambda: TableClassifier(classes=[0, 1]).add_classes(["a"]), TypeError, "mixed"),
         (lambda: TableRegressor().learn([{}], [np.nan]), ValueError, "y: row 0 is missing"),
         (lambda: TableRegressor().learn([{}], [1, 2]), ValueError, "y must have 1 entries"),
         (lambda: TableRegressor().learn([{}] * 2, [1]), ValueError, "more rows"),

@@ -3,6 +3,7 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from scipy.special import logit
 
 import ftrl
 
-from .reference import FLAT, RICH, labels_for, some_rows
+from .reference import FLAT, RICH, labels_for, some_rows, with_times
 
 KINDS = [ftrl.NormalizedFTRL, ftrl.FTRLProximal]
 
@@ -30,9 +31,10 @@ def copies(snapshot, folder):
 
 @pytest.mark.every_isa
 @pytest.mark.parametrize("classes", [None, 2, 3, 21])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [None, *KINDS])
 def test_a_snapshot_keeps_the_models_bits(kind, classes, rng, tmp_path):
-    learner, rows = kind(500, fit_intercept=True), some_rows(rng, 400, rich=True)
+    learner = kind and kind(500, fit_intercept=True)
+    rows = with_times(rng, some_rows(rng, 400, rich=True))
     model = (
         ftrl.TableClassifier(RICH, classes=range(classes), learner=learner)
         if classes
@@ -132,10 +134,13 @@ def test_a_model_refuses_a_call_from_inside_its_own():
 
 
 @pytest.mark.parametrize("dim", [11, 2**20])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [None, *KINDS])
 def test_the_parts_add_up_to_the_margin(kind, dim, rng):
-    rows = some_rows(rng, 200, rich=True)
-    model = ftrl.TableClassifier(RICH, learner=kind(dim, fit_intercept=True))
+    rows = [
+        row | {"zeros": 0, "shop": None} for row in with_times(rng, some_rows(rng, 200, rich=True))
+    ]
+    settings = {"learner": kind(dim, fit_intercept=True)} if kind else {"slots": dim}
+    model = ftrl.TableClassifier(RICH, **settings)
     model.learn(rows[:100], labels_for(rows[:100]))
     for row in rows[100:]:
         parts = list(model.explain(row).values())
@@ -153,7 +158,8 @@ def test_softmax_explains_the_predicted_class(rng):
 
 
 def test_names_are_readable():
-    model = ftrl.TableRegressor(ftrl.Features(text="note", crosses=[("t", "id")], categorical="id"))
+    features = ftrl.Features(text="note", crosses=[("t", "id")], categorical="id")
+    model = ftrl.TableRegressor(features, learner=ftrl.NormalizedFTRL(99))
     row = {"id": 7.0, "t": -41, "z": 0, "note": "Hi there", "tags": ["a"], "intercept": 1}
     model.learn_one(row, 1)
     assert set(model.explain(row)) == {
@@ -174,21 +180,75 @@ def test_names_are_readable():
     }
 
 
-def test_importances_are_the_mean_sizes_of_the_parts(rng):
+def test_names_of_the_self_tuning_model(rng):
+    model, at = ftrl.TableRegressor(), datetime(2024, 5, 17, 8, 30)
+    model.learn(
+        {"n": rng.integers(30, 50, 99), "town": rng.choice(["Ely", "Rye"], 99), "at": [at] * 99},
+        [1] * 99,
+    )
+    assert set(model.explain({"n": 41, "at": at})) == {
+        "intercept",
+        "n",
+        "n in [32, 48)",
+        "n in [40, 42)",
+        "n=41",
+        "town is missing",
+        "n & town",
+        "at in hour 8",
+        "at on Friday",
+        "at in month 5",
+        "at on Friday in hour 8",
+        "at (time of day)",
+        "at (time of year)",
+    }
+    assert set(model.explain({"town": "Ely"})) == {
+        "intercept",
+        "n is missing",
+        "at is missing",
+        "town=Ely",
+        "n & town",
+    }
+
+
+@pytest.mark.parametrize("learner", [None, ftrl.NormalizedFTRL(2**20)])
+def test_importances_are_the_mean_distances_of_the_parts_from_their_means(learner, rng):
     rows = some_rows(rng, 300)
-    model = ftrl.TableRegressor(FLAT)
+    model = ftrl.TableRegressor(FLAT, learner=learner)
     model.learn(rows, [3 * (row["hour"] or 0) for row in rows])
     found = model.importances(pa.Table.from_pylist(rows))
     assert set(found) == {*rows[0], *FLAT.crosses}
     assert next(iter(found)) == "hour"
-    parts = [model.explain(row).items() for row in rows]
-    for key, belongs in [
-        ("temp", lambda name: name.startswith("temp") and "&" not in name),
-        (("town", "hour"), lambda name: name.count("&") == 1),
+
+    def share_of_temp(name):
+        if "&" not in name:
+            return name.startswith("temp")
+        return ("temp" in name.split(" & ")) / len(name.split(" & "))
+
+    for key, share in [
+        ("temp", share_of_temp),
+        (("town", "hour"), lambda name: name.count("&") == 1 and "=" in name),
     ]:
-        close(
-            found[key], np.mean([abs(sum(v for name, v in row if belongs(name))) for row in parts])
+        parts = np.array(
+            [sum(share(name) * v for name, v in model.explain(row).items()) for row in rows]
         )
+        close(found[key], np.abs(parts - parts.mean()).mean(), 1e-10)
+
+
+@pytest.mark.parametrize("classes", [None, 3])
+def test_a_constant_column_has_no_importance(classes, rng):
+    table = {"x": rng.normal(size=3000), "country": ["UK"] * 3000, "year": [2024] * 3000}
+    model = ftrl.TableClassifier() if classes else ftrl.TableRegressor()
+    model.learn(table, np.digitize(table["x"], [-1, 1]) + 100)
+    found = model.importances(table)
+    assert found["x"] > 0.1 > 1e-9 > max(found["country"], found["year"])
+
+
+def test_importances_of_a_long_sorted_table_keep_their_value():
+    model, x = ftrl.TableRegressor(tiles=0), np.linspace(-1, 1, 500_000)
+    model.learn({"x": np.resize(x[::997], 5000)}, np.resize(x[::997], 5000))
+    assert model.importances({"x": x})["x"] == pytest.approx(
+        model.importances({"x": x[::100]})["x"], rel=0.01
+    )
 
 
 def test_a_copy_keeps_the_settings_and_the_users_attributes():

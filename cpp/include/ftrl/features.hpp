@@ -1,6 +1,7 @@
 // Raw rows, and the recipe that turns them into hashed features.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -23,12 +24,14 @@ class WrongType : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-/// One cell: a null, a bool, a number, UTF-8 text, or a list of categories. NaN is a null.
+/// One cell: a null, a bool, a number, UTF-8 text, a time, or a list of categories. NaN is a null.
 class Value {
  public:
   using List = std::vector<Value>;
-  using Variant =
-      std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string, List>;
+  using Utc = std::chrono::sys_time<std::chrono::microseconds>;
+  using Naive = std::chrono::local_time<std::chrono::microseconds>;
+  using Variant = std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double,
+                               std::string, List, Utc, Naive>;
 
   Value() = default;
   Value(std::nullopt_t /*null*/) {}
@@ -44,6 +47,11 @@ class Value {
   Value(std::string_view text) : held_(std::string(text)) {}
   Value(std::string text) : held_(std::move(text)) {}
   Value(List items) : held_(std::move(items)) {}
+  template <class Unit>
+  Value(std::chrono::sys_time<Unit> zoned) : held_(std::chrono::floor<Utc::duration>(zoned)) {}
+  template <class Unit>
+  Value(std::chrono::local_time<Unit> naive) : held_(std::chrono::floor<Naive::duration>(naive)) {}
+  Value(std::chrono::year_month_day date) : Value(std::chrono::local_days(date)) {}
 
   [[nodiscard]] const Variant& get() const { return held_; }
 
@@ -54,9 +62,10 @@ class Value {
 /// (name, value) pairs in any order. A name that is absent is a null.
 using Row = std::vector<std::pair<std::string, Value>>;
 
-enum class Role : std::uint8_t { kCategorical, kNumeric, kText };
+enum class Role : std::uint8_t { kCategorical, kNumeric, kText, kTime };
 
-/// A column that is not named here is numeric if it holds numbers, and otherwise categorical.
+/// A column that is not named here is numeric if it holds numbers, a time if it holds times, and
+/// otherwise categorical.
 struct FeatureOptions {
   std::vector<std::string> categorical{};
   std::vector<std::string> numeric{};
@@ -66,6 +75,7 @@ struct FeatureOptions {
   std::int64_t ngrams = 2;                          ///< the longest run of words, up to 64
   bool bins = true;  ///< a number also gives indicators of a coarse and a fine range
   std::uint64_t seed = 0;
+  std::vector<std::string> time{};  ///< these may also hold text in ISO 8601
 };
 
 /// Sparse rows in CSR form. The indices of a row are distinct, and not sorted.
@@ -85,7 +95,7 @@ class Features {
   Features& operator=(const Features&) = default;
 
   [[nodiscard]] const FeatureOptions& options() const { return *options_; }
-  /// The rows that a new model with `dim` slots would learn from. The caller releases the stream.
+  /// The rows that a model would give a learner of that `dim`. The caller releases the stream.
   [[nodiscard]] HashedRows transform(ArrowArrayStream& table, std::size_t dim) const;
 
  private:

@@ -74,8 +74,8 @@ struct ProximalOptions {
   /// stays, and the rate stops falling, which suits data that drifts.
   double rate_decay = 1.0;
   /// The first action: `dim` weights, or what `nonzero` returns. Its indices may be unsorted, and
-  /// repeats add up.
-  std::variant<std::monostate, std::vector<double>, SparseWeights> start{};
+  /// repeats add up. A snapshot gives its intercept too.
+  std::variant<std::monostate, std::vector<double>, SparseWeights, Snapshot> start{};
 };
 
 /// Algorithm 1 of McMahan et al. (2013), on the reals. A round costs O(non-zeros), and the state

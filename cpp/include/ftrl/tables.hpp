@@ -20,6 +20,17 @@ struct TableOptions {
   std::size_t threads = 1;                     ///< the others hash ahead, and change no bit
   /// Called often with the number of rows done. If it throws, those rows stay learned.
   std::function<void(std::size_t)> progress{};
+  bool predictions = true;  ///< false keeps only the losses
+};
+
+/// The settings of a model that tunes itself, which is one that is given no learner.
+struct TuningOptions {
+  std::size_t tiles =
+      32;  ///< how many interactions it tries, up to 4,096; 0 gives an additive model
+  /// For how many rows its answers must stay good. None suits a model that is frozen or updated in
+  /// batches, and 1 one whose labels come at once.
+  std::optional<std::uint64_t> horizon{};
+  std::size_t slots = std::size_t{1} << 20U;  ///< up to 2^28; the tiles have as many again
 };
 
 // The public members of these bases are part of the interface, and their names are not.
@@ -35,7 +46,8 @@ class TablePredictor : public Handle {
   [[nodiscard]] std::map<std::string, Role> columns() const;
   /// Each feature's part of the margin, and "intercept", the largest in size first.
   [[nodiscard]] std::vector<std::pair<std::string, double>> explain(const Row& row) const;
-  /// The mean absolute part of the margin of each column and cross, the largest first.
+  /// How far each column's and cross's part of the margin is from its mean, on average; the largest
+  /// first.
   [[nodiscard]] std::vector<std::pair<std::vector<std::string>, double>> importances(
       ArrowArrayStream& table) const;
 };
@@ -77,16 +89,16 @@ class RegressorSnapshot : public detail::ValuePredictor {
   using ValuePredictor::ValuePredictor;
 };
 
-/// Logistic regression for two classes, and softmax for more.
+/// Predicts a class: by the sigmoid of a margin for two, and by softmax for more.
 class TableClassifier : public detail::ClassPredictor {
  public:
   static constexpr const char* kName = "TableClassifier";
   using ClassPredictor::ClassPredictor;
   using Handle::reset;
 
-  /// With no `classes`, they are the sorted labels of the first batch. The learner is
-  /// NormalizedFTRL(2^20) with an intercept.
-  explicit TableClassifier(const Features& features = {}, const std::vector<Label>& classes = {});
+  /// With no `classes`, they are the sorted labels of the first batch.
+  explicit TableClassifier(const Features& features = {}, const std::vector<Label>& classes = {},
+                           const TuningOptions& options = {});
   /// Takes the settings of an untrained NormalizedFTRL or FTRLProximal.
   TableClassifier(const Features& features, const std::vector<Label>& classes,
                   const detail::LearnerHandle& learner);
@@ -94,8 +106,9 @@ class TableClassifier : public detail::ClassPredictor {
   /// Predicts each row, as `predict_proba` would, and then learns it. `y` names a column. A bad row
   /// undoes its own batch, and the batches before it stay learned.
   Trace learn(ArrowArrayStream& table, std::string_view y, const TableOptions& options = {});
-  void learn_one(const Row& row, const Label& y, double sample_weight = 1.0);
-  /// Appends those that are new to a model of three or more classes.
+  /// Returns what `predict_proba_one` would have returned just before.
+  std::vector<double> learn_one(const Row& row, const Label& y, double sample_weight = 1.0);
+  /// Appends those that are new. All that was learned stays.
   void add_classes(const std::vector<Label>& labels);
   [[nodiscard]] ClassifierSnapshot snapshot() const;
 };
@@ -107,11 +120,12 @@ class TableRegressor : public detail::ValuePredictor {
   using Handle::reset;
   using ValuePredictor::ValuePredictor;
 
-  explicit TableRegressor(const Features& features = {}, const Loss& loss = losses::Squared());
+  explicit TableRegressor(const Features& features = {}, const Loss& loss = losses::Squared(),
+                          const TuningOptions& options = {});
   TableRegressor(const Features& features, const Loss& loss, const detail::LearnerHandle& learner);
 
   Trace learn(ArrowArrayStream& table, std::string_view y, const TableOptions& options = {});
-  void learn_one(const Row& row, double y, double sample_weight = 1.0);
+  double learn_one(const Row& row, double y, double sample_weight = 1.0);
   [[nodiscard]] RegressorSnapshot snapshot() const;
 };
 

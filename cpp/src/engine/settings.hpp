@@ -20,6 +20,8 @@ struct TableUse {
   /// Checks the settings. `outputs` is 1, or under softmax the number of classes.
   std::shared_ptr<TableLearner> (*make)(const Settings&, size_t outputs) = nullptr;
   LossSet losses = 0;
+  /// Whether it starts from given weights. Null if it never does.
+  bool (*has_start)(const Settings&) = nullptr;
 };
 
 /// One for each public class of learner.

@@ -26,6 +26,8 @@ struct Labels {
   LossKind loss;
   double parameter;
   const double *y, *weights;
+  /// Added to each margin last. Only the sparse rounds of table models have them.
+  const double* offsets = nullptr;
 };
 
 /// `done` rounds were played. With a fault, the next row was refused. It changed nothing, unless

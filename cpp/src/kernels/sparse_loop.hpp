@@ -33,7 +33,12 @@ template <class U>
     Round round = U::template measure<true>(m, totals, row);
     double factor = 1;
     if (batch.labels.present) {
-      stop.fault = apply_loss(batch.labels, r, totals.intercept, out, round, factor);
+      double last_term = totals.intercept;
+      if (batch.labels.offsets != nullptr) {
+        round.loss += last_term;
+        last_term = batch.labels.offsets[r];
+      }
+      stop.fault = apply_loss(batch.labels, r, last_term, out, round, factor);
       if (stop.fault != Fault::kNone) break;
     }
     if constexpr (requires { U::kDiscounts; }) {

@@ -40,7 +40,8 @@ Labels checked_labels(const Loss& loss, std::span<const double> y,
                       size_t first_row = 0);
 
 /// The labels from row `first` on.
-inline Labels from_row(Labels labels, size_t first) {
+inline Labels from_row(Labels labels, size_t first, size_t outputs = 1) {
+  if (labels.offsets != nullptr) labels.offsets += first * outputs;
   if (labels.y != nullptr) labels.y += first;
   if (labels.weights != nullptr) labels.weights += first;
   return labels;

@@ -41,6 +41,9 @@ StartingWeights StartingWeights::from_pairs(std::span<const std::int64_t> indice
 
 void StartingWeights::require_fit(std::size_t dim) const {
   if (form == Form::kVector) require_size("start", size, dim);
+  if (form == Form::kModel && size != dim)
+    refuse("start must have a dim of ", dim, ", but has ", size);
+  require_moderate("the intercept of start", {&intercept, 1});
   for (const std::int64_t index : indices) {
     if (static_cast<std::uint64_t>(index) >= dim)
       refuse("start has the index ", index, ", out of range: indices run from 0 to ", dim - 1);

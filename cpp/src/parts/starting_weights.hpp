@@ -11,12 +11,13 @@ namespace ftrl::detail {
 /// follows the non-zeros.
 struct StartingWeights {
   /// How they were given. The values are part of the saved format.
-  enum class Form : std::uint8_t { kNone, kVector, kPairs };
+  enum class Form : std::uint8_t { kNone, kVector, kPairs, kModel };
 
   Form form = Form::kNone;
-  std::uint64_t size = 0;             // of the vector
+  std::uint64_t size = 0;             // of the vector, or the model's dim
   std::vector<std::int64_t> indices;  // ascending
   std::vector<double> weights;
+  double intercept = 0;  // only a model has one
 
   static StartingWeights from_vector(std::span<const double> vector);
   /// The indices may be unsorted, and repeats add up.

@@ -79,6 +79,7 @@ class FieldWriter {
     out_.field(start.size);
     put(Coordinates(start.weights));
     for (const std::int64_t index : start.indices) out_.field(static_cast<std::uint32_t>(index));
+    if (start.form == StartingWeights::Form::kModel) out_.field(start.intercept);
   }
   template <PartVariant Variant>
   void put(const Variant& part) {
@@ -148,7 +149,7 @@ class ValueReader {
   }
   void take(std::optional<Role>& role) {
     role = static_cast<Role>(in_.get<Tag>());
-    if (role > Role::kText) throw UnknownToThisRelease("a role");
+    if (role > Role::kTime) throw UnknownToThisRelease("a role");
   }
   void take(std::optional<MixingRule>& rule) {
     rule.reset();
@@ -171,12 +172,13 @@ class ValueReader {
     const Coordinates weights = list();
     std::vector<std::int64_t> indices(weights.values().size());
     for (std::int64_t& index : indices) index = in_.get<std::uint32_t>();
-    if (form > StartingWeights::Form::kPairs ||
+    if (form > StartingWeights::Form::kModel ||
         (form == StartingWeights::Form::kNone && !indices.empty()))
       refuse("the start is malformed");
     start = StartingWeights::from_pairs(indices, weights.values());
     start.form = form;
     start.size = size;
+    if (form == StartingWeights::Form::kModel) in_.field(start.intercept);
   }
   template <class Function>
   void take(Function& /*function*/) {

@@ -1,4 +1,6 @@
 // The class Snapshot.
+#include "snapshot/model.hpp"
+
 #include "engine/predictions.hpp"
 #include "ftrl/snapshot.hpp"
 #include "weights/frozen.hpp"
@@ -81,6 +83,40 @@ double predict_frozen_row(const FrozenWeights& frozen, const Rows& row) {
 }  // namespace
 
 const ModelClass kSnapshot{Snapshot::kName, 132, SnapshotModel::read};
+
+StartingWeights start_from(const std::shared_ptr<Model>& model) {
+  StartingWeights start{StartingWeights::Form::kModel, model->dim(), {}, {}};
+  if (const auto* snapshot = dynamic_cast<const SnapshotModel*>(model.get())) {
+    const FrozenWeights& frozen = snapshot->weights;
+    start.intercept = frozen.intercept(0);
+    for (const std::int32_t slot : frozen.slots()) {
+      if (static_cast<size_t>(slot) == frozen.dim()) break;
+      const Term term = frozen.term(slot, 0);
+      start.indices.push_back(slot);
+      start.weights.push_back(term.peak > 0 ? term.weight / term.peak : term.weight);
+    }
+    return start;
+  }
+  if (dynamic_cast<const Engine*>(model.get()) == nullptr)
+    throw WrongType(text("start must be weights, a learner or a learner's snapshot, but is a ",
+                         model->kind.name));
+  const Learner learner(ModelPointer{model});
+  SparseWeights found = learner.nonzero();
+  start.indices = std::move(found.indices);
+  start.weights = std::move(found.weights);
+  start.intercept = learner.intercept();
+  return start;
+}
+
+std::shared_ptr<Model> snapshot_of(const StartingWeights& start) {
+  std::vector<std::int32_t> slots;
+  for (const std::int64_t index : start.indices) slots.push_back(static_cast<std::int32_t>(index));
+  slots.push_back(static_cast<std::int32_t>(start.size));
+  std::vector<double> weights = start.weights;
+  weights.push_back(start.intercept);
+  return std::make_shared<SnapshotModel>(
+      0, FrozenWeights(start.size, 1, false, std::move(slots), weights));
+}
 
 }  // namespace detail
 

@@ -32,6 +32,12 @@ double non_negative(std::string_view name, double value) {
   return value;
 }
 
+void require_moderate(std::string_view name, std::span<const double> values) {
+  for (const double value : values) {
+    if (!(std::abs(value) <= 2 * kLimit)) refuse(name, " is out of range");
+  }
+}
+
 double within_limit(std::string_view name, double value) {
   if (std::isfinite(value) && std::abs(value) > kLimit) {
     refuse(name, " is ", value, ", but a learner's finite settings must be at most 1e100 in size");

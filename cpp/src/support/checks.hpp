@@ -75,6 +75,8 @@ std::size_t valid_dim(std::size_t dim);
 
 void require_finite(std::string_view name, std::span<const double> values);
 void require_finite(std::string_view name, const std::optional<Coordinates>& coordinates);
+/// Finite, and within the limit but for rounding.
+void require_moderate(std::string_view name, std::span<const double> values);
 void require_within_limit(std::string_view name, const Coordinates& coordinates);
 /// A vector has `dim` entries; a scalar fits any.
 void require_fit(std::string_view name, const Coordinates& coordinates, std::size_t dim);

@@ -53,7 +53,7 @@ struct Format {
   std::int64_t buffers;
 };
 
-constexpr std::array<Format, 22> kFormats{{
+constexpr std::array<Format, 32> kFormats{{
     {"n", Storage::kNulls, 0, 0},        {"b", Storage::kBits, 0, 2},
     {"c", Storage::kInt8, 1, 2},         {"s", Storage::kInt16, 2, 2},
     {"i", Storage::kInt32, 4, 2},        {"l", Storage::kInt64, 8, 2},
@@ -65,14 +65,16 @@ constexpr std::array<Format, 22> kFormats{{
     {"vu", Storage::kTextView, 16, 3},   {"+l", Storage::kList32, 4, 2},
     {"+L", Storage::kList64, 8, 2},      {"+vl", Storage::kListView32, 4, 3},
     {"+vL", Storage::kListView64, 8, 3}, {"+w:", Storage::kFixedList, 0, 1},
+    {"tdD", Storage::kTime, 4, 2},       {"tdm", Storage::kTime, 8, 2},
+    {"tts", Storage::kTime, 4, 2},       {"ttm", Storage::kTime, 4, 2},
+    {"ttu", Storage::kTime, 8, 2},       {"ttn", Storage::kTime, 8, 2},
+    {"tss:", Storage::kTime, 8, 2},      {"tsm:", Storage::kTime, 8, 2},
+    {"tsu:", Storage::kTime, 8, 2},      {"tsn:", Storage::kTime, 8, 2},
 }};
 
 std::string_view name_of_unread(std::string_view format) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kNames{
-      {{"td", "date"},
-       {"tt", "time"},
-       {"ts", "timestamp"},
-       {"tD", "duration"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kNames{
+      {{"tD", "duration"},
        {"ti", "interval"},
        {"z", "binary"},
        {"Z", "binary"},
@@ -129,6 +131,14 @@ void read_parameters(std::string_view format, Chunk& chunk) {
   chunk.stride = bits / 8;
 }
 
+/// The third letter is the unit, and a timestamp's zone follows the colon.
+void read_clock(std::string_view format, Chunk& chunk) {
+  constexpr std::array<std::int64_t, 5> kTicks{0, 1, 1'000, 1'000'000, 1'000'000'000};
+  chunk.parameter = kTicks[std::string_view("Dsmun").find(format[2])];
+  if (format[1] == 't') chunk.clock = Clock::kTimeOfDay;
+  if (format.size() > 4) chunk.clock = Clock::kUtc;
+}
+
 const std::uint8_t* validity_of(const ArrowArray& array) {
   const bool has_nulls = array.null_count != 0 && array.n_buffers > 0;
   return has_nulls ? static_cast<const std::uint8_t*>(array.buffers[0]) : nullptr;
@@ -159,7 +169,11 @@ Chunk view_within(const ArrowSchema& schema, const ArrowArray& array, bool in_li
     chunk.buffers = array.buffers + 2;
     require_well_formed(chunk.data != nullptr, "a buffer is missing");
   }
-  if (known->code.ends_with(':')) read_parameters(format, chunk);
+  if (chunk.storage == Storage::kTime) {
+    read_clock(format, chunk);
+  } else if (known->code.ends_with(':')) {
+    read_parameters(format, chunk);
+  }
   if (is_list) {
     require_well_formed(schema.n_children == 1 && array.n_children == 1, "a list has no items");
     chunk.items =

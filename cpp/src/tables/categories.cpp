@@ -95,7 +95,7 @@ HashedDictionary::HashedDictionary(const Chunk& chunk, Hash key) {
   tokens.resize(count + 1);
   Column(*chunk.dictionary).scan(0, count, [&](size_t place, const Cell& cell) {
     // A value that fits no column is one that no row uses.
-    if (cell.is_number() || cell.kind == Cell::Kind::kText) {
+    if (cell.is_number() || cell.kind == Cell::Kind::kText || cell.kind == Cell::Kind::kTime) {
       tokens[place] = category_token(cell, key);
     } else {
       nulls.resize(count + 1);

@@ -5,6 +5,8 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "tables/times.hpp"
+
 namespace ftrl::detail::tables {
 
 void Arena::add_page(size_t least_words) {
@@ -33,7 +35,14 @@ Cell cell_of(const Value& value, Arena& arena) {
             [](std::int64_t integer) { return Cell::of_integer(integer); },
             [&](std::uint64_t integer) { return Cell::of_unsigned(integer, arena); },
             [](double real) { return Cell::of_real(real); },
-            [](const std::string& words) { return Cell::of_text(words); }, of_list},
+            [](const std::string& words) { return Cell::of_text(words); },
+            [](Value::Utc time) {
+              return time_of_ticks(time.time_since_epoch().count(), 1'000'000, Clock::kUtc);
+            },
+            [](Value::Naive time) {
+              return time_of_ticks(time.time_since_epoch().count(), 1'000'000, Clock::kNaive);
+            },
+            of_list},
       value.get());
 }
 
@@ -45,6 +54,7 @@ std::string shortest(double value) {
 std::string spelling(const Cell& cell) {
   if (cell.kind == Cell::Kind::kBool || cell.kind == Cell::Kind::kInteger)
     return std::to_string(cell.as.integer);
+  if (cell.kind == Cell::Kind::kTime) return iso_text(cell);
   if (cell.kind != Cell::Kind::kReal) return std::string(cell.text());
   const double value = cell.as.real + 0.0;
   if (value != std::floor(value)) return shortest(value);
@@ -67,6 +77,8 @@ std::string describe(const Cell& cell) {
       return "the number " + shortest(cell.number());
     case Cell::Kind::kText:
       return "the text " + in_quotes(cell.text());
+    case Cell::Kind::kTime:
+      return "the time " + iso_text(cell);
     case Cell::Kind::kList:
       return "a list";
     case Cell::Kind::kOther:

@@ -45,9 +45,13 @@ class Arena {
   size_t used_ = 0;  // of the last page
 };
 
+/// What a time is measured against. The values are part of the saved format.
+enum class Clock : std::uint8_t { kNaive, kUtc, kTimeOfDay };
+
 /// It points to its text or its items, and owns nothing.
 struct Cell {
   /// A long integer is beyond int64, and held as decimal text. kOther holds the name of its type.
+  /// A time has its seconds since 1970 as the integer, and its nanoseconds as the size.
   enum class Kind : std::uint8_t {
     kNull,
     kBool,
@@ -55,6 +59,7 @@ struct Cell {
     kReal,
     kLongInteger,
     kText,
+    kTime,
     kList,
     kOther
   };
@@ -73,6 +78,9 @@ struct Cell {
     // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is kept beside it
     return {{.chars = text.data()}, static_cast<std::uint32_t>(text.size()), kind};
   }
+  static Cell of_time(std::int64_t seconds, std::uint32_t nanoseconds, Clock clock) {
+    return {{.integer = seconds}, nanoseconds, Kind::kTime, clock};
+  }
   /// fill(items) writes them. A list past the limit stays unread, since it will be refused.
   template <class Fill>
   static Cell of_list(size_t count, Arena& arena, Fill&& fill) {
@@ -86,10 +94,12 @@ struct Cell {
   [[nodiscard]] bool is_number() const { return kind >= Kind::kBool && kind <= Kind::kLongInteger; }
   [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
   [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
-  /// The value of any kind of number.
+  /// The value of any kind of number, or the seconds of a time.
   [[nodiscard]] FTRL_INLINE double number() const {
     if (kind == Kind::kReal) return as.real;
-    return kind == Kind::kLongInteger ? nearest_double(text()) : static_cast<double>(as.integer);
+    if (kind <= Kind::kInteger) return static_cast<double>(as.integer);
+    return kind == Kind::kTime ? static_cast<double>(as.integer) + 1e-9 * size
+                               : nearest_double(text());
   }
   /// Of digits, perhaps with a sign and an exponent, but with no point.
   static double nearest_double(std::string_view digits);
@@ -102,6 +112,7 @@ struct Cell {
   } as{};
   std::uint32_t size = 0;
   Kind kind = Kind::kNull;
+  Clock clock = Clock::kNaive;
 };
 
 struct NamedCell {
@@ -125,7 +136,7 @@ inline std::optional<std::int64_t> whole_number(const Cell& cell) {
 Cell cell_of(const Value& value, Arena& arena);
 /// The shortest text that reads back as this number.
 std::string shortest(double value);
-/// A number or a text as it reads; a whole number has no point.
+/// A number, a time or a text as it reads; a whole number has no point.
 std::string spelling(const Cell& cell);
 /// For messages: "the number 3", "the text 'a'", "a list".
 std::string describe(const Cell& cell);

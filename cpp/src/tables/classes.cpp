@@ -14,6 +14,17 @@ bool is_before(const Cell& a, const Cell& b) {
   return a_text ? a.text() < b.text() : a.as.integer < b.as.integer;
 }
 
+/// Of a model that would have `count` classes, with the `first` ones and those `added`.
+void require_classes(size_t count, const std::vector<Label>& first,
+                     const std::vector<Label>& added) {
+  if (count < 2 || count > kMostClasses)
+    refuse("a model has from 2 to ", kMostClasses, " classes, but got ", count);
+  for (const Label& label : added) {
+    if (is_string(label) != is_string(first[0]))
+      refuse_type("the classes must be all strings or all integers, but they are mixed");
+  }
+}
+
 }  // namespace
 
 Cell cell_of(const Label& label) {
@@ -34,21 +45,37 @@ Label label_of(const Cell& cell, std::string_view name, std::optional<size_t> ro
   refuse_type(message);
 }
 
-Classes::Classes(std::vector<Label> labels) : labels_(std::move(labels)) {
-  if (size() < 2 || size() > kMostClasses)
-    refuse("a model has from 2 to ", kMostClasses, " classes, but got ", size());
-  const bool all_bools = std::ranges::all_of(
-      labels_, [](const Label& label) { return std::holds_alternative<bool>(label); });
-  for (size_t place = 0; place < size(); ++place) {
-    Label& label = labels_[place];
-    if (is_string(label) != is_string(labels_[0]))
-      refuse_type("the classes must be all strings or all integers, but they are mixed");
+Classes::Classes(const std::vector<Label>& labels) {
+  require_classes(labels.size(), labels, labels);
+  append(labels);
+}
+
+std::vector<Label> Classes::new_among(const std::vector<Label>& labels) const {
+  std::vector<Label> added;
+  for (const Label& label : labels) {
+    const auto is_same = [&](const Label& other) {
+      return !is_before(cell_of(label), cell_of(other)) &&
+             !is_before(cell_of(other), cell_of(label));
+    };
+    if (size() + added.size() <= kMostClasses && find(cell_of(label)) == size() &&
+        std::ranges::none_of(added, is_same))
+      added.push_back(label);
+  }
+  require_classes(size() + added.size(), labels_, added);
+  return added;
+}
+
+void Classes::append(const std::vector<Label>& labels) {
+  for (const Label& label : labels) {
     const Cell cell = cell_of(label);
-    const bool is_new = is_string(label) ? strings_.emplace(cell.text(), place).second
-                                         : integers_.emplace(cell.as.integer, place).second;
+    const bool is_new = is_string(label) ? strings_.emplace(cell.text(), size()).second
+                                         : integers_.emplace(cell.as.integer, size()).second;
     if (!is_new) refuse("classes has ", describe(cell), " twice");
-    if (!is_string(label) && !all_bools) label = cell.as.integer;
-    counts_from_zero_ &= !is_string(label) && static_cast<size_t>(cell.as.integer) == place;
+    counts_from_zero_ &= !is_string(label) && static_cast<size_t>(cell.as.integer) == size();
+    labels_.push_back(label);
+    if (label.index() == labels_[0].index()) continue;
+    // Beside an integer, a bool is one too.
+    for (Label& known : labels_) known = cell_of(known).as.integer;
   }
 }
 
@@ -65,7 +92,7 @@ size_t Classes::look_up(Cell label) const {
 void Classes::refuse_label(Cell label, std::optional<size_t> row) const {
   label_of(label, "y", row);
   refuse(where("y", row), " has ", describe(label), ", which is none of the model's ", size(),
-         " classes; give them all in classes", size() > 2 ? ", or call add_classes" : "");
+         " classes; give them all in classes, or call add_classes");
 }
 
 void Classes::write(ByteWriter& out) const {
@@ -89,7 +116,7 @@ std::shared_ptr<const Classes> Classes::read(ByteReader& in) {
     if (kind == 1) label = in.get<std::int64_t>();
     if (kind == 2) label = std::string(in.text());
   }
-  return std::make_shared<const Classes>(std::move(labels));
+  return std::make_shared<Classes>(labels);
 }
 
 void ClassFinder::add(Cell label, std::optional<size_t> row) {
@@ -106,13 +133,13 @@ void ClassFinder::add(Cell label, std::optional<size_t> row) {
 
 std::shared_ptr<const Classes> ClassFinder::classes() const {
   if (sorted_.empty()) return nullptr;
-  if (sorted_.size() > 1) return std::make_shared<const Classes>(sorted_);
+  if (sorted_.size() > 1) return std::make_shared<Classes>(sorted_);
   const Cell only = cell_of(sorted_[0]);
   if (only.kind == Cell::Kind::kBool)
-    return std::make_shared<const Classes>(std::vector<Label>{false, true});
+    return std::make_shared<Classes>(std::vector<Label>{false, true});
   if (only.kind == Cell::Kind::kText || (only.as.integer != 0 && only.as.integer != 1))
     refuse("the first labels show one class only, ", describe(only), "; give them all in classes");
-  return std::make_shared<const Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}});
+  return std::make_shared<Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}});
 }
 
 }  // namespace ftrl::detail::tables

@@ -12,7 +12,7 @@ namespace ftrl::detail::tables {
 /// Two or more distinct labels, which are all bools, all integers or all strings.
 class Classes {
  public:
-  explicit Classes(std::vector<Label> labels);
+  explicit Classes(const std::vector<Label>& labels);
   Classes(const Classes&) = delete;
   Classes& operator=(const Classes&) = delete;
   static std::shared_ptr<const Classes> read(ByteReader& in);
@@ -26,6 +26,10 @@ class Classes {
     if (!whole || !counts_from_zero_) return look_up(label);
     return std::min(static_cast<size_t>(*whole), size());
   }
+  /// Those that it lacks, once each. It refuses any that it could not take.
+  [[nodiscard]] std::vector<Label> new_among(const std::vector<Label>& labels) const;
+  /// Takes time for those labels alone.
+  void append(const std::vector<Label>& labels);
   /// Says why a label that was not found is refused.
   [[noreturn]] void refuse_label(Cell label, std::optional<size_t> row) const;
 
@@ -34,7 +38,10 @@ class Classes {
 
   std::vector<Label> labels_;
   std::unordered_map<std::int64_t, size_t> integers_;
-  std::unordered_map<std::string_view, size_t> strings_;
+  struct TextHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  std::unordered_map<std::string, size_t, TextHash, std::equal_to<>> strings_;
   bool counts_from_zero_ = true;
 };
 

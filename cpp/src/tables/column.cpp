@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "tables/times.hpp"
+
 namespace ftrl::detail::tables {
 namespace {
 
@@ -80,6 +82,14 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
     case Storage::kDecimal:
       return decimal(data + static_cast<std::ptrdiff_t>(row) * stride, static_cast<size_t>(stride),
                      parameter, arena);
+    case Storage::kTime: {
+      const std::int64_t ticks = stride == 4 ? at<std::int32_t>(row) : at<std::int64_t>(row);
+      if (parameter == 0) return Cell::of_time(ticks * kSecondsInDay, 0, clock);
+      // The least integer is NumPy's NaT.
+      return ticks == std::numeric_limits<std::int64_t>::min()
+                 ? Cell()
+                 : time_of_ticks(ticks, parameter, clock);
+    }
     case Storage::kList32:
       return list(at<std::uint32_t>(row), at<std::uint32_t>(row + 1) - at<std::uint32_t>(row),
                   arena);

@@ -6,7 +6,8 @@
 
 namespace ftrl::detail::tables {
 
-/// What it returns is valid until its next call.
+/// The features that need no state, for a learner of that `dim`. What it returns is valid until its
+/// next call.
 class Encoder {
  public:
   SparseBatch encode(const MatchedBatch& batch, size_t first, size_t count, size_t dim);

@@ -17,6 +17,8 @@ void Grid::fill(const MatchedBatch& batch, size_t first, size_t rows, size_t dim
     arena_.clear();
     if (known.role == Role::kNumeric) {
       add_numbers(input.column, known, schema.options(), tokens);
+    } else if (known.role == Role::kTime) {
+      add_times(input.column, known.key, tokens);
     } else {
       add_categories(input, known.key, tokens);
     }
@@ -26,17 +28,18 @@ void Grid::fill(const MatchedBatch& batch, size_t first, size_t rows, size_t dim
 
 void Grid::lay_out(const MatchedBatch& batch) {
   const Schema& schema = batch.schema();
-  size_t numbers = 0;
-  for (const MatchedBatch::Input& input : batch.inputs())
-    numbers += schema[input.id].role == Role::kNumeric ? 1 : 0;
-  lanes_ = batch.inputs().size() + (number_width(schema.options()) - 1) * numbers +
-           schema.crosses().size();
+  bool all_ones = true;
+  lanes_ = schema.crosses().size();
+  for (const MatchedBatch::Input& input : batch.inputs()) {
+    all_ones = all_ones && schema[input.id].role == Role::kCategorical;
+    lanes_ += cell_width(schema, input.id);
+  }
   lane_ = 0;
   // An odd number of cache lines, so that the lanes of a row do not compete for one set.
   stride_ = ((rows_ + kGridStep - 1) / kGridStep | 1U) * kGridStep;
   slots_.resize(lanes_ * stride_ + kGridStep);
   unused_.hashes.resize(rows_ + kGridStep);
-  values_.assign(numbers == 0 ? 0 : lanes_ * stride_, 1.0);
+  values_.assign(all_ones ? 0 : lanes_ * stride_, 1.0);
   crossed_.resize(schema.crosses().empty() ? 0 : schema.size());
   for (Tokens& tokens : crossed_) tokens.slots = nullptr;
 }
@@ -45,11 +48,7 @@ void Grid::add_categories(const MatchedBatch::Input& input, Hash key, Tokens& to
   const std::int32_t absent = gap();
   std::int32_t* const lane = next_lane();
   tokens.slots = lane;
-  input.column.each_run(first_, rows_, [&](size_t number, size_t start, size_t count, size_t done) {
-    hash_categories(input.column.chunks()[number],
-                    input.dictionaries.empty() ? nullptr : &input.dictionaries[number], start,
-                    {count, key, dim_, &tokens.hashes[done], lane + done}, absent, arena_);
-  });
+  input.hash_categories(first_, {rows_, key, dim_, tokens.hashes.data(), lane}, absent, arena_);
 }
 
 template <class Indicator>
@@ -57,7 +56,7 @@ void Grid::hash_indicator(const KnownColumn& known, Hash* hashes, std::int32_t* 
                           std::int32_t absent) {
   const double* const numbers = numbers_.data();
   const size_t rows = rows_;
-  for (size_t k = 0; k < rows; ++k) hashes[k] = Indicator::word(known, numbers[k]);
+  for (size_t k = 0; k < rows; ++k) hashes[k] = Indicator::word(numbers[k]);
   hash_kernels().words(hashes, {rows, known.key + Indicator::kSalt, dim_, hashes, slots});
   for (size_t k = 0; k < rows; ++k) slots[k] = std::isnan(numbers[k]) ? absent : slots[k];
 }
@@ -90,6 +89,26 @@ void Grid::add_numbers(const Column& column, const KnownColumn& known,
   tokens.own_slots.resize(rows + kGridStep);
   tokens.slots = tokens.own_slots.data();
   hash_indicator<CrossedFeature>(known, tokens.hashes.data(), tokens.own_slots.data(), -1);
+}
+
+void Grid::add_times(const Column& column, Hash key, Tokens& tokens) {
+  constexpr size_t kIndicators = TimeFeatures::kIndicators;
+  std::int32_t* const slots = &slots_[lane_ * stride_];
+  double* const values = &values_[lane_ * stride_];
+  tokens.slots = slots + TimeFeatures::kCrossed * stride_;
+  column.each(first_, rows_, arena_, [&](size_t row, const Cell& cell) {
+    const TimeFeatures time(cell.is_null() ? 0 : whole_seconds(cell));
+    for (size_t k = 0; k < kIndicators + TimeFeatures::kWaves; ++k) {
+      const Hash token = k < kIndicators ? time.indicator_token(key, k)
+                                         : TimeFeatures::wave_token(key, k - kIndicators);
+      const double value = values[k * stride_ + row] =
+          k < kIndicators ? 1 : time.waves[k - kIndicators];
+      slots[k * stride_ + row] = cell.is_null() || value == 0 ? gap() - static_cast<std::int32_t>(k)
+                                                              : slot_of(token, dim_);
+      if (k == TimeFeatures::kCrossed) tokens.hashes[row] = token;
+    }
+  });
+  lane_ += kIndicators + TimeFeatures::kWaves;
 }
 
 void Grid::add_cross(const Cross& cross, Hash seed) {

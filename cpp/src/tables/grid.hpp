@@ -31,6 +31,7 @@ class Grid {
   void add_categories(const MatchedBatch::Input& input, Hash key, Tokens& tokens);
   void add_numbers(const Column& column, const KnownColumn& known, const FeatureOptions& options,
                    Tokens& tokens);
+  void add_times(const Column& column, Hash key, Tokens& tokens);
   void add_cross(const Cross& cross, Hash seed);
   template <class Indicator>
   void hash_indicator(const KnownColumn& known, Hash* hashes, std::int32_t* slots,

@@ -32,24 +32,27 @@ class alignas(128) Block {
                       weighted ? std::optional(std::span<const double>(weights_)) : std::nullopt,
                       batch.matched.first_row() + first);
   }
-  void prepare(const TableModel& model, const LabelledBatch& batch, size_t first, size_t count) {
-    rows_ = encoder_.encode(batch.matched, first, count, model.dim());
+  void read(const TableModel& model, const LabelledBatch& batch, size_t first, size_t count) {
+    block_.read(model, batch.matched, first, count);
     rows_.labels = read_labels(batch, first, count, model.task().loss, model.task().classes.get());
     first_row_ = batch.matched.first_row() + first;
   }
+  void prepare(TrainableModel& model) { rows_ = block_.to_learn(model, rows_.labels); }
   /// The outputs are those of the whole table. Returns how many of its rows are then learned.
-  size_t play(TrainableModel& model, double* losses, double* predictions) const {
-    double* const own = predictions + first_row_ * model.width();
+  size_t play(TrainableModel& model, double* losses, double* predictions) {
+    if (predictions == nullptr) unkept_.resize(rows_.count * model.width());
+    double* const own =
+        predictions == nullptr ? unkept_.data() : predictions + first_row_ * model.width();
     model.play(rows_, {losses + first_row_, nullptr, place_for_margins(model, own, rows_.count)},
                first_row_);
-    finish_predictions(model, own, rows_.count);
+    if (predictions != nullptr) finish_predictions(model, own, rows_.count);
     return first_row_ + rows_.count;
   }
 
  private:
-  Encoder encoder_;
-  std::vector<double> y_, weights_;
-  SparseBatch rows_{};
+  RowBlock block_;
+  std::vector<double> y_, weights_, unkept_;
+  TableRows rows_{};
   size_t first_row_ = 0;
 };
 
@@ -63,14 +66,15 @@ class LearnCall {
     for (std::deque<LabelledBatch> batches; take_checked(batches);) {
       model_.expect_entries(cells_);
       losses_ = arguments_.losses(taken_);
-      predictions_ = arguments_.predictions(taken_ * model_.width());
+      if (arguments_.predictions) predictions_ = arguments_.predictions(taken_ * model_.width());
       for (; !batches.empty(); batches.pop_front()) play(batches.front());
     }
     require_no_more_targets();
   }
 
  private:
-  static constexpr size_t kBlocksAhead = 8;
+  static constexpr size_t kGroupBlocks = 4;
+  static constexpr size_t kBlocksBetweenReports = 64 * kGroupBlocks;
 
   /// The next batch of a stream, or all those of a whole table. Their columns and classes become
   /// the model's only once all has been checked.
@@ -115,39 +119,52 @@ class LearnCall {
   void play(LabelledBatch& batch) {
     batch.matched.hash_dictionaries();
     if (arguments_.threads > 1 &&
-        batch.matched.rows() > kBlocksAhead * batch.matched.block_rows() &&
+        batch.matched.rows() > 2 * kGroupBlocks * batch.matched.block_rows() &&
         os::available_cores() > 1)
       return play_with_help(batch);
     batch.matched.each_block([&](size_t first, size_t count) {
-      blocks_[0].prepare(model_, batch, first, count);
+      blocks_[0].read(model_, batch, first, count);
+      blocks_[0].prepare(model_);
       report(blocks_[0].play(model_, losses_, predictions_));
     });
   }
 
-  /// In each turn, task 0 learns one group of blocks while the others prepare the next.
+  /// In each turn, task 0 learns a group of blocks, the last task prepares the next group, and the
+  /// others read the one after it. Preparing changes the model too, so all that was prepared is
+  /// learned before a report, which may throw.
   void play_with_help(const LabelledBatch& batch) {
     if (!team_)
       team_.emplace(std::min({arguments_.threads, os::available_cores(), size_t{4}}),
-                    1 + kBlocksAhead);
+                    2 + kGroupBlocks);
     const size_t rows = batch.matched.rows();
     const size_t step = batch.matched.block_rows();
     const size_t count = (rows + step - 1) / step;
-    size_t done = batch.matched.first_row();
-    for (size_t next = 0; next < count + kBlocksAhead; next += kBlocksAhead) {
-      const auto perform = [&](size_t task) {
-        if (const size_t b = next + task - 1; task > 0 && b < count)
-          blocks_[b % blocks_.size()].prepare(model_, batch, b * step,
-                                              std::min(step, rows - b * step));
-        if (task > 0 || next == 0) return;
-        for (size_t b = next - kBlocksAhead; b < std::min(next, count); ++b)
-          done = blocks_[b % blocks_.size()].play(model_, losses_, predictions_);
-      };
-      team_->run(perform);
+    for (size_t first = 0, done = 0; first < count; first += kBlocksBetweenReports) {
+      const size_t end = std::min(count, first + kBlocksBetweenReports);
+      for (size_t next = first; next < end + 2 * kGroupBlocks; next += kGroupBlocks) {
+        const auto each_of_group = [&](size_t behind, auto visit) {
+          if (next < first + behind * kGroupBlocks) return;
+          const size_t start = next - behind * kGroupBlocks;
+          for (size_t b = start; b < std::min(start + kGroupBlocks, end); ++b)
+            visit(blocks_[b % blocks_.size()]);
+        };
+        team_->run([&](size_t task) {
+          if (task == 0) {
+            each_of_group(2,
+                          [&](Block& block) { done = block.play(model_, losses_, predictions_); });
+          } else if (task > kGroupBlocks) {
+            each_of_group(1, [&](Block& block) { block.prepare(model_); });
+          } else if (const size_t b = next + task - 1; b < end) {
+            blocks_[b % blocks_.size()].read(model_, batch, b * step,
+                                             std::min(step, rows - b * step));
+          }
+        });
+      }
       report(done);
     }
   }
 
-  std::array<Block, 2 * kBlocksAhead> blocks_;
+  std::array<Block, 3 * kGroupBlocks> blocks_;
   std::optional<ThreadTeam> team_;
   TrainableModel& model_;
   const Table& table_;
@@ -178,13 +195,19 @@ size_t learn(TrainableModel& model, const Table& table, const LearnArguments& ar
   return model.width();
 }
 
-void learn_one(TrainableModel& model, std::span<const NamedCell> row, const Cell& y,
-               double sample_weight) {
+std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,
+                                  const Cell& y, double sample_weight) {
   const AccessGuard::Writer pass(model.guard);
-  Schema::Draft draft(model.schema);
+  std::optional<Schema::Draft> draft(model.schema);
   OneRowScratch& scratch = OneRowScratch::of_this_thread();
-  SparseBatch rows =
-      scratch.encoder.encode(scratch.features_of({model.schema, &draft}, row), model.dim());
+  scratch.block.read(model, {model.schema, &*draft}, row);
+  std::vector<double> before;
+  if (!model.profiles && draft->has_admitted()) {
+    // A prediction passes over a new column, whose features may share the slots of others.
+    draft.reset();
+    std::ranges::copy(predict_one(model, row, Answer::kPrediction), std::back_inserter(before));
+    scratch.block.read(model, {model.schema, &draft.emplace(model.schema)}, row);
+  }
   std::shared_ptr<const Classes> first_classes;
   if (model.task().classifies() && !model.task().classes) {
     ClassFinder finder;
@@ -193,12 +216,18 @@ void learn_one(TrainableModel& model, std::span<const NamedCell> row, const Cell
   }
   const double label =
       number_of(y, (first_classes ? first_classes : model.task().classes).get(), "y", std::nullopt);
-  rows.labels =
+  const Labels labels =
       labels_for(model.task().loss, {&label, 1}, std::span(&sample_weight, 1), std::nullopt);
   if (first_classes) model.set_classes(first_classes);
   double loss = 0;
-  model.play(rows, {&loss, nullptr, nullptr}, std::nullopt);
-  draft.keep();
+  scratch.answer.resize(model.width());
+  if (model.profiles) draft->keep();  // they are about to refer to its columns
+  model.play(scratch.block.to_learn(model, labels),
+             {&loss, nullptr, place_for_margins(model, scratch.answer.data(), 1)}, std::nullopt);
+  draft->keep();
+  finish_predictions(model, scratch.answer.data(), 1);
+  std::ranges::copy(before, scratch.answer.begin());
+  return scratch.answer;
 }
 
 }  // namespace ftrl::detail::tables

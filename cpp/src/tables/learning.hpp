@@ -9,13 +9,15 @@ namespace ftrl::detail::tables {
 struct LearnArguments {
   Target y, sample_weight;
   size_t threads = 1;
-  Resize losses, predictions;
+  Resize losses, predictions;  // the second may be empty
   Poll poll;
 };
 
 /// Returns how many numbers each prediction has.
 size_t learn(TrainableModel& model, const Table& table, const LearnArguments& arguments);
-void learn_one(TrainableModel& model, std::span<const NamedCell> row, const Cell& y,
-               double sample_weight);
+/// Returns the prediction that came before, which is valid until this thread's next call on one
+/// row.
+std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,
+                                  const Cell& y, double sample_weight);
 
 }  // namespace ftrl::detail::tables

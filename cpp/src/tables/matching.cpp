@@ -9,15 +9,18 @@ namespace ftrl::detail::tables {
 namespace {
 
 /// Whether the type alone shows that every cell fits.
-bool fits_by_type(const Chunk& chunk, Role role) {
-  if (chunk.dictionary) return fits_by_type(*chunk.dictionary, role);
-  return chunk.storage == Storage::kNulls || (chunk.holds_integers() && role != Role::kText) ||
-         (chunk.holds_text() && role != Role::kNumeric);
+bool fits_by_type(const Chunk& chunk, const KnownColumn& known) {
+  if (chunk.dictionary) return fits_by_type(*chunk.dictionary, known);
+  if (chunk.storage == Storage::kNulls) return true;
+  if (known.role == Role::kTime)
+    return chunk.storage == Storage::kTime && chunk.clock == known.clock;
+  return (chunk.holds_integers() && known.role != Role::kText) ||
+         (chunk.holds_text() && known.role != Role::kNumeric);
 }
 
 /// A quick pass over plain doubles, which need only be within the limit.
 bool fits_by_size(const Chunk& chunk, Role role) {
-  if (chunk.storage != Storage::kDouble || role == Role::kText) return false;
+  if (chunk.storage != Storage::kDouble || role == Role::kText || role == Role::kTime) return false;
   const char* place = chunk.data + static_cast<std::ptrdiff_t>(chunk.offset) * chunk.stride;
   size_t too_large = 0;
   for (size_t k = 0; k < chunk.length; ++k, place += chunk.stride)
@@ -25,14 +28,16 @@ bool fits_by_size(const Chunk& chunk, Role role) {
   return too_large == 0;
 }
 
-/// From the first value that is not null, if there is one.
-std::optional<Role> role_of(const Column& column) {
-  std::optional<Role> role;
+/// At its first cell that is not null, if it has one.
+ColumnId admit_column(Schema::Draft& draft, std::string_view name, const Column& column) {
+  ColumnId id = kNoColumn;
   column.scan(0, column.length(), [&](size_t /*row*/, const Cell& cell) {
-    if (!cell.is_null()) role = role_for(cell);
-    return !role;
+    if (!cell.is_null())
+      id = draft.admit(name, column.chunks()[0].dictionary ? Role::kCategorical : role_for(cell),
+                       cell);
+    return cell.is_null();
   });
-  return role && column.chunks()[0].dictionary ? Role::kCategorical : role;
+  return id;
 }
 
 }  // namespace
@@ -53,7 +58,7 @@ void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number
     if (id >= schema.size() || !same_text(schema[id].name, name)) id = schema.find(name);
     if (id == kNoColumn ? takes_on(name)
                         : draft != nullptr && !(schema[id].learned || schema[id].ignored))
-      id = draft->admit(name, role_for(cell));
+      id = draft->admit(name, role_for(cell), cell);
     if (id == kNoColumn || !schema[id].role) continue;
     if (!surely_fits(schema[id], cell)) require_fit(schema[id], cell, number);
     sorted = sorted && (next == entries.data() || schema[next[-1].column].precedes(schema[id]));
@@ -111,6 +116,14 @@ void MatchedBatch::require_columns() const {
 }
 
 void MatchedBatch::match_columns() {
+  const size_t width = batch_.names.size();
+  if (batch_.is_array && schema().array_width() != 0 && width > schema().array_width()) {
+    refuse("the array has ", width, " columns, but the model has learned from one with ",
+           schema().array_width(),
+           "; pass the same columns in the same order, or a table with names");
+  }
+  if (batch_.is_array && schema().array_width() == 0 && matcher_.draft != nullptr)
+    matcher_.draft->admit_array(width);
   require_columns();
   for (size_t place = 0; place < batch_.names.size(); ++place) match_column(place);
   std::ranges::sort(inputs_, [&](const Input& a, const Input& b) {
@@ -119,7 +132,7 @@ void MatchedBatch::match_columns() {
   longest_ += schema().crosses().size();
   for (const Input& input : inputs_) {
     check_cells(input);
-    longest_ += schema()[input.id].role == Role::kNumeric ? number_width(schema().options()) : 1;
+    longest_ += cell_width(schema(), input.id);
   }
 }
 
@@ -134,9 +147,8 @@ void MatchedBatch::match_column(size_t place) {
     refuse("the column ", in_quotes(name), " has ", column.length(), " rows, and the table ",
            rows());
   if (matcher_.draft != nullptr && (id == kNoColumn || !schema()[id].learned)) {
-    const std::optional<Role> role = role_of(column);
-    if (!role) return;
-    id = matcher_.draft->admit(name, *role);
+    id = admit_column(*matcher_.draft, name, column);
+    if (id == kNoColumn) return;
   }
   inputs_.push_back({id, std::move(column)});
 }
@@ -148,7 +160,7 @@ void MatchedBatch::check_cells(const Input& input) {
   input.column.each_run(0, rows(),
                         [&](size_t number, size_t /*start*/, size_t count, size_t first) {
                           const Chunk& chunk = input.column.chunks()[number];
-                          if (fits_by_type(chunk, role) || fits_by_size(chunk, role)) return;
+                          if (fits_by_type(chunk, known) || fits_by_size(chunk, role)) return;
                           input.column.scan(first, count, [&](size_t row, const Cell& cell) {
                             if (!surely_fits(known, cell))
                               require_fit(known, cell, first_row_ + row);
@@ -165,6 +177,15 @@ void MatchedBatch::hash_dictionaries() {
     for (const Chunk& chunk : input.column.chunks())
       input.dictionaries.emplace_back(chunk, known.key);
   }
+}
+
+void MatchedBatch::Input::hash_categories(size_t first, const HashRun& run, std::int32_t absent,
+                                          Arena& arena) const {
+  column.each_run(first, run.count, [&](size_t number, size_t start, size_t count, size_t done) {
+    tables::hash_categories(
+        column.chunks()[number], dictionaries.empty() ? nullptr : &dictionaries[number], start,
+        {count, run.seed, run.dim, run.hashes + done, run.slots + done}, absent, arena);
+  });
 }
 
 size_t MatchedBatch::block_rows() const {

@@ -51,6 +51,9 @@ class MatchedBatch {
     ColumnId id;
     Column column;
     std::vector<HashedDictionary> dictionaries{};  // for each chunk, once they are hashed
+
+    /// Of rows from `first` on, as the function of this name does for one chunk.
+    void hash_categories(size_t first, const HashRun& run, std::int32_t absent, Arena& arena) const;
   };
 
   /// Messages count rows from `first_row`.

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "ftrl/normalized.hpp"
+#include "learners/self_tuning/learner.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
@@ -14,18 +14,14 @@ void require_table_learner(const Family& family) {
 
 }  // namespace
 
-std::unique_ptr<Settings> settings_for_tables(const Model* learner) {
-  if (learner == nullptr) {
-    return settings_for_tables(
-        &Access::model(NormalizedFTRL(size_t{1} << 20U, {.fit_intercept = true})));
-  }
-  const Settings* settings = settings_of(*learner);
-  if (settings == nullptr) refuse_type("expected a learner, but got a ", learner->kind.name);
+std::unique_ptr<Settings> settings_for_tables(const Model& learner) {
+  const Settings* settings = settings_of(learner);
+  if (settings == nullptr) refuse_type("expected a learner, but got a ", learner.kind.name);
   require_table_learner(settings->family);
-  const AccessGuard::Reader pass(learner->guard);
-  if (learner->rounds() != 0)
+  const AccessGuard::Reader pass(learner.guard);
+  if (learner.rounds() != 0)
     refuse("learner must be untrained, since only its settings are taken, but it has ",
-           learner->rounds(), " rounds");
+           learner.rounds(), " rounds");
   return settings->copy();
 }
 
@@ -37,16 +33,25 @@ Loss regression_loss(const Loss& loss) {
 
 const std::shared_ptr<const Classes>& TableModel::answers() const {
   // Never destroyed, since a thread may still be predicting when the process exits.
-  static const auto& kProvisional = *new std::shared_ptr(
-      std::make_shared<const Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}}));
+  static const auto& kProvisional = *new std::shared_ptr<const Classes>(
+      std::make_shared<Classes>(std::vector<Label>{std::int64_t{0}, std::int64_t{1}}));
   return task_.classes ? task_.classes : kProvisional;
 }
 
+void TableModel::margins(const SparseBatch& rows, double* out) const {
+  weights().margins(rows, out);
+  const std::span<const double> added = constants();
+  for (size_t r = 0; r < rows.count; ++r) {
+    for (const double constant : added) *out++ += constant;
+  }
+}
+
 FrozenModel::FrozenModel(Schema columns, const Task& task, std::uint64_t rounds,
-                         FrozenWeights weights)
+                         FrozenWeights weights, std::vector<double> constants)
     : TableModel(task.classifies() ? kClassifierSnapshot : kRegressorSnapshot, std::move(columns),
                  {task.loss, task.classes}, rounds),
-      weights_(std::move(weights)) {}
+      weights_(std::move(weights)),
+      constants_(std::move(constants)) {}
 
 TrainableModel::TrainableModel(Schema columns, const Task& task, const Settings& learner)
     : TableModel(task.classifies() ? kTableClassifier : kTableRegressor, std::move(columns), task,
@@ -55,20 +60,39 @@ TrainableModel::TrainableModel(Schema columns, const Task& task, const Settings&
   require_table_learner(learner.family);
   require_loss(task.loss, learner.family.in_tables.losses, learner.family.name, kRegressionLosses);
   set_classes(task.classes);
+  start_profiles();
+}
+
+void TrainableModel::start_profiles() {
+  if (&learner_settings->family == &kSelfTuning)
+    profiles.emplace(learner_settings->dim, own<TuningSettings>(*learner_settings).tiles, true);
 }
 
 void TrainableModel::set_classes(std::shared_ptr<const Classes> classes) {
   Task task{task_.loss, std::move(classes), task_.classes_are_given};
   learner_ = learner_settings->family.in_tables.make(*learner_settings, task.outputs());
+  const auto has_start = learner_settings->family.in_tables.has_start;
+  labels_ = {task.outputs(), has_start != nullptr && has_start(*learner_settings)};
   task_ = std::move(task);
 }
 
-void TrainableModel::play(const SparseBatch& rows, const Sinks& out,
-                          std::optional<size_t> first_row) {
+void TrainableModel::play(TableRows rows, const Sinks& out, std::optional<size_t> first_row) {
+  const Labels given = rows.labels;
+  labels_before_ = labels_;
+  rows.labels = labels_.take(given, rows.count, adjusted_);
   const Stop stop = learner_->learn(rows, out);
+  // The losses to report are those of the labels and the weights as they were given.
+  if (task_.classifies()) {
+    for (size_t r = 0; r < stop.done; ++r) out.losses[r] *= adjusted_.weight_units[r];
+  } else {
+    slopes_.resize(stop.done);
+    common_kernels().evaluate(given, out.predictions, stop.done, out.losses, slopes_.data());
+  }
   rounds_ += stop.done;
   loss_ = std::accumulate(out.losses, out.losses + stop.done, loss_);
   if (stop.done == rows.count) return;
+  labels_ = labels_before_;
+  labels_.take(given, stop.done, adjusted_);
   throw std::overflow_error(text(first_row ? text("row ", *first_row + stop.done) : "the row",
                                  " makes the learner diverge; it stopped before it, after ",
                                  rounds_, " rounds. Use a smaller rate, or the default learner"));
@@ -76,34 +100,42 @@ void TrainableModel::play(const SparseBatch& rows, const Sinks& out,
 
 void TrainableModel::add_classes(const std::vector<Label>& labels) {
   const AccessGuard::Writer pass(guard);
-  if (task_.outputs() == 1) {
-    refuse(
-        "add_classes extends a model of three or more classes; give this one all of its own in "
-        "classes");
-  }
-  const Classes& known = *task_.classes;
-  std::vector<Label> all = known.labels();
-  for (const Label& label : labels) {
-    if (all.size() <= kMostClasses && known.find(cell_of(label)) == known.size() &&
-        std::ranges::find(all, label) == all.end())
-      all.push_back(label);
-  }
-  if (all.size() == known.size()) return;
-  auto classes = std::make_shared<const Classes>(std::move(all));
-  learner_->add_outputs(classes->size());
-  task_.classes = std::move(classes);
+  if (!task_.classes)
+    refuse("add_classes extends a model that has classes; give this one its first ones in classes");
+  const std::vector<Label> added = task_.classes->new_among(labels);
+  if (added.empty()) return;
+  const size_t outputs = task_.classes->size() + added.size();
+  // A snapshot, or a caller's cache, may hold the classes as they were.
+  const auto classes = task_.classes.use_count() == 1
+                           ? std::const_pointer_cast<Classes>(task_.classes)
+                           : std::make_shared<Classes>(task_.classes->labels());
+  if (auto successor = learner_->add_outputs(outputs)) learner_ = std::move(successor);
+  labels_.add_outputs(outputs);
+  classes->append(added);
+  task_.classes = classes;
+}
+
+void TrainableModel::rename_class(size_t place, const Label& label) {
+  const AccessGuard::Writer pass(guard);
+  std::vector<Label> labels = answers()->labels();
+  labels.at(place) = label;
+  task_.classes = std::make_shared<Classes>(labels);
 }
 
 void TrainableModel::reset() {
   set_classes(task_.classes_are_given ? task_.classes : nullptr);
   schema = Schema(schema.recipe());
+  start_profiles();
   rounds_ = 0;
   loss_ = 0;
 }
 
 std::shared_ptr<Model> TrainableModel::snapshot() const {
   const AccessGuard::Reader pass(guard);
-  return std::make_shared<FrozenModel>(schema, task_, rounds_, learner_->frozen());
+  auto frozen = std::make_shared<FrozenModel>(schema, task_, rounds_, learner_->frozen(),
+                                              labels_.constants());
+  if (profiles) frozen->profiles = profiles->frozen();
+  return frozen;
 }
 
 }  // namespace ftrl::detail::tables

@@ -27,12 +27,12 @@ struct OwnValue {
 template <Salt Own, unsigned Shift>
 struct Bin {
   static constexpr Salt kSalt = Own;
-  static Hash word(const KnownColumn& /*column*/, double x) {
+  static Hash word(double x) {
     return std::bit_cast<Hash>(x + 0.0) >> Shift;  // adding 0 turns -0 into 0
   }
   static std::string name(const KnownColumn& column, double x) {
-    const std::string inner = shortest(std::bit_cast<double>(word(column, x) << Shift));
-    const std::string outer = shortest(std::bit_cast<double>((word(column, x) + 1) << Shift));
+    const std::string inner = shortest(std::bit_cast<double>(word(x) << Shift));
+    const std::string outer = shortest(std::bit_cast<double>((word(x) + 1) << Shift));
     if (x == 0) return column.name + "=0";
     return x > 0 ? text(column.name, " in [", inner, ", ", outer, ")")
                  : text(column.name, " in (", outer, ", ", inner, "]");
@@ -62,7 +62,7 @@ inline size_t number_width(const FeatureOptions& options) {
 
 template <class Indicator>
 FTRL_INLINE inline Hash indicator_token(const KnownColumn& column, double x) {
-  return xxh64_of_words(column.key + Indicator::kSalt, Indicator::word(column, x));
+  return xxh64_of_words(column.key + Indicator::kSalt, Indicator::word(x));
 }
 
 }  // namespace ftrl::detail::tables

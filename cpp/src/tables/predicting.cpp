@@ -9,16 +9,15 @@ size_t width_of(const TableModel& model, Answer answer) {
 }
 
 void answer_rows(const TableModel& model, const SparseBatch& rows, Answer answer, double* out) {
-  const Weights& weights = model.weights();
-  if (answer == Answer::kMargin) return weights.margins(rows, out);
+  if (answer == Answer::kMargin) return model.margins(rows, out);
   if (answer == Answer::kPrediction) {
-    weights.margins(rows, place_for_margins(model, out, rows.count));
+    model.margins(rows, place_for_margins(model, out, rows.count));
     return finish_predictions(model, out, rows.count);
   }
   thread_local std::vector<double> margins;
-  const size_t outputs = weights.outputs();
+  const size_t outputs = model.weights().outputs();
   margins.resize(rows.count * outputs);
-  weights.margins(rows, margins.data());
+  model.margins(rows, margins.data());
   for (size_t r = 0; r < rows.count; ++r)
     out[r] = static_cast<double>(likeliest_class({&margins[r * outputs], outputs}));
 }
@@ -46,14 +45,6 @@ OneRowScratch& OneRowScratch::of_this_thread() {
   return scratch;
 }
 
-std::span<const RowFeatures::Feature> OneRowScratch::features_of(const Matcher& matcher,
-                                                                 std::span<const NamedCell> row,
-                                                                 std::vector<std::string>* names) {
-  matcher.match(row, std::nullopt, matched);
-  features.require_few(matcher.schema, matched.entries, std::nullopt);
-  return features.of(matcher.schema, matched.entries, names);
-}
-
 void each_batch(const Schema& schema, const Table& table,
                 const std::function<void(MatchedBatch&)>& visit) {
   size_t done = 0;
@@ -67,14 +58,14 @@ void each_batch(const Schema& schema, const Table& table,
 size_t predict(const TableModel& model, const Table& table, Answer answer, const Resize& out,
                const Poll& poll) {
   const size_t width = width_of(model, answer);
-  Encoder encoder;
+  RowBlock block;
   each_batch(model.schema, table, [&](MatchedBatch& batch) {
     batch.hash_dictionaries();
     double* const answers =
         out((batch.first_row() + batch.rows()) * width) + batch.first_row() * width;
     batch.each_block([&](size_t first, size_t count) {
-      answer_rows(model, encoder.encode(batch, first, count, model.weights().dim()), answer,
-                  answers + first * width);
+      block.read(model, batch, first, count);
+      answer_rows(model, block.to_predict(model), answer, answers + first * width);
       if (poll) poll(batch.first_row() + first + count, std::nullopt);
     });
   });
@@ -85,10 +76,8 @@ std::span<const double> predict_one(const TableModel& model, std::span<const Nam
                                     Answer answer) {
   OneRowScratch& scratch = OneRowScratch::of_this_thread();
   scratch.answer.resize(width_of(model, answer));
-  answer_rows(
-      model,
-      scratch.encoder.encode(scratch.features_of({model.schema}, row), model.weights().dim()),
-      answer, scratch.answer.data());
+  scratch.block.read(model, {model.schema}, row);
+  answer_rows(model, scratch.block.to_predict(model), answer, scratch.answer.data());
   return scratch.answer;
 }
 

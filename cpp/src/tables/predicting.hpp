@@ -1,8 +1,7 @@
 // Predicting with a table model or its snapshot.
 #pragma once
 
-#include "tables/encoder.hpp"
-#include "tables/model.hpp"
+#include "tables/row_block.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -24,16 +23,10 @@ size_t likeliest_class(std::span<const double> margins);
 
 /// The calling thread's scratch for calls on one row.
 struct OneRowScratch {
-  MatchedRow matched;
-  RowFeatures features;
-  Encoder encoder;
+  RowBlock block;
   std::vector<double> answer;
 
   static OneRowScratch& of_this_thread();
-  /// Checks the row, and returns its features.
-  std::span<const RowFeatures::Feature> features_of(const Matcher& matcher,
-                                                    std::span<const NamedCell> row,
-                                                    std::vector<std::string>* names = nullptr);
 };
 
 /// Calls visit(batch) on each batch of a table, in which unknown columns are passed over.

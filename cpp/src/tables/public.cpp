@@ -1,4 +1,5 @@
 // The public classes, which hand everything to a TableModel.
+#include "learners/self_tuning/learner.hpp"
 #include "tables/arrow.hpp"
 #include "tables/learning.hpp"
 
@@ -47,7 +48,7 @@ Trace learn_stream(TrainableModel& model, ArrowArrayStream& table, std::string_v
          {options.sample_weight},
          options.threads,
          resizing(trace.losses),
-         resizing(trace.predictions),
+         options.predictions ? resizing(trace.predictions) : nullptr,
          [&](size_t done, std::optional<size_t> /*total*/) {
            if (options.progress) options.progress(done);
          }});
@@ -55,11 +56,10 @@ Trace learn_stream(TrainableModel& model, ArrowArrayStream& table, std::string_v
 }
 
 detail::ModelPointer new_model(const Features& features, const Loss& loss,
-                               const std::vector<Label>& classes, const detail::Model* learner) {
-  const auto given = classes.empty() ? nullptr : std::make_shared<const tables::Classes>(classes);
+                               const std::vector<Label>& classes, const detail::Settings& learner) {
+  const auto given = classes.empty() ? nullptr : std::make_shared<tables::Classes>(classes);
   return {std::make_shared<TrainableModel>(tables::Schema(features),
-                                           tables::Task{loss, given, given != nullptr},
-                                           *tables::settings_for_tables(learner))};
+                                           tables::Task{loss, given, given != nullptr}, learner)};
 }
 
 }  // namespace
@@ -136,21 +136,26 @@ double ValuePredictor::predict_one(const Row& row) const {
 
 }  // namespace detail
 
-TableClassifier::TableClassifier(const Features& features, const std::vector<Label>& classes)
-    : ClassPredictor(new_model(features, losses::Logistic(), classes, nullptr)) {}
+TableClassifier::TableClassifier(const Features& features, const std::vector<Label>& classes,
+                                 const TuningOptions& options)
+    : ClassPredictor(
+          new_model(features, losses::Logistic(), classes, *detail::tuning_settings(options))) {}
 
 TableClassifier::TableClassifier(const Features& features, const std::vector<Label>& classes,
                                  const detail::LearnerHandle& learner)
-    : ClassPredictor(new_model(features, losses::Logistic(), classes, &Access::model(learner))) {}
+    : ClassPredictor(new_model(features, losses::Logistic(), classes,
+                               *tables::settings_for_tables(Access::model(learner)))) {}
 
 Trace TableClassifier::learn(ArrowArrayStream& table, std::string_view y,
                              const TableOptions& options) {
   return learn_stream(model<TrainableModel>(), table, y, options);
 }
 
-void TableClassifier::learn_one(const Row& row, const Label& y, double sample_weight) {
-  tables::learn_one(model<TrainableModel>(), RowCells(row).get(), tables::cell_of(y),
-                    sample_weight);
+std::vector<double> TableClassifier::learn_one(const Row& row, const Label& y,
+                                               double sample_weight) {
+  const auto answer = tables::learn_one(model<TrainableModel>(), RowCells(row).get(),
+                                        tables::cell_of(y), sample_weight);
+  return {answer.begin(), answer.end()};
 }
 
 void TableClassifier::add_classes(const std::vector<Label>& labels) {
@@ -161,22 +166,24 @@ ClassifierSnapshot TableClassifier::snapshot() const {
   return ClassifierSnapshot(detail::ModelPointer{model<TrainableModel>().snapshot()});
 }
 
-TableRegressor::TableRegressor(const Features& features, const Loss& loss)
-    : ValuePredictor(new_model(features, tables::regression_loss(loss), {}, nullptr)) {}
+TableRegressor::TableRegressor(const Features& features, const Loss& loss,
+                               const TuningOptions& options)
+    : ValuePredictor(new_model(features, tables::regression_loss(loss), {},
+                               *detail::tuning_settings(options))) {}
 
 TableRegressor::TableRegressor(const Features& features, const Loss& loss,
                                const detail::LearnerHandle& learner)
-    : ValuePredictor(
-          new_model(features, tables::regression_loss(loss), {}, &Access::model(learner))) {}
+    : ValuePredictor(new_model(features, tables::regression_loss(loss), {},
+                               *tables::settings_for_tables(Access::model(learner)))) {}
 
 Trace TableRegressor::learn(ArrowArrayStream& table, std::string_view y,
                             const TableOptions& options) {
   return learn_stream(model<TrainableModel>(), table, y, options);
 }
 
-void TableRegressor::learn_one(const Row& row, double y, double sample_weight) {
-  tables::learn_one(model<TrainableModel>(), RowCells(row).get(), tables::Cell::of_real(y),
-                    sample_weight);
+double TableRegressor::learn_one(const Row& row, double y, double sample_weight) {
+  return tables::learn_one(model<TrainableModel>(), RowCells(row).get(), tables::Cell::of_real(y),
+                           sample_weight)[0];
 }
 
 RegressorSnapshot TableRegressor::snapshot() const {

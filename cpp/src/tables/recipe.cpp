@@ -16,6 +16,7 @@ std::map<std::string, const char*> clean_roles(FeatureOptions& options) {
   for (const auto& [argument, names] : {std::pair{"categorical", &options.categorical},
                                         {"numeric", &options.numeric},
                                         {"text", &options.text},
+                                        {"time", &options.time},
                                         {"ignore", &options.ignore}}) {
     if (names->size() > kMostColumns)
       refuse(argument, " names more than ", kMostColumns, " columns");
@@ -62,6 +63,7 @@ std::vector<Field> fields_of(FeatureOptions& options) {
   return {{"categorical", &options.categorical},
           {"numeric", &options.numeric},
           {"text", &options.text},
+          {"time", &options.time},
           {"ignore", &options.ignore},
           {"crosses", &options.crosses},
           {"ngrams", &options.ngrams},

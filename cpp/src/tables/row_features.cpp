@@ -9,6 +9,22 @@ template <class Kind>
   names.push_back(Kind::name(column, value));
 }
 
+[[gnu::noinline]] RowFeatures::Feature* add_time(const KnownColumn& column, const Entry& entry,
+                                                 RowFeatures::Feature* next,
+                                                 std::vector<std::string>* names) {
+  const TimeFeatures time(whole_seconds(entry.cell));
+  for (size_t k = 0; k < TimeFeatures::kIndicators; ++k) {
+    *next++ = {time.indicator_token(column.key, k), 1, entry.column};
+    if (names != nullptr) names->push_back(time.indicator_name(column, k));
+  }
+  for (size_t k = 0; k < TimeFeatures::kWaves; ++k) {
+    if (time.waves[k] == 0) continue;
+    *next++ = {TimeFeatures::wave_token(column.key, k), time.waves[k], entry.column};
+    if (names != nullptr) names->push_back(TimeFeatures::wave_name(column, k));
+  }
+  return next;
+}
+
 /// Whether it may give more than one category.
 bool is_plural(const KnownColumn& column, const Cell& cell) {
   return cell.kind == Cell::Kind::kList || column.role == Role::kText;
@@ -24,6 +40,10 @@ RowFeatures::Range RowFeatures::add_tokens(const Schema& schema, const Entry& en
   if (column.role == Role::kNumeric) {
     tokens_.push_back(indicator_token<CrossedFeature>(column, cell.number()));
     if (names != nullptr) add_name<CrossedFeature>(column, cell.number(), *names);
+  } else if (column.role == Role::kTime) {
+    const TimeFeatures time(whole_seconds(cell));
+    tokens_.push_back(time.indicator_token(column.key, TimeFeatures::kCrossed));
+    if (names != nullptr) names->push_back(time.indicator_name(column, TimeFeatures::kCrossed));
   } else if (column.role == Role::kText) {
     words_.append(cell.text(), column.key, static_cast<size_t>(schema.options().ngrams), tokens_,
                   names);
@@ -72,38 +92,26 @@ void RowFeatures::forget_row(const Schema& schema) {
   }
 }
 
-std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
-                                                      std::span<const Entry> row,
-                                                      std::vector<std::string>* names) {
+template <class AddOwn>
+FTRL_INLINE inline std::span<const RowFeatures::Feature> RowFeatures::gather(
+    const Schema& schema, std::span<const Entry> row, std::vector<std::string>* names,
+    AddOwn&& add_own) {
   forget_row(schema);
-  const FeatureOptions& options = schema.options();
-  // There is always room for each entry that is left to be a number.
-  const size_t room = number_width(options) * row.size();
+  // There is always room for each entry that is left to be a time.
+  const size_t room = (TimeFeatures::kIndicators + TimeFeatures::kWaves) * row.size();
   Feature* next = room_after(features_.data(), room);
   for (const Entry& entry : row) {
     const KnownColumn& column = schema[entry.column];
-    const bool numeric = column.role == Role::kNumeric;
-    if (numeric) {
-      const double value = entry.cell.number();
-      each_number_feature(options, [&]<class Kind>(Kind /*feature*/) FTRL_INLINE {
-        if constexpr (Amount<Kind>) {
-          const double amount = Kind::value(column, value);
-          if (amount == 0) return;
-          *next++ = {Kind::token(column), amount, entry.column};
-        } else {
-          *next++ = {indicator_token<Kind>(column, value), 1, entry.column};
-        }
-        if (names != nullptr) add_name<Kind>(column, value, *names);
-      });
-    }
+    const bool has_own = column.role == Role::kNumeric || column.role == Role::kTime;
+    if (has_own) next = add_own(entry, next);
     if (!column.crossed && names == nullptr && !is_plural(column, entry.cell)) {
-      if (!numeric) *next++ = {category_token(entry.cell, column.key), 1, entry.column};
+      if (!has_own) *next++ = {category_token(entry.cell, column.key), 1, entry.column};
       continue;
     }
     const Range range = add_tokens(schema, entry, names == nullptr ? nullptr : &token_names_);
     ranges_[entry.column] = range;
     next = room_after(next, range.count + room);
-    for (size_t k = range.first; !numeric && k < range.first + range.count; ++k) {
+    for (size_t k = range.first; !has_own && k < range.first + range.count; ++k) {
       *next++ = {tokens_[k], 1, entry.column};
       if (names != nullptr) names->push_back(token_names_[k]);
     }
@@ -111,6 +119,39 @@ std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
   for (size_t number = 0; number < schema.crosses().size(); ++number)
     next = add_cross(schema, number, next, names);
   return {features_.data(), next};
+}
+
+std::span<const RowFeatures::Feature> RowFeatures::of(const Schema& schema,
+                                                      std::span<const Entry> row,
+                                                      std::vector<std::string>* names) {
+  return gather(schema, row, names, [&](const Entry& entry, Feature* next) FTRL_INLINE {
+    const KnownColumn& column = schema[entry.column];
+    if (column.role == Role::kTime) return add_time(column, entry, next, names);
+    const double value = entry.cell.number();
+    each_number_feature(schema.options(), [&]<class Kind>(Kind /*feature*/) FTRL_INLINE {
+      if constexpr (Amount<Kind>) {
+        const double amount = Kind::value(column, value);
+        if (amount == 0) return;
+        *next++ = {Kind::token(column), amount, entry.column};
+      } else {
+        *next++ = {indicator_token<Kind>(column, value), 1, entry.column};
+      }
+      if (names != nullptr) add_name<Kind>(column, value, *names);
+    });
+    return next;
+  });
+}
+
+std::span<const RowFeatures::Feature> RowFeatures::readings_of(const Schema& schema,
+                                                               std::span<const Entry> row,
+                                                               std::vector<std::string>* names) {
+  return gather(schema, row, names, [&](const Entry& entry, Feature* next) FTRL_INLINE {
+    const bool is_time = schema[entry.column].role == Role::kTime;
+    *next = {std::bit_cast<Hash>(is_time ? whole_seconds(entry.cell) : entry.cell.number() + 0.0),
+             1, entry.column};
+    if (names != nullptr) names->emplace_back();
+    return next + 1;
+  });
 }
 
 template <class Count>
@@ -121,8 +162,7 @@ double RowFeatures::count_features(const Schema& schema, std::span<const Entry> 
   for (const Entry& entry : row) {
     if (total > kMostFeatures) return total;
     const size_t count = ranges_[entry.column].count = count_of(entry);
-    const bool numeric = schema[entry.column].role == Role::kNumeric;
-    total += static_cast<double>(numeric ? number_width(schema.options()) : count);
+    total += static_cast<double>(count * cell_width(schema, entry.column));
   }
   for (const Cross& cross : schema.crosses()) {
     double product = 1;
@@ -135,7 +175,8 @@ double RowFeatures::count_features(const Schema& schema, std::span<const Entry> 
 
 size_t RowFeatures::require_few(const Schema& schema, std::span<const Entry> row,
                                 std::optional<size_t> number) {
-  static_assert(4 * kMostColumns <= kMostFeatures, "numbers and their crosses are always few");
+  static_assert(9 * kMostColumns <= kMostFeatures,
+                "numbers, times and their crosses are always few");
   if (std::ranges::none_of(
           row, [&](const Entry& entry) { return is_plural(schema[entry.column], entry.cell); }))
     return number_width(schema.options()) * row.size() + schema.crosses().size();

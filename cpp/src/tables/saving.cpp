@@ -1,4 +1,5 @@
 // A table model as bytes. The layout is in docs/checkpoints.md.
+#include "learners/self_tuning/learner.hpp"
 #include "tables/model.hpp"
 #include "weights/linear.hpp"
 
@@ -31,6 +32,7 @@ Task read_task(ByteReader& in, bool classifies) {
 }
 
 std::unique_ptr<Settings> read_learner_settings(ByteReader& in) {
+  if (in.version >= 3 && in.skip(kSelfTuning.tag)) return read_settings(kSelfTuning, in);
   const ModelClass& kind = read_class(in);
   if (std::ranges::count(families(), &kind) == 0) refuse("a ", kind.name, " is no learner");
   return read_settings(kind, in);
@@ -43,14 +45,31 @@ void FrozenModel::write(ByteWriter& out) const {
   write_task(out, task_);
   out.field(rounds_);
   weights_.write(out);
+  out.doubles(constants_);
+  out.field(profiles.has_value());
+  if (!profiles) return;
+  out.field(static_cast<std::uint32_t>(profiles->slots()));
+  out.field(static_cast<std::uint32_t>(profiles->tile_count()));
+  profiles->write(out, schema);
 }
 
 std::shared_ptr<Model> FrozenModel::read(const ModelClass& of, ByteReader& in) {
   Schema columns = Schema::read(in);
   const Task task = read_task(in, &of == &kClassifierSnapshot);
   const auto rounds = in.get<std::uint64_t>();
-  return std::make_shared<FrozenModel>(std::move(columns), task, rounds,
-                                       FrozenWeights::read(in, task.outputs()));
+  FrozenWeights weights = FrozenWeights::read(in, task.outputs());
+  std::vector<double> constants(task.outputs());
+  if (in.version >= 3) in.doubles(constants);
+  require_finite("the state", std::span(constants));
+  auto model = std::make_shared<FrozenModel>(std::move(columns), task, rounds, std::move(weights),
+                                             std::move(constants));
+  if (in.version < 3 || !in.get<bool>()) return model;
+  const size_t slots = in.get<std::uint32_t>();
+  const size_t tiles = in.get<std::uint32_t>();
+  require_tuning_sizes(slots, tiles);
+  if (model->dim() != all_slots(slots)) refuse("the weights do not fit the slots");
+  model->profiles.emplace(slots, tiles, false).read(in, model->schema);
+  return model;
 }
 
 void TrainableModel::write(ByteWriter& out) const {
@@ -60,6 +79,8 @@ void TrainableModel::write(ByteWriter& out) const {
   write_task(out, task_);
   out.field(rounds_);
   out.field(loss_);
+  labels_.write(out);
+  if (profiles) profiles->write(out, schema);
   learner_->write(out);
 }
 
@@ -72,6 +93,8 @@ std::shared_ptr<Model> TrainableModel::read(const ModelClass& of, ByteReader& in
   in.field(model->rounds_);
   in.field(model->loss_);
   if (model->rounds_ >> 62U != 0 || std::isnan(model->loss_)) refuse("a total is out of range");
+  model->labels_.read(in);
+  if (model->profiles) model->profiles->read(in, model->schema);
   model->learner_->read(in);
   return model;
 }
@@ -89,8 +112,9 @@ std::shared_ptr<Model> TrainableModel::read_old(const ModelClass& of, ByteReader
                                                 read_task(in, &of == &kTableClassifier), *learner);
   model->rounds_ = engine->rounds();
   model->loss_ = engine->core.totals.loss;
+  model->labels_ = {model->task_.outputs(), true};
   if (model->task_.outputs() == 1) {
-    model->learner_ = std::make_shared<LinearLearner>(engine);
+    dynamic_cast<LinearLearner&>(*model->learner_).take_engine(engine);
   } else {
     model->learner_->read(in);
   }

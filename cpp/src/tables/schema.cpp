@@ -2,15 +2,37 @@
 
 #include <algorithm>
 
+#include "tables/times.hpp"
 #include "tables/tokens.hpp"
 
 namespace ftrl::detail::tables {
+
+namespace {
+
+void require_time(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
+  const Cell time = time_in(cell);
+  if (!time.is_null() && time.clock == column.clock.value_or(time.clock)) return;
+  const std::string found =
+      text(where("the column " + in_quotes(column.name), row), " has ", describe(cell));
+  if (time.is_null()) {
+    refuse_type(found,
+                ", but the column holds times; make it a timestamp or ISO text such as "
+                "2024-05-17T08:30, or train with the column in categorical or numeric");
+  }
+  constexpr std::array kClocks{"times with no zone", "times with a zone", "times of day"};
+  refuse(found, ", but the column holds ",
+         kClocks[static_cast<size_t>(column.clock.value_or(time.clock))],
+         "; give all its times a zone, or none, or train with it in categorical");
+}
+
+}  // namespace
 
 Schema::Schema(const Features& recipe) : recipe_(recipe), index_(64, kNoColumn) {
   for (const std::string& name : options().ignore) columns_[find_or_add(name)].ignored = true;
   for (const auto& [names, role] : {std::pair{&options().categorical, Role::kCategorical},
                                     {&options().numeric, Role::kNumeric},
-                                    {&options().text, Role::kText}}) {
+                                    {&options().text, Role::kText},
+                                    {&options().time, Role::kTime}}) {
     for (const std::string& name : *names) {
       KnownColumn& column = columns_[find_or_add(name)];
       column.role = role;
@@ -55,25 +77,35 @@ std::map<std::string, Role> Schema::learned() const {
   return roles;
 }
 
-ColumnId Schema::Draft::admit(std::string_view name, Role role) {
-  const ColumnId id = schema_.find_or_add(name);
-  ColumnState& column = change(id);
-  column.learned = true;
-  column.role = column.role.value_or(role);
-  return id;
+std::vector<ColumnId> Schema::learned_ids() const {
+  std::vector<ColumnId> ids;
+  for (ColumnId id = 0; id < size(); ++id) {
+    if (columns_[id].learned) ids.push_back(id);
+  }
+  std::ranges::sort(ids,
+                    [this](ColumnId a, ColumnId b) { return columns_[a].precedes(columns_[b]); });
+  return ids;
 }
 
-ColumnState& Schema::Draft::change(ColumnId id) {
-  before_.emplace_back(id, schema_[id]);
-  return schema_.columns_[id];
+ColumnId Schema::Draft::admit(std::string_view name, Role role, const Cell& first) {
+  const ColumnId id = schema_.find_or_add(name);
+  ColumnState& column = schema_.columns_[id];
+  before_.emplace_back(id, column);
+  column.learned = true;
+  column.role = column.role.value_or(role);
+  if (const Cell time = column.role == Role::kTime ? time_in(first) : Cell(); !time.is_null())
+    column.clock = time.clock;
+  return id;
 }
 
 void Schema::Draft::keep() {
   known_ = schema_.size();
+  array_width_ = schema_.array_width_;
   before_.clear();
 }
 
 Schema::Draft::~Draft() {
+  schema_.array_width_ = array_width_;
   for (; !before_.empty(); before_.pop_back())
     static_cast<ColumnState&>(schema_.columns_[before_.back().first]) = before_.back().second;
   // The last to enter the index leaves first, so no other's probe is cut short.
@@ -84,12 +116,15 @@ Schema::Draft::~Draft() {
 void Schema::write(ByteWriter& out) const {
   FeatureOptions given = options();
   write_options(out, fields_of(given));
-  const std::map<std::string, Role> roles = learned();
-  out.field(static_cast<std::uint32_t>(roles.size()));
-  for (const auto& named : roles) {
-    out.text(named.first);
-    write_options(out, ColumnState(columns_[find(named.first)]).fields());
+  const std::vector<ColumnId> ids = learned_ids();
+  out.field(static_cast<std::uint32_t>(ids.size()));
+  for (const ColumnId id : ids) {
+    ColumnState column = columns_[id];
+    out.text(columns_[id].name);
+    write_options(out, {{"role", &column.role}});
+    if (column.clock) out.field(static_cast<std::uint8_t>(*column.clock));
   }
+  out.field(static_cast<std::uint32_t>(array_width_));
 }
 
 Schema Schema::read(ByteReader& in) {
@@ -99,12 +134,14 @@ Schema Schema::read(ByteReader& in) {
   for (size_t left = in.count(sizeof(std::uint32_t) + 1); left > 0; --left) {
     KnownColumn& column = schema.columns_[schema.find_or_add(in.text())];
     ColumnState saved{{}, true};
-    read_options(in, saved.fields(), "role");
-    if (column.learned || column.ignored || !saved.role ||
+    read_options(in, {{"role", &saved.role}}, "role");
+    if (saved.role == Role::kTime) saved.clock = static_cast<Clock>(in.get<std::uint8_t>());
+    if (column.learned || column.ignored || !saved.role || saved.clock > Clock::kTimeOfDay ||
         (column.role ? saved.role != column.role : saved.role == Role::kText))
       refuse("a column does not fit the features");
     static_cast<ColumnState&>(column) = saved;
   }
+  if (in.version >= 3) schema.array_width_ = in.get<std::uint32_t>();
   return schema;
 }
 
@@ -121,7 +158,9 @@ void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size
   };
   if (cell.kind != Cell::Kind::kList) require_single(cell, "");
   if (cell.is_null()) return;
-  if (column.role == Role::kNumeric && !cell.is_number()) {
+  if (column.role == Role::kTime) return require_time(column, cell, row);
+  if (column.role == Role::kNumeric && !cell.is_number() &&
+      !(cell.kind == Cell::Kind::kTime && column.has_named_role)) {
     refuse_type(place(), " has ", describe(cell),
                 ", but the column is numeric; make it a number, or train with it in categorical");
   }

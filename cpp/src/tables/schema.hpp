@@ -16,13 +16,12 @@ std::vector<Field> fields_of(FeatureOptions& options);
 using ColumnId = std::uint32_t;
 constexpr ColumnId kNoColumn = ~ColumnId{0};
 
-/// What learning leaves in a column. It is saved by its fields, copied into snapshots, and taken
+/// What learning leaves in a column. It is saved, copied into snapshots, and taken
 /// back with a bad batch.
 struct ColumnState {
-  std::optional<Role> role;  // none if it is ignored, or only crossed and not yet seen
-  bool learned = false;      // only such a column is saved
-
-  std::vector<Field> fields() { return {{"role", &role}}; }
+  std::optional<Role> role;      // none if it is ignored, or only crossed and not yet seen
+  bool learned = false;          // only such a column is saved
+  std::optional<Clock> clock{};  // of its times
 };
 
 struct KnownColumn : ColumnState {
@@ -66,25 +65,31 @@ class Schema {
   /// In the order of their members' names.
   [[nodiscard]] std::span<const Cross> crosses() const { return crosses_; }
   [[nodiscard]] std::map<std::string, Role> learned() const;
+  /// Of the first array learned, whose columns have only their places for names; or 0.
+  [[nodiscard]] size_t array_width() const { return array_width_; }
+  /// The learned columns, in the order of their names.
+  [[nodiscard]] std::vector<ColumnId> learned_ids() const;
   /// kNoColumn if it is unknown.
   [[nodiscard]] ColumnId find(std::string_view name) const { return index_[place_of(name)]; }
 
   /// Changes to the columns. It takes them back unless it is told to keep them.
   class Draft {
    public:
-    explicit Draft(Schema& schema) : schema_(schema), known_(schema.size()) {}
+    explicit Draft(Schema& schema)
+        : schema_(schema), known_(schema.size()), array_width_(schema.array_width_) {}
     Draft(const Draft&) = delete;
     Draft& operator=(const Draft&) = delete;
     ~Draft();
-    /// Marks a column as learned. It takes `role` unless it has one.
-    ColumnId admit(std::string_view name, Role role);
-    /// The only way to change a column.
-    ColumnState& change(ColumnId id);
+    /// Marks a column as learned, at its first cell that is not null. It takes `role` unless it has
+    /// one.
+    ColumnId admit(std::string_view name, Role role, const Cell& first);
+    void admit_array(size_t width) { schema_.array_width_ = width; }
+    [[nodiscard]] bool has_admitted() const { return !before_.empty(); }
     void keep();
 
    private:
     Schema& schema_;
-    size_t known_;
+    size_t known_, array_width_;
     std::vector<std::pair<ColumnId, ColumnState>> before_;
   };
 
@@ -104,10 +109,12 @@ class Schema {
   std::vector<KnownColumn> columns_;
   std::vector<ColumnId> index_;  // a hash table by key
   std::vector<Cross> crosses_;
+  size_t array_width_ = 0;
 };
 
 /// The role that a column takes from its first value.
 inline Role role_for(const Cell& cell) {
+  if (cell.kind == Cell::Kind::kTime) return Role::kTime;
   return cell.is_number() && cell.kind != Cell::Kind::kBool ? Role::kNumeric : Role::kCategorical;
 }
 
@@ -115,6 +122,8 @@ inline Role role_for(const Cell& cell) {
 void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row);
 /// True for the common cells that it would let through.
 FTRL_INLINE inline bool surely_fits(const KnownColumn& column, const Cell& cell) {
+  if (column.role == Role::kTime)
+    return cell.kind == Cell::Kind::kTime && cell.clock == column.clock;
   if (cell.kind == Cell::Kind::kText) return column.role != Role::kNumeric;
   if (cell.kind == Cell::Kind::kReal)
     return column.role != Role::kText && std::abs(cell.as.real) <= kLimit;

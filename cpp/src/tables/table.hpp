@@ -17,6 +17,7 @@ struct TableBatch {
   /// Row r is cells [starts[r], starts[r + 1]).
   std::span<const NamedCell> cells{};
   std::span<const size_t> starts{};
+  bool is_array = false;  // so its names are only places
 
   [[nodiscard]] std::span<const NamedCell> row(size_t r) const {
     return cells.subspan(starts[r], starts[r + 1] - starts[r]);

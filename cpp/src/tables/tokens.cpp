@@ -38,6 +38,8 @@ Hash real_token(double value, Hash key) {
   return xxh64_of_words(key + kRealSalt, std::bit_cast<Hash>(value));
 }
 
+Hash time_token(const Cell& time, Hash key) { return xxh64(spelling(time), key + kTextSalt); }
+
 void WordRuns::split(std::string_view text, Hash key) {
   lowered_.resize(text.size());
   std::ranges::transform(text, lowered_.begin(),

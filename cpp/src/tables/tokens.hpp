@@ -15,7 +15,12 @@ enum Salt : std::uint8_t {
   kValueSalt,
   kCoarseSalt,
   kFineSalt,
-  kWordSalt
+  kWordSalt,
+  kTimeSalt,
+  // These are the self-tuning model's.
+  kProfileSalt,
+  kGapSalt,
+  kAxisSalt
 };
 
 FTRL_INLINE inline std::int32_t slot_of(Hash hash, size_t dim) {
@@ -46,12 +51,14 @@ FTRL_INLINE inline bool may_be_integer(std::string_view text) {
 /// The 64-bit integer of which the text is the usual spelling, if there is one.
 std::optional<std::int64_t> integer_in(std::string_view text);
 Hash real_token(double value, Hash key);
+Hash time_token(const Cell& time, Hash key);
 
-/// Of a cell that is a number or a text.
+/// Of a cell that is a number, a time or a text.
 FTRL_INLINE inline Hash category_token(const Cell& cell, Hash key) {
   if (cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool)
     return integer_token(cell.as.integer, key);
   if (cell.kind == Cell::Kind::kReal) return real_token(cell.as.real, key);
+  if (cell.kind == Cell::Kind::kTime) return time_token(Cell(cell), key);
   if (may_be_integer(cell.text())) [[unlikely]] {
     if (const auto integer = integer_in(cell.text())) return integer_token(*integer, key);
   }

@@ -1,6 +1,7 @@
 #include "weights/frozen.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace ftrl::detail {
 
@@ -9,10 +10,9 @@ FrozenWeights::FrozenWeights(size_t dim, size_t outputs, bool clips,
     : Weights(dim, outputs, clips),
       slots_(std::move(slots)),
       blocks_(stride() + blocks.size()),
-      numbers_(slots_.size()) {
+      numbers_(slots_, dim) {
   slots_.shrink_to_fit();
   std::ranges::copy(blocks, blocks_.data() + stride());
-  for (std::uint32_t k = 0; k < slots_.size(); ++k) numbers_.insert(slots_[k], k + 1);
   const double* last = block(static_cast<std::int32_t>(dim));
   intercept_.assign(last, last + outputs);
 }
@@ -26,12 +26,14 @@ void FrozenWeights::margins(const SparseBatch& rows, double* out) const {
   if (gathered.size() <= 2 * entries) gathered.resize(2 * entries + 1);
   double* const weights = gathered.data();
   double* const peaks = weights + entries;
-  constexpr size_t kAhead = 24;
-  for (size_t k = 0; k < entries; ++k) {
-    if (k + kAhead < entries) numbers_.prefetch(slots[k + kAhead]);
-    const double* found = block(slots[k]);
-    weights[k] = found[0];
-    peaks[k] = found[stride() - 1];
+  // Each step is a loop of its own, so that its cache misses overlap.
+  std::array<const double*, 128> found;  // NOLINT(*-member-init): written first
+  for (size_t first = 0; first < entries; first += found.size()) {
+    const size_t count = std::min(found.size(), entries - first);
+    for (size_t k = 0; k < count; ++k) numbers_.prefetch(slots[first + k]);
+    for (size_t k = 0; k < count; ++k) __builtin_prefetch(found[k] = block(slots[first + k]));
+    for (size_t k = 0; k < count; ++k) weights[first + k] = found[k][0];
+    for (size_t k = 0; clips_ && k < count; ++k) peaks[first + k] = found[k][1];
   }
   serving_kernels().sparse_margins(rows, weights, clips_ ? peaks : nullptr, out);
   for (size_t r = 0; r < rows.count; ++r) out[r] += intercept_[0];

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "weights/slot_map.hpp"
+#include "weights/slot_ranks.hpp"
 #include "weights/weights.hpp"
 
 namespace ftrl::detail {
@@ -34,7 +34,7 @@ class FrozenWeights final : public Weights {
   std::vector<std::int32_t> slots_;
   std::vector<double> blocks_;  // the first is all zeros, for the slots that are absent
   std::vector<double> intercept_;
-  SlotMap numbers_;
+  SlotRanks numbers_;
 };
 
 /// Reads a count and that many ascending slots up to `dim`, each of which `doubles` will follow.

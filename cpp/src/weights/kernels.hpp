@@ -17,6 +17,15 @@ struct TermKernels {
   bool clips;
 };
 
+/// Rows for a table learner. Their labels have offsets, and kRowSlack entries after the last may be
+/// read.
+struct TableRows : SparseBatch {
+  /// For the self-tuning learner: how many of each row's entries a prediction would have had. The
+  /// rest come from cells that are new to the model, and are only learned.
+  const std::uint32_t* served = nullptr;
+};
+constexpr size_t kRowSlack = 16;
+
 /// One sparse row for a SlotLearner. Each entry has a block of arrays that are `width` long, with a
 /// lane for each output and one more for a class that has not come yet. The first array holds the
 /// weights, and in that last lane the peak. Entry `size` is the intercept, whose value is 1.

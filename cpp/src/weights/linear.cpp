@@ -51,8 +51,29 @@ FrozenWeights freeze(const Engine& engine) {
   return {engine.dim(), 1, clips, std::move(slots), blocks};
 }
 
-LinearLearner::LinearLearner(std::shared_ptr<Engine> engine)
-    : TableLearner(engine->dim(), 1, clips_features(*engine)), engine_(std::move(engine)) {}
+LinearLearner::LinearLearner(const Settings& settings, Softmax softmax)
+    : TableLearner(settings.dim, 1, false),
+      engine_(std::make_shared<Engine>(settings)),
+      softmax_(softmax) {
+  clips_ = clips_features(*engine_);
+}
+
+std::shared_ptr<TableLearner> LinearLearner::add_outputs(size_t outputs) {
+  const std::shared_ptr<SlotLearner> by_slots = softmax_.make(*engine_->settings, 1);
+  const auto put = [&](size_t column) {
+    const auto slot = static_cast<std::int32_t>(column);
+    const auto [first, second] = softmax_.state_of(engine_->core, column);
+    if (first != 0 || second != 0)
+      by_slots->put(
+          slot, std::array{column == dim_ ? intercept(0) : term(slot, 0).weight, first, second});
+  };
+  engine_->layout.store.touched().each_run([&](size_t first, size_t end) {
+    for (; first < end; ++first) put(first);
+  });
+  put(dim_);
+  by_slots->add_outputs(outputs);
+  return by_slots;
+}
 
 Term LinearLearner::term(std::int32_t slot, size_t /*output*/) const {
   Term found{};

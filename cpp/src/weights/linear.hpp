@@ -1,8 +1,10 @@
 // The weights of a Learner that has LearnerKernels::terms.
 #pragma once
 
+#include <array>
+
 #include "engine/engine.hpp"
-#include "weights/weights.hpp"
+#include "weights/slot_learner.hpp"
 
 namespace ftrl::detail {
 
@@ -12,13 +14,22 @@ FrozenWeights freeze(const Engine& engine);
 /// Such a learner inside a table model with one output.
 class LinearLearner final : public TableLearner {
  public:
-  explicit LinearLearner(const Settings& settings)
-      : LinearLearner(std::make_shared<Engine>(settings)) {}
-  explicit LinearLearner(std::shared_ptr<Engine> engine);
+  /// How it goes on as softmax.
+  struct Softmax {
+    /// The same learner by slots, with one output.
+    std::shared_ptr<SlotLearner> (*make)(const Settings&, size_t outputs);
+    /// For `SlotLearner::put`, without the weight. Column `dim` is the intercept.
+    std::array<double, 2> (*state_of)(const Core&, size_t column);
+  };
 
-  Stop learn(const SparseBatch& rows, const Sinks& out) override {
+  LinearLearner(const Settings& settings, Softmax softmax);
+  /// For an old file, which has the learner's state before the model's settings.
+  void take_engine(std::shared_ptr<Engine> engine) { engine_ = std::move(engine); }
+
+  Stop learn(const TableRows& rows, const Sinks& out) override {
     return engine_->play_sparse(rows, out);
   }
+  std::shared_ptr<TableLearner> add_outputs(size_t outputs) override;
   void write(ByteWriter& out) const override { engine_->write_series(out); }
   void read(ByteReader& in) override { engine_->read_series(in); }
   void expect_entries(size_t count) override { engine_->layout.store.expect_entries(count); }
@@ -34,6 +45,7 @@ class LinearLearner final : public TableLearner {
 
  private:
   std::shared_ptr<Engine> engine_;
+  Softmax softmax_;
 };
 
 inline void require_no_tracking(bool track_regret) {

@@ -43,23 +43,45 @@ std::vector<std::int32_t> SlotBlocks::in_use(size_t count) const {
   return found;
 }
 
-void SlotLearner::add_outputs(size_t outputs) {
-  SlotBlocks wider(blocks_.arrays(), outputs);
-  for (const std::int32_t slot : blocks_.in_use(blocks_.arrays() * blocks_.width())) {
-    double* const copy = wider.to_change(slot);
-    for (size_t array = 0; array < blocks_.arrays(); ++array) {
-      const double* from = blocks_[slot] + array * blocks_.width();
-      double* to = copy + array * wider.width();
-      std::copy_n(from, outputs_, to);
+std::shared_ptr<TableLearner> SlotLearner::add_outputs(size_t outputs) {
+  const size_t arrays = blocks_.arrays();
+  if (outputs >= blocks_.width()) {
+    SlotBlocks wider(arrays, std::max(outputs, outputs_ + outputs_ / 4));
+    for (const std::int32_t slot : blocks_.in_use(arrays * blocks_.width())) {
+      for (size_t array = 0; array < arrays; ++array) {
+        std::copy_n(blocks_[slot] + array * blocks_.width(), outputs_ + 1,
+                    wider.to_change(slot) + array * wider.width());
+      }
+    }
+    blocks_ = std::move(wider);
+  }
+  for (double* const block : blocks_.all()) {
+    for (size_t array = 0; array < arrays; ++array) {
+      double* const lanes = block + array * blocks_.width();
+      const double spare = lanes[outputs_];
       // The spare lane of the weights is the peak, which only moves.
-      std::fill(to + (array == 0 ? outputs : outputs_), to + outputs + 1, from[outputs_]);
+      std::fill(lanes + outputs_, lanes + outputs, array == 0 ? 0 : spare);
+      lanes[outputs] = spare;
+      if (outputs_ > 1) continue;
+      // The last array holds the inverse rates, which suit the first class too.
+      lanes[1] = lanes[0];
+      if (array == 0 || array + 1 < arrays) lanes[0] = 0;
     }
   }
-  blocks_ = std::move(wider);
   outputs_ = outputs;
+  return nullptr;
 }
 
-Stop SlotLearner::learn(const SparseBatch& rows, const Sinks& out) {
+void SlotLearner::put(std::int32_t slot, std::span<const double> state) {
+  double* const block = blocks_.to_change(slot);
+  for (size_t array = 0; array < blocks_.arrays(); ++array)
+    block[array * blocks_.width()] = state[array];
+  if (!clips_) return;
+  block[1] = state.back();
+  block[blocks_.width() + 1] = std::min(state[1], 1.0);  // the least r^2 of a slot that was seen
+}
+
+Stop SlotLearner::learn(const TableRows& rows, const Sinks& out) {
   // Those of all rows are found first, so that each round can fetch the next one's.
   row_blocks_.clear();
   for (size_t r = 0; r < rows.count; ++r) {
@@ -79,9 +101,8 @@ Stop SlotLearner::learn(const SparseBatch& rows, const Sinks& out) {
     const Fault fault =
         play({blocks, rows.values + first, size, outputs_, blocks_.width(), work_.data(),
               start + size < row_blocks_.size() ? blocks + size + 1 : blocks},
-             from_row(rows.labels, r),
-             {out.losses + r, nullptr,
-              out.predictions == nullptr ? nullptr : out.predictions + r * outputs_});
+             from_row(rows.labels, r, outputs_),
+             {out.losses + r, nullptr, out.predictions + r * outputs_});
     if (fault != Fault::kNone) return {r, fault};
   }
   return {rows.count, Fault::kNone};

@@ -11,6 +11,7 @@ namespace ftrl::detail {
 /// A block of numbers for each slot that has been seen, all zeros at first.
 class SlotBlocks {
  public:
+  /// It has room for at least that many outputs.
   SlotBlocks(size_t arrays, size_t outputs);
 
   [[nodiscard]] const double* operator[](std::int32_t slot) const {
@@ -21,6 +22,7 @@ class SlotBlocks {
   /// In ascending order, the slots with a number other than zero among the first `count` of a
   /// block.
   [[nodiscard]] std::vector<std::int32_t> in_use(size_t count) const;
+  [[nodiscard]] std::span<double* const> all() const { return std::span(blocks_).subspan(1); }
   [[nodiscard]] size_t arrays() const { return arrays_; }
   [[nodiscard]] size_t width() const { return width_; }
 
@@ -39,10 +41,12 @@ class SlotBlocks {
 /// describes. It does all but the round.
 class SlotLearner : public TableLearner {
  public:
-  Stop learn(const SparseBatch& rows, const Sinks& out) final;
+  Stop learn(const TableRows& rows, const Sinks& out) final;
   void write(ByteWriter& out) const final;
   void read(ByteReader& in) final;
-  void add_outputs(size_t outputs) final;
+  std::shared_ptr<TableLearner> add_outputs(size_t outputs) final;
+  /// Gives a new learner a slot's state for one output: a number for each array, and then the peak.
+  void put(std::int32_t slot, std::span<const double> state);
 
   void margins(const SparseBatch& rows, double* out) const final;
   [[nodiscard]] Term term(std::int32_t slot, size_t output) const final {
@@ -65,8 +69,8 @@ class SlotLearner : public TableLearner {
 };
 
 template <class Own>
-std::shared_ptr<TableLearner> slot_learner(const SlotKernels<Own>& kernels, const Own& constants,
-                                           size_t dim, size_t outputs) {
+std::shared_ptr<SlotLearner> slot_learner(const SlotKernels<Own>& kernels, const Own& constants,
+                                          size_t dim, size_t outputs) {
   struct WithRound final : SlotLearner {
     WithRound(const SlotKernels<Own>& its, const Own& given, size_t slots, size_t lanes)
         : SlotLearner(slots, lanes, its.arrays, its.clips), round(its.play), own(given) {}

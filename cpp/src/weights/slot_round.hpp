@@ -83,13 +83,14 @@ FTRL_INLINE inline Normaliser softmax(const double* margins, size_t classes,
 }
 
 /// Leaves the slopes, and returns the loss.
-FTRL_INLINE inline double softmax_loss(const SlotRow& row, const SlotWork& work, size_t label) {
-  const Normaliser found = softmax(work.margins, row.outputs, work.slopes);
+FTRL_INLINE inline double softmax_loss(const double* margins, size_t classes, size_t label,
+                                       double* slopes) {
+  const Normaliser found = softmax(margins, classes, slopes);
   // The label's slope is minus the others' sum, since its probability less 1 would cancel.
-  work.slopes[label] = 0;
-  const double others = AnyShape(row.outputs).sum(reading(work.slopes));
-  work.slopes[label] = -others;
-  return others < 0.5 ? 0.0 - log1p(-others) : (found.top - work.margins[label]) + log(found.mass);
+  slopes[label] = 0;
+  const double others = AnyShape(classes).sum([=](auto at) FTRL_INLINE { return at.read(slopes); });
+  slopes[label] = -others;
+  return others < 0.5 ? 0.0 - log1p(-others) : (found.top - margins[label]) + log(found.mass);
 }
 
 FTRL_INLINE inline double weight_of(const Labels& labels) {
@@ -103,24 +104,26 @@ FTRL_INLINE inline bool suffer(const SlotRow& row, const SlotWork& work, bool cl
                                const Labels& labels, const Sinks& out) {
   read_features(row, clips, work.features);
   slot_margins(row, clips, work.features, work.steps, work.margins);
+  const AnyShape shape(row.outputs);
+  shape.each([&](auto at) FTRL_INLINE {
+    at.write(work.margins, at.read(work.margins) + at.read(labels.offsets));
+  });
   for (size_t i = 0; i < row.width; i += kLanes) store(work.slopes + i, Vec{});
   double loss = 0;
   if (row.outputs > 1) {
-    loss = softmax_loss(row, work, static_cast<size_t>(*labels.y));
+    loss = softmax_loss(work.margins, row.outputs, static_cast<size_t>(*labels.y), work.slopes);
   } else if (weight_of(labels) != 0) {
     const LossPoint point = evaluate(labels, work.margins[0], *labels.y);
     loss = point.value;
     work.slopes[0] = point.derivative;
   }
   loss *= weight_of(labels);
-  const AnyShape shape(row.outputs);
   // No number of rounds within this limit can overflow the sum of their losses.
   if (!(abs(loss) + shape.sum([&](auto at) FTRL_INLINE { return abs(at.read(work.margins)); }) <=
         1e280))
     return false;
   *out.losses = loss;
-  if (out.predictions != nullptr)
-    shape.each([&](auto at) FTRL_INLINE { at.write(out.predictions, at.read(work.margins)); });
+  shape.each([&](auto at) FTRL_INLINE { at.write(out.predictions, at.read(work.margins)); });
   return true;
 }
 

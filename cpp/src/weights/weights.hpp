@@ -40,15 +40,19 @@ class Weights {
 /// All that a table model knows of its learner. The model counts the rounds and adds up the losses.
 class TableLearner : public Weights {
  public:
+  /// May put its own indices in place of the slots of rows that it will learn. It is called in the
+  /// order of the rows, perhaps while another thread is in `learn` with earlier ones.
+  virtual void locate(std::span<std::int32_t> /*slots*/) {}
   /// A round for each row, unless it stops at a fault. A label is a number, or the place of a
-  /// class. The predictions are margins.
-  virtual Stop learn(const SparseBatch& rows, const Sinks& out) = 0;
+  /// class. It writes the margins as predictions, and the losses of classes.
+  virtual Stop learn(const TableRows& rows, const Sinks& out) = 0;
   /// Its state. The settings and the number of outputs are saved by the model.
   virtual void write(ByteWriter& out) const = 0;
   /// It has learned nothing yet.
   virtual void read(ByteReader& in) = 0;
-  /// From several outputs to more. The new ones are as if they had never had a gradient.
-  virtual void add_outputs(size_t /*outputs*/) { refuse("this learner takes no more classes"); }
+  /// One output becomes the second, beside a first with weights of 0. The new ones are as if they
+  /// had never had a gradient. Returns the learner that takes its place, or null.
+  virtual std::shared_ptr<TableLearner> add_outputs(size_t outputs) = 0;
   /// Before a batch of about that many entries.
   virtual void expect_entries(size_t /*count*/) {}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from numpy.typing import ArrayLike
 
 from ftrl import _core
+from ftrl._model import Model
 from ftrl._protocol import Certified, GradientSums, SparseModel
 from ftrl._types import Array
 
@@ -21,7 +22,8 @@ class FTRLProximal(SparseModel, GradientSums, Certified):
 
     With `rate_decay` below 1, each non-zero gradient first multiplies its coordinate's sqrt(n) by
     it. The weight stays and the rate stops falling, which suits data that drifts. `start` is the
-    first action: `dim` weights, or the pair that `nonzero` returns. The intercept starts at 0.
+    first action: `dim` weights, the pair that `nonzero` returns, or a learner or its snapshot. Those
+    two give their intercept too, which stays fixed unless `fit_intercept` is set.
 
     With `track_regret`, which an intercept rules out, it also has `gradient_sum` and the regret of
     the linear losses, without penalties. The domain is `Reals`, so give `regret` a comparator.
@@ -30,7 +32,7 @@ class FTRLProximal(SparseModel, GradientSums, Certified):
     >>> _ = model.learn([[1, 0]], [1], loss="logistic")
     >>> model.action
     array([0.125, 0.   ])
-    >>> ftrl.FTRLProximal(2, start=model.nonzero()).action
+    >>> ftrl.FTRLProximal(2, start=model).action
     array([0.125, 0.   ])
     """
 
@@ -45,7 +47,7 @@ class FTRLProximal(SparseModel, GradientSums, Certified):
         fit_intercept: bool = False,
         track_regret: bool = False,
         rate_decay: float = 1.0,
-        start: ArrayLike | tuple[ArrayLike, ArrayLike] | None = None,
+        start: ArrayLike | tuple[ArrayLike, ArrayLike] | Model | None = None,
     ) -> None:
         rates = dict(dim=dim, alpha=alpha, beta=beta, l1=l1, l2=l2, rate_decay=rate_decay)
         flags = dict(fit_intercept=fit_intercept, track_regret=track_regret)

@@ -24,6 +24,8 @@ from ftrl._tables.features import Features
 from ftrl._tables.input import NamedValues, as_series, as_table, name_of
 from ftrl._types import Array
 
+_LEARNERS_DEFAULTS = {"dim": 2**20, "alpha": None, "rate_decay": 1.0, "fit_intercept": True}
+
 
 def _has_names(X: Any) -> bool:
     if kind_of(X) == "list":
@@ -67,6 +69,11 @@ def _as_matrix(X: Any) -> Any:
 
 class _TableEstimator(BaseEstimator):  # type: ignore[misc]
     model_: Any
+    # For pickles that lack them.
+    time: Any = ()
+    tiles: int = 32
+    horizon: int | None = None
+    slots: int = 2**20
     _saw_array: bool
     _names: list[str] | None  # of the columns in `fit`, if they had an order
 
@@ -86,16 +93,24 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
         given = {option.name: getattr(self, option.name) for option in fields(Features)}
         return Features(**{name: value for name, value in given.items() if value is not None})
 
-    def _learner(self) -> NormalizedFTRL | FTRLProximal:
-        names = "dim", "alpha", "rate_decay", "fit_intercept"
-        given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+    def _learning(self) -> dict[str, Any]:
+        return dict(
+            learner=self._learner(), tiles=self.tiles, horizon=self.horizon, slots=self.slots
+        )
+
+    def _learner(self) -> NormalizedFTRL | FTRLProximal | None:
+        given = {name: getattr(self, name) for name in _LEARNERS_DEFAULTS}
+        is_asked_for = self.learner is not None or given != _LEARNERS_DEFAULTS
+        given = {name: value for name, value in given.items() if value is not None}
         if self.learner == "proximal":
             return FTRLProximal(**given, l1=self.l1, l2=self.l2)
-        if self.learner != "normalized":
-            raise ValueError(f'learner must be "normalized" or "proximal", but is {self.learner!r}')
+        if self.learner not in (None, "normalized"):
+            raise ValueError(
+                f'learner must be None, "normalized" or "proximal", but is {self.learner!r}'
+            )
         if self.l1 or self.l2:
             raise ValueError('l1 and l2 need learner="proximal"')
-        return NormalizedFTRL(**given)
+        return NormalizedFTRL(**given) if is_asked_for else None
 
     def _table(self, X: Any) -> Any:
         """For a fitted model. An array's columns take the names that `fit` saw, by position."""
@@ -159,9 +174,10 @@ class _TableEstimator(BaseEstimator):  # type: ignore[misc]
 class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
     """`ftrl.TableClassifier` with flat parameters. Once fitted, that model is `model_`.
 
-    X is any table, or an array whose columns are named 0, 1, ... The first eight parameters are
-    those of `ftrl.Features`. `learner` is "normalized" or "proximal", and the next six are its
-    settings; `alpha=None` takes its default. `class_weight` is a dict or "balanced". `fit` makes
+    X is any table, or an array whose columns are named 0, 1, ... The first nine parameters are
+    those of `ftrl.Features`, and the next three those of the self-tuning model. `learner` may be
+    "normalized" or "proximal" in its place, with the next six as its settings; changing one of
+    those alone asks for "normalized". `class_weight` is a dict or "balanced". `fit` makes
     `n_passes` passes, in the order of the rows, so shuffle data that is sorted by class.
 
     >>> rows = [["JFK", 41.0], ["LGA", 70.0]] * 9
@@ -178,12 +194,16 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
         categorical: Any = (),
         numeric: Any = (),
         text: Any = (),
+        time: Any = (),
         ignore: Any = (),
         crosses: Any = (),
         ngrams: int = 2,
         bins: bool = True,
         seed: int = 0,
-        learner: str = "normalized",
+        tiles: int = 32,
+        horizon: int | None = None,
+        slots: int = 2**20,
+        learner: str | None = None,
         dim: int = 2**20,
         alpha: float | None = None,
         rate_decay: float = 1.0,
@@ -209,9 +229,7 @@ class TableClassifier(ClassifierMixin, _TableEstimator):  # type: ignore[misc]
         )
         model = None
         if passes is not None:
-            model = models.TableClassifier(
-                self._features(), classes=classes, learner=self._learner()
-            )
+            model = models.TableClassifier(self._features(), classes=classes, **self._learning())
         self._learn(X, y, weights, model, passes or 0)
         self.classes_, self._class_factors = classes, factors
         return self
@@ -264,12 +282,16 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
         categorical: Any = (),
         numeric: Any = (),
         text: Any = (),
+        time: Any = (),
         ignore: Any = (),
         crosses: Any = (),
         ngrams: int = 2,
         bins: bool = True,
         seed: int = 0,
-        learner: str = "normalized",
+        tiles: int = 32,
+        horizon: int | None = None,
+        slots: int = 2**20,
+        learner: str | None = None,
         dim: int = 2**20,
         alpha: float | None = None,
         rate_decay: float = 1.0,
@@ -287,7 +309,7 @@ class TableRegressor(RegressorMixin, _TableEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, weights: Any, passes: int | None) -> Any:
         model = None
         if passes is not None:
-            model = models.TableRegressor(self._features(), loss=self.loss, learner=self._learner())
+            model = models.TableRegressor(self._features(), loss=self.loss, **self._learning())
         labels, learns_on = self._labels(y), passes is None
         values = conventions.row_weights(weights, len(labels), not learns_on)
         y = self._target(X, y, labels, learns_on)

@@ -38,13 +38,17 @@ def _unordered(option: object) -> object:
 class Features:
     """Which features a table's cells give. A column that is not named takes its role from its type.
 
-    A null gives no feature. Each feature is hashed to a slot, and those that share one add up.
+    Each feature is hashed to a slot. The self-tuning model adds features that need what it has
+    learned of the columns: ranks, gaps and tiles.
 
     Args:
         categorical: (column, value) = 1, for each value or each item of a list. Strings,
             dictionaries, bools and lists are so by default. 7, 7.0 and "7" are one value.
         numeric: (column) = the value, and its `bins`. Numbers are so by default.
         text: an indicator for each distinct run of 1 to `ngrams` words.
+        time: indicators of the hour, the weekday, the month, and the hour with the weekday, and the
+            sine and cosine of the day's and the year's turn. Timestamps, dates and times of day are
+            so by default; text in ISO 8601 is read if its column is named here.
         ignore: columns that give nothing, and may hold anything.
         crosses: tuples of 2 or 3 columns; an indicator for each tuple of their values, in which a
             number stands for its coarse bin.
@@ -61,6 +65,7 @@ class Features:
     categorical: _Names = ()
     numeric: _Names = ()
     text: _Names = ()
+    time: _Names = ()
     ignore: _Names = ()
     crosses: tuple[_Names, ...] | Any = ()
     ngrams: int = 2
@@ -104,9 +109,9 @@ class Features:
         return f"Features({', '.join(shown)})"
 
     def transform(self, table: Any, dim: int) -> Any:
-        """The rows that a new model with `dim` slots would learn from, as a SciPy CSR array.
+        """The rows that a model would give a `learner` of that `dim`, as a SciPy CSR array.
 
-        Every column is a feature, so drop the labels or name them in `ignore`. A row's entries
+        It keeps no state, and a null gives no feature. Every column is a feature, so drop the labels or name them in `ignore`. A row's entries
         come in the order in which the model sums them, which is not that of their slots.
 
         >>> ftrl.Features(bins=False).transform({"temp": [41.0, None]}, 1).toarray()

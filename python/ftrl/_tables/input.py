@@ -1,8 +1,9 @@
 """Tables as users hold them, in the few forms that the core reads.
 
 A table is ("stream", capsule, whole), ("rows", dicts) or ("columns", names, length, get), where
-get(place) gives a column. A column is ("array", type, values, validity bits), ("objects", list),
-("dictionary", codes, values), ("stream", capsule) or ("arrow", schema, array).
+get(place) gives a column; "matrix" is the last with places for names. A column is ("array", type,
+values, validity bits), ("time", array, ticks a second, zoned), ("objects", list), ("dictionary",
+codes, values), ("stream", capsule) or ("arrow", schema, array).
 """
 
 from __future__ import annotations
@@ -18,6 +19,8 @@ from numpy.typing import NDArray
 from ftrl._containers import is_pandas, kind_of
 from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
+
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,16 @@ def as_table(table: Any) -> Spec:
         return "columns", names, length, lambda k: as_column(columns[k], names[k])
     if kind == "list":
         return "rows", list(table)
+    is_array = kind == "other" and hasattr(type(table), "__array__")
+    if is_array and (matrix := as_masked(table)).ndim == 2:
+        if isinstance(matrix, np.matrix):  # whose columns would have two dimensions
+            matrix = np.asarray(matrix)
+        names = list(map(str, range(matrix.shape[1])))
+        return "matrix", names, len(matrix), lambda k: _from_numpy(matrix[:, k], names[k])
     raise TypeError(
-        "a table is a data frame, an Arrow table or stream, a dict of columns or a list of dicts, "
-        f"but got a {type(table).__name__}"
+        "a table is a data frame, an Arrow table or stream, a 2-D array, a dict of columns or a "
+        f"list of dicts, but got a {type(table).__name__}"
+        + (f" of shape {matrix.shape}" if is_array else "")
     )
 
 
@@ -118,8 +128,8 @@ def as_column(column: Any, name: str) -> Spec:
 def _from_pandas(array: Any, name: str) -> Spec:
     if isinstance(array, sys.modules["pandas"].arrays.ArrowExtensionArray):
         return as_column(array.__arrow_array__(), name)
-    if array.dtype.kind in "mM":
-        return _unread(str(array.dtype), array.isna())
+    if getattr(array, "tz", None) is not None:
+        return _times(np.asarray(array.tz_convert(None)), name, zoned=True)
     if type(array).__name__ in ("IntegerArray", "FloatingArray", "BooleanArray"):
         values = array.to_numpy(array.dtype.numpy_dtype, na_value=0)
         return _from_numpy(np.ma.array(values, mask=array.isna()), name)
@@ -130,13 +140,22 @@ def _from_numpy(array: NDArray[Any], name: str) -> Spec:
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but has shape {array.shape}")
     kind = array.dtype.kind
-    if kind in "mM":
+    if kind == "M":
+        return _times(array, name, zoned=False)
+    if kind == "m":
         return _unread(str(array.dtype), np.ma.filled(np.isnat(array), True))
     if kind not in "biuf":
         return "objects", array.tolist()
     code = f"{kind}{min(array.itemsize, 8)}"
     validity = _validity(np.ma.getmaskarray(array)) if np.ma.is_masked(array) else None
     return "array", code, np.asarray(array, dtype=code), validity
+
+
+def _times(array: NDArray[Any], name: str, *, zoned: bool) -> Spec:
+    unit = np.datetime_data(array.dtype)[0]
+    unit = unit if unit in _TICKS_A_SECOND else "s"
+    ticks = array.astype(f"datetime64[{unit}]", copy=False).view(np.int64)
+    return "time", _from_numpy(ticks, name), _TICKS_A_SECOND[unit], zoned
 
 
 def _unread(type_name: str, nulls: NDArray[np.bool_]) -> Spec:

@@ -27,17 +27,19 @@ def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
 
 
 class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
-    def _start(self, features: Features, loss: Any, classes: Any, learner: Any) -> None:
+    def _start(
+        self, features: Features, loss: Any, classes: Any, learner: Any, **tuning: Any
+    ) -> None:
         if not isinstance(features, Features):
             raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
         require_no_subclass(features)
-        _core.initialise_table(self, features._options(), loss, classes, learner)
+        _core.initialise_table(self, features._options(), loss, classes, learner, tuning)
 
     def _task(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def _arguments(self) -> dict[str, Any]:
-        return {"features": self.features, **self._task(), "learner": _core.table_learner(self)}
+        return {"features": self.features, **self._task(), **_core.table_learning(self)}
 
     @property
     def cumulative_loss(self) -> float:
@@ -52,6 +54,7 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         sample_weight: Any = None,
         threads: int = 1,
         progress: bool = False,
+        predictions: bool = True,
     ) -> Trace:
         """Predict each row, and then learn it. So the mean of the losses is an honest score.
 
@@ -61,12 +64,14 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
 
         Args:
             table: a pandas frame, anything with `__arrow_c_stream__` (Polars, PyArrow, DuckDB), a
-                dict of columns, or a list of dicts. New columns are taken on.
+                dict of columns, a list of dicts, or a 2-D array, whose columns are named 0, 1, ...
+                New columns are taken on.
             y: the labels, or the name of their column, which is then no feature. A Series or an
                 Arrow column that bears a column's name counts as naming it.
             sample_weight: weights of 0 or more, given in the same way.
-            threads: with more than one, the others hash ahead. They change no bit.
+            threads: with more than one, the others make features ahead. They change no bit.
             progress: show a tqdm bar.
+            predictions: False keeps only the losses, since rows x classes can be large.
 
         >>> table = {"origin": ["JFK", "LGA"] * 100, "late": [True, False] * 100}
         >>> trace = ftrl.TableClassifier().learn(table, "late")
@@ -77,7 +82,9 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         targets = as_target(y, "y"), as_target(sample_weight, "sample_weight")
         is_first = self.rounds == 0
         trace = play(
-            lambda report: _core.learn_table(self, as_table(table), *targets, threads, report),
+            lambda report: _core.learn_table(
+                self, as_table(table), *targets, threads, predictions, report
+            ),
             progress,
         )
         if is_first:
@@ -97,18 +104,26 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
 
 
 class TableClassifier(TrainableTable, ClassPredictor):
-    """Predicts a class from raw rows: logistic regression for two classes, and softmax for more.
+    """Predicts a class from raw rows, with nothing to encode, scale or tune.
 
-    A row's margin is m = <w, its hashed features> + b, with one w and b for each class under
-    softmax. Its loss is -log p(y), where p is the sigmoid or the softmax of m. Softmax takes
-    memory for the features seen, and not for every slot.
+    A row's margin is m = c + <w, its features>, where c is the log odds of the labels so far. For
+    more than two classes each has its own. The loss is -log p(y), where p is the sigmoid or the
+    softmax of m. The features include each number's rank, and tiles: indicators of the row's cell
+    in random grids over a few columns. w is a mix of weights learned at three rates, which the
+    model judges as it goes. No regret bound is claimed for it.
 
     Args:
         features: the recipe.
         classes: bools, integers or strings. By default they are the sorted labels of the first
             call, or both 0 and 1 if it shows only one of them. Any other label is refused.
-        learner: an untrained `NormalizedFTRL` or `FTRLProximal`, whose settings are copied. Its
-            `dim` is the number of slots. By default, `NormalizedFTRL(2**20, fit_intercept=True)`.
+        learner: an untrained `NormalizedFTRL` or `FTRLProximal`, whose settings are copied. It
+            learns a linear model on the rows of `Features.transform`, and the next three settings
+            are then refused.
+        tiles: how many interactions it tries. 0 gives an additive model; more is better and slower.
+        horizon: for how many rows its answers must stay good. None suits a model that is frozen or
+            updated in batches, and 1 one whose labels come at once.
+        slots: how many weights the hash chooses among. The tiles have as many again. Memory is
+            taken only for those in use.
 
     >>> model = ftrl.TableClassifier(ftrl.Features(text=["note"]))
     >>> notes = ["lost my card", "wrong fee", "new address"]
@@ -123,22 +138,24 @@ class TableClassifier(TrainableTable, ClassPredictor):
         *,
         classes: Iterable[Label] | None = None,
         learner: LearnerSettings | None = None,
+        tiles: int = 32,
+        horizon: int | None = None,
+        slots: int = 2**20,
     ) -> None:
-        self._start(
-            features, None, None if classes is None else _labels(classes, "classes"), learner
-        )
+        labels = None if classes is None else _labels(classes, "classes")
+        self._start(features, None, labels, learner, tiles=tiles, horizon=horizon, slots=slots)
 
     def _task(self) -> dict[str, Any]:
         classes, given = _core.table_classes(self)
         return {"classes": classes if given else None}
 
     def add_classes(self, labels: Iterable[Label]) -> None:
-        """Append the labels that are new to a model of three or more classes, with weights of 0.
+        """Append the labels that are new, with weights of 0. The old classes keep their odds.
 
-        >>> model = ftrl.TableClassifier(classes=["a", "b", "c"])
-        >>> model.add_classes(["d"])
+        >>> model = ftrl.TableClassifier(classes=["a", "b"])
+        >>> model.add_classes(["c"])
         >>> model.classes
-        ('a', 'b', 'c', 'd')
+        ('a', 'b', 'c')
         """
         _core.add_classes(self, _labels(labels, "labels"))
 
@@ -155,13 +172,15 @@ class TableClassifier(TrainableTable, ClassPredictor):
 
 
 class TableRegressor(TrainableTable, ValuePredictor):
-    """Predicts a number from raw rows: <w, their hashed features> + b.
+    """Predicts a number from raw rows: the mean target so far, plus <w, their features>.
+
+    The targets may have any offset and scale. One far beyond all the others is learned as if it
+    were nearer, and its loss is reported as it is.
 
     Args:
         features: the recipe.
-        loss: a regression loss from `ftrl.losses`, or its name. The default learner has Squared,
-            Absolute and Pinball; `FTRLProximal` also has Huber and Poisson.
-        learner: as for `TableClassifier`.
+        loss: a regression loss from `ftrl.losses`, or its name.
+        learner, tiles, horizon, slots: as for `TableClassifier`.
 
     >>> model = ftrl.TableRegressor()
     >>> _ = model.learn({"town": ["Ely", "Rye"] * 500}, [200_000, 400_000] * 500)
@@ -175,10 +194,13 @@ class TableRegressor(TrainableTable, ValuePredictor):
         *,
         loss: str | Loss = "squared",
         learner: LearnerSettings | None = None,
+        tiles: int = 32,
+        horizon: int | None = None,
+        slots: int = 2**20,
     ) -> None:
         if loss is None:
             raise TypeError("loss must be one of ftrl.losses, or its name, but is None")
-        self._start(features, loss, None, learner)
+        self._start(features, loss, None, learner, tiles=tiles, horizon=horizon, slots=slots)
 
     def _task(self) -> dict[str, Any]:
         return {"loss": from_core(_core.table_loss(self))}

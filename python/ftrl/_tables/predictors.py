@@ -24,28 +24,29 @@ class TablePredictor(Model, _core.TablePredictor):
 
     @property
     def columns(self) -> dict[str, str]:
-        """Each column learned so far, and its role: "categorical", "numeric" or "text"."""
+        """Each column learned so far, and its role: categorical, numeric, text or time."""
         return _core.table_columns(self)
 
     def explain(self, row: Any) -> dict[str, float]:
         """Each feature's part of one row's margin, with "intercept", the largest in size first.
 
         They add up to the margin: the log odds of the second class, under softmax the predicted
-        class's score, or a regressor's value (under Poisson, its log).
+        class's score, or a regressor's value (under Poisson, its log). A tile is named by
+        its columns.
 
         >>> model = ftrl.TableClassifier()
         >>> _ = model.learn({"origin": ["JFK", "LGA"], "temp": [41, 70]}, [1, 0])
         >>> sorted(model.explain({"origin": "JFK", "temp": 41}))
-        ['intercept', 'origin=JFK', 'temp', 'temp in [32, 48)', 'temp in [40, 42)']
+        ['intercept', 'origin & temp', 'origin=JFK', 'temp', 'temp in [32, 48)', 'temp in [40, 42)', 'temp=41']
         """
         return dict(_core.explain(self, row))
 
     def importances(self, table: Any) -> dict[str | tuple[str, ...], float]:
-        """The mean over these rows of |the part of the margin| of each column and cross.
+        """For each column and cross, the mean of |its part of the margin - that part's mean|.
 
-        The largest comes first. Columns that tell the same thing share their importance. The
-        parts are not centred, so a nearly constant column scores the share of the intercept that it
-        has taken on.
+        The largest comes first. A tile's part is shared equally among its columns, and columns
+        that tell the same thing share their importance. Beyond about a million cells, the outer
+        mean is over a sample of the rows.
 
         >>> table = {"origin": ["JFK", "LGA"] * 50, "day": ["mon", "mon", "tue", "tue"] * 25}
         >>> model = ftrl.TableClassifier()

@@ -84,11 +84,24 @@ class NormalizedAlgorithm final : public Algorithm, public Certifier {
   NormalizedState& state_;
 };
 
+std::shared_ptr<SlotLearner> normalized_by_slots(const Settings& settings, size_t outputs) {
+  return slot_learner(FTRL_KERNELS(kNormalizedSoftmax), own<NormalizedSettings>(settings).checked(),
+                      settings.dim, outputs);
+}
+
+std::array<double, 2> normalized_state_of(const Core& core, size_t column) {
+  const auto& m = static_cast<const NormalizedState&>(core);
+  if (column == m.region.dim)
+    return {m.scalars[kInterceptSquare], m.scalars[kInterceptSquare] > 0 ? 1.0 : 0.0};
+  return {m.records[kRecordSize * column + kRecordSquare],
+          m.records[kRecordSize * column + kRecordPeak]};
+}
+
 std::shared_ptr<TableLearner> normalized_in_tables(const Settings& settings, size_t outputs) {
-  const auto& chosen = own<NormalizedSettings>(settings);
-  require_no_tracking(chosen.track_regret);
-  if (outputs == 1) return std::make_shared<LinearLearner>(settings);
-  return slot_learner(FTRL_KERNELS(kNormalizedSoftmax), chosen.checked(), settings.dim, outputs);
+  require_no_tracking(own<NormalizedSettings>(settings).track_regret);
+  if (outputs > 1) return normalized_by_slots(settings, outputs);
+  return std::make_shared<LinearLearner>(
+      settings, LinearLearner::Softmax{normalized_by_slots, normalized_state_of});
 }
 
 }  // namespace

@@ -11,9 +11,10 @@ namespace ftrl::detail::FTRL_ISA {
 
 /// How a round moves r^2: to k^2 r^2 + fresh (1 - k^2) + growth b^2.
 struct RateChange {
-  double fresh;   // N, in the loss's unit
-  double growth;  // that times e^2
+  double fresh;   // N, in the unit of r^2
+  double growth;  // N e^2 / Y^2
   double least;   // the r^2 below which decay stops: that unit
+  double most = kInfinity;
 
   template <class V>
   FTRL_INLINE V decayed(V square, double squared_decay) const {
@@ -30,7 +31,7 @@ FTRL_INLINE inline V rate_stability(V weight, V square, V decayed, V k, V next_s
 }
 
 /// The second pass: moves m and r, and turns b into b / r'. Sum 0 is q / alpha, and sum 1 is that
-/// of `rate_stability`. Without `General`, no m rises, nothing decays and nothing is tracked.
+/// of `rate_stability`. Without `General`, no m rises, no r falls and nothing is tracked.
 template <bool General, class S>
 FTRL_INLINE inline Sums<2> move_rates(S shape, const NormalizedState& m, const double* row,
                                       RateChange change, bool peak_rises) {
@@ -40,6 +41,8 @@ FTRL_INLINE inline Sums<2> move_rates(S shape, const NormalizedState& m, const d
     Vec decayed = square;
     if (General && m.squared_decay != 1)
       decayed = b != 0 ? change.decayed(square, m.squared_decay) : square;
+    if (General && change.most != kInfinity)
+      decayed = b != 0 ? min(decayed, splat(change.most)) : square;
     Vec kept = decayed;
     Vec k = splat(1);
     if (General && peak_rises) {
@@ -71,6 +74,16 @@ FTRL_INLINE inline double damping(LossKind loss, double alpha, double weight, do
   return whole > abs(residual) ? whole / abs(residual) : 1;
 }
 
+/// Another factor of 1 / f, from 1 to 5. Under pinball the damping would draw p towards the median,
+/// so steps that take the coverage further from its level are shortened. It moves the surplus.
+FTRL_INLINE inline double coverage_damping(double level, double slope, double rows,
+                                           double& surplus) {
+  const double scale = 1 + 0.3 * sqrt(rows * level * (1 - level));
+  const double factor = slope * surplus < 0 ? 1 + abs(surplus) / scale : 1;
+  surplus = clip(surplus + slope, -4 * scale, 4 * scale);
+  return factor;
+}
+
 /// How far below the loss, at p, its tangent of slope f loss'(p) lies. For a weight of 1.
 FTRL_INLINE inline double tangent_gap(LossKind loss, LossPoint point, double p, double residual,
                                       double f) {
@@ -93,7 +106,8 @@ template <class S>
 FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState& m, Totals& totals,
                                                  const double* row, const ClippedRow& found,
                                                  const Labels& labels, size_t r, const Sinks& out) {
-  const double p = found.margin + totals.intercept;
+  double p = found.margin + totals.intercept;
+  if (labels.offsets != nullptr) p += labels.offsets[r];
   const double weight = labels.weights == nullptr ? 1 : labels.weights[r];
   const double residual = labels.y[r] - p;
   const LossPoint point = weight == 0 ? LossPoint{0, 0} : evaluate(labels, p, labels.y[r]);
@@ -104,20 +118,33 @@ FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState&
   const bool scaled = labels.loss != LossKind::kLogistic && labels.loss != LossKind::kSquared;
   double residual_sum = 0;
   double residual_weight = 0;
-  double unit = 1;
-  double fresh = m.fit_intercept ? found.mass + 1 : found.mass;
+  double per_scale = 1;
+  double mass = m.fit_intercept ? found.mass + 1 : found.mass;
   if (scaled && weight != 0) [[unlikely]] {
     residual_sum = m.scalars[kResidualSum] + weight * abs(residual);
     residual_weight = m.scalars[kResidualWeight] + weight;
     const double mean = max(residual_sum / residual_weight, 1e-120);
-    unit = 1 / (mean * mean);
-    fresh *= unit;
+    per_scale = 1 / (mean * mean);
+    mass *= per_scale;
   }
+  // A new coordinate's r is in the unit of the weights too, so that unit changes no step.
+  const double weighted_rows = m.scalars[kWeightedRows] + 1;
+  double mean_weight = m.scalars[kMeanWeight];
+  if (weight != mean_weight) mean_weight += (weight - mean_weight) / weighted_rows;
+  const double typical = max(mean_weight, 1e-100);
+  const double unit = per_scale * (typical * typical);
   const double e = labels.loss == LossKind::kSquared ? weight : slope;
-  const RateChange change{fresh, fresh * e * e, unit};
+  RateChange change{mass * (typical * typical), mass * e * e, unit};
+  // An r that grew while Y was far smaller would otherwise stop its weight for good.
+  if (scaled) [[unlikely]] {
+    const double usual =
+        labels.loss == LossKind::kPinball ? labels.parameter * (1 - labels.parameter) : 1;  // e^2
+    change.most = 2 * change.fresh * (1 + usual * residual_weight / typical);
+  }
   // Within these limits no array can overflow, however many rounds there are.
   if (!is_finite(totals.loss + loss + abs(totals.linear) + abs(slope * p)) ||
-      !(abs(slope) <= 1e180) || !(unit >= 1e-280) || !(change.growth <= 1e280)) [[unlikely]]
+      !(abs(slope) <= 1e180) || !(per_scale >= 1e-280) || !(change.growth + change.fresh <= 1e280))
+      [[unlikely]]
     return {Fault::kOverflow, false, 0, 0};
 
   ++totals.rounds;
@@ -126,6 +153,8 @@ FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState&
   if (out.predictions != nullptr) out.predictions[r] = p;
   if (weight == 0) [[unlikely]]
     return {Fault::kNone, false, 0, 0};
+  m.scalars[kWeightedRows] = weighted_rows;
+  m.scalars[kMeanWeight] = mean_weight;
   if (scaled) [[unlikely]] {
     m.scalars[kResidualSum] = residual_sum;
     m.scalars[kResidualWeight] = residual_weight;
@@ -135,7 +164,7 @@ FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState&
   const bool tracks = m.sum != nullptr;
   Sums<2> sums{};
   double stability = 0;
-  if (found.peak_rises || tracks || m.squared_decay != 1) [[unlikely]] {
+  if (found.peak_rises || tracks || scaled || m.squared_decay != 1) [[unlikely]] {
     sums = move_rates<true>(shape, m, row, change, found.peak_rises);
     stability = sums[1];
   } else {
@@ -144,15 +173,19 @@ FTRL_INLINE inline WeightChange learn_normalized(S shape, const NormalizedState&
   double intercept_step = 0;
   if (m.fit_intercept) {  // its b is 1, and its k is 0 the first time
     const double square = m.scalars[kInterceptSquare];
-    const double decayed = change.decayed(square, m.squared_decay);
-    const double next = change.growth + (square == 0 ? fresh : decayed);
+    const double decayed = min(change.decayed(square, m.squared_decay), change.most);
+    const double next = change.growth + (square == 0 ? change.fresh : decayed);
     if (tracks) stability += rate_stability(totals.intercept, square, decayed, 1.0, next);
     m.scalars[kInterceptSquare] = next;
-    intercept_step = over_root(1.0, next);
+    intercept_step = over_root(1.0, max(next, 1e-300));
   }
 
   const double reach = m.fit_intercept ? sums[0] + intercept_step : sums[0];
-  const double inverse_f = damping(labels.loss, m.alpha, weight, point.derivative, residual, reach);
+  double inverse_f = damping(labels.loss, m.alpha, weight, point.derivative, residual, reach);
+  if (labels.loss == LossKind::kPinball) [[unlikely]] {
+    inverse_f *= coverage_damping(labels.parameter, slope / typical, residual_weight / typical,
+                                  m.scalars[kSurplus]);
+  }
   const double pull = slope * (-m.alpha / inverse_f);
   if (m.fit_intercept) totals.intercept += pull * intercept_step;
   double gradient = 0;

@@ -18,6 +18,9 @@ enum NormalizedScalar : std::uint8_t {
   kInterceptSum,     // its G
   kResidualSum,      // of weight * |y - p|, under the pinball and absolute losses
   kResidualWeight,   // the sum of those weights
+  kSurplus,          // under pinball, the rows covered, less those that should be
+  kWeightedRows,     // whose weight is not 0
+  kMeanWeight,       // of those
   kNormalizedScalars
 };
 

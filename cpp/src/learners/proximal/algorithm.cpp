@@ -7,6 +7,7 @@
 
 #include "ftrl/learners.hpp"
 #include "learners/proximal/state.hpp"
+#include "snapshot/model.hpp"
 #include "weights/linear.hpp"
 #include "weights/slot_learner.hpp"
 
@@ -28,7 +29,8 @@ struct ProximalSettings {
                   [](const std::vector<double>& all) { return StartingWeights::from_vector(all); },
                   [](const SparseWeights& some) {
                     return StartingWeights::from_pairs(some.indices, some.weights);
-                  }},
+                  },
+                  [](const Snapshot& model) { return start_from(Access::shared(model)); }},
             given.start)) {}
 
   double alpha, beta, l1, l2;
@@ -56,6 +58,8 @@ ProximalConstants checked_proximal(const ProximalSettings& settings, size_t dim)
         "beta + l2 must be positive (at least 1e-100), since the square of a gradient can "
         "underflow");
   }
+  require_combination(!(settings.track_regret && settings.start.intercept != 0), "track_regret",
+                      "a start with an intercept, which the bound does not cover", "its nonzero()");
   require_combination(!(settings.fit_intercept && settings.track_regret), "track_regret",
                       "fit_intercept, which the bound does not cover", "a column of ones");
   positive_fraction("rate_decay", settings.rate_decay);
@@ -76,7 +80,12 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
     static_cast<ProximalConstants&>(state_) = checked_proximal(settings, layout.dim);
     if (settings.track_regret) state_.sum = layout.add_state(layout.dim);
     state_.pairs = layout.add_state(2 * layout.dim, warm_start(settings.start));
-    state_.intercept_pair = layout.add_state(2);
+    state_.totals.intercept = settings.start.intercept;
+    InitialValues of_intercept;
+    if (settings.start.intercept != 0)
+      of_intercept.exceptions.emplace_back(
+          0, -settings.start.intercept * settings.beta / settings.alpha);
+    state_.intercept_pair = layout.add_state(2, of_intercept);
     for (double** row : {&state_.row_z, &state_.row_root, &state_.row_weight})
       layout.add_row_scratch(*row);
   }
@@ -137,20 +146,37 @@ class ProximalAlgorithm final : public Algorithm, public Certifier {
   ProximalState& state_;
 };
 
+bool proximal_has_start(const Settings& settings) {
+  const StartingWeights& start = own<ProximalSettings>(settings).start;
+  return start.intercept != 0 ||
+         std::ranges::any_of(start.weights, [](double w) { return w != 0; });
+}
+
+std::shared_ptr<SlotLearner> proximal_by_slots(const Settings& settings, size_t outputs) {
+  require_combination(!proximal_has_start(settings), "a learner with a start",
+                      "more than two classes", "one without");
+  return slot_learner(FTRL_KERNELS(kProximalSoftmax),
+                      checked_proximal(own<ProximalSettings>(settings), settings.dim), settings.dim,
+                      outputs);
+}
+
+std::array<double, 2> proximal_state_of(const Core& core, size_t column) {
+  const auto& m = static_cast<const ProximalState&>(core);
+  const double* const pair = column == m.region.dim ? m.intercept_pair : m.pairs + 2 * column;
+  return {pair[0], pair[1]};
+}
+
 std::shared_ptr<TableLearner> proximal_in_tables(const Settings& settings, size_t outputs) {
-  const auto& chosen = own<ProximalSettings>(settings);
-  require_no_tracking(chosen.track_regret);
-  if (outputs == 1) return std::make_shared<LinearLearner>(settings);
-  require_combination(std::ranges::all_of(chosen.start.weights, [](double w) { return w == 0; }),
-                      "a learner with a start", "more than two classes", "one without");
-  return slot_learner(FTRL_KERNELS(kProximalSoftmax), checked_proximal(chosen, settings.dim),
-                      settings.dim, outputs);
+  require_no_tracking(own<ProximalSettings>(settings).track_regret);
+  if (outputs > 1) return proximal_by_slots(settings, outputs);
+  return std::make_shared<LinearLearner>(
+      settings, LinearLearner::Softmax{proximal_by_slots, proximal_state_of});
 }
 
 }  // namespace
 
 extern const Family kFTRLProximal = family_of<ProximalSettings, ProximalAlgorithm>(
-    "FTRLProximal", 5, {proximal_in_tables, kEveryLoss});
+    "FTRLProximal", 5, {proximal_in_tables, kEveryLoss, proximal_has_start});
 
 }  // namespace detail
 

@@ -10,7 +10,7 @@ namespace {
 /// The intercept is a coordinate whose feature is 1, with no penalty.
 struct ProximalIntercept {
   static FTRL_INLINE void learn_intercept(const ProximalState& own, Totals& totals, double g) {
-    if (!own.fit_intercept) return;
+    if (!own.fit_intercept || g == 0) return;
     ProximalRecord<double> state{own.intercept_pair[0], own.intercept_pair[1]};
     state.learn(own, g, totals.intercept);
     own.intercept_pair[0] = state.z;

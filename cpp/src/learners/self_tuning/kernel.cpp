@@ -1,0 +1,288 @@
+// One round for any number of outputs. Lanes are a row's entries: their records are gathered, the
+// slopes found, and the records moved and scattered again.
+#include "learners/self_tuning/slopes.hpp"
+#include "simd/exported.hpp"
+#include "weights/slot_round.hpp"
+
+namespace ftrl::detail::FTRL_ISA {
+namespace {
+
+/// Copy 1 leaves the tiles out, and so its N lacks them too.
+constexpr Quad kCopyRates{0.2F, 4, 2, 0};
+
+template <bool OneOutput>
+class TuningRound {
+ public:
+  FTRL_INLINE TuningRound(const TuningRun& run, const TuningState& state, const TableRows& rows,
+                          size_t r)
+      : run_(run),
+        state_(state),
+        size_(rows.offsets[r + 1] - rows.offsets[r]),
+        padded_((size_ + kSingles - 1) / kSingles * kSingles),
+        values_(rows.values + rows.offsets[r]),
+        indices_(rows.indices + rows.offsets[r]),
+        later_(r + 1 < rows.count && run.table.is_large ? rows.offsets[r + 2] - rows.offsets[r + 1]
+                                                        : 0),
+        mixed_(run.work),
+        numbers_(reinterpret_cast<std::uint32_t*>(mixed_ +
+                                                  (OneOutput ? 1 : run.table.outputs) * padded_)),
+        features_(reinterpret_cast<float*>(numbers_ + padded_)),
+        steps_(features_ + padded_),
+        gathered_(reinterpret_cast<EightFields*>(steps_ + padded_)),
+        mix_{static_cast<float>(state.mix[0]), static_cast<float>(state.mix[1]),
+             static_cast<float>(state.mix[2]), 0} {
+    FourFields squares{};
+    for (size_t j = 0; j < padded_; j += kSingles) {
+      const SingleBits is_entry = single_numbers() < static_cast<std::int32_t>(size_ - j);
+      const ShortWords number =
+          is_entry ? load_as<ShortWords>(indices_ + j) >> 1U : ShortWords{} + 1;
+      // An address can be scaled by 8 for nothing, but not by a whole record.
+      store_as(numbers_ + j, OneOutput ? number * std::uint32_t{kRecordFloats / 2} : number);
+      const Singles b =
+          is_entry ? narrowed(load(values_ + j), load(values_ + j + kLanes)) : Singles{};
+      store_as(features_ + j, b);
+      squares.first = fma(b, b, squares.first);
+      squares.second = fma(b, without_tiles(j, b), squares.second);
+    }
+    const Quad masses = squares.totals();
+    mass_ = masses[0];
+    rates_ = kCopyRates * Quad{1, __builtin_sqrtf(masses[0] / masses[1]), 1, 1};
+  }
+
+  [[nodiscard]] FTRL_INLINE Quad shares() const { return mix_ / sum_of_copies(mix_); }
+
+  FTRL_INLINE void find_margins(size_t c, OutputView& view) {
+    const Singles epoch = singles(static_cast<float>(state_.epoch));
+    const double unit = state_.unit;
+    FourFields now{}, kept{};
+    for (size_t j = 0; j < padded_; j += kSingles) {
+      const Singles b = load_as<Singles>(features_ + j);
+      const EightFields found = EightFields::gather(records(c, j));
+      const FourFields &w = found.front, &old = found.back;
+      // A slot's first touch in an epoch keeps its weights as they are.
+      const SingleBits is_kept = old.fourth == epoch;
+      EightFields& held = gathered(c, j);
+      held.front.first = w.first;
+      held.front.second = w.second;
+      held.front.third = w.third;
+      held.front.fourth = w.fourth;
+      held.back.first = is_kept ? old.first : w.first;
+      held.back.second = is_kept ? old.second : w.second;
+      held.back.third = is_kept ? old.third : w.third;
+      add_terms(now, w, b);
+      add_terms(kept, held.back, b);
+      const Singles weight = mix_[0] * w.first + mix_[1] * w.second + mix_[2] * w.third;
+      store(mixed_ + c * padded_ + j, unit * widened<0>(weight));
+      store(mixed_ + c * padded_ + j + kLanes, unit * widened<1>(weight));
+    }
+    now.fourth = mix_[0] * kept.first + mix_[1] * kept.second + mix_[2] * kept.third;
+    view.sums = now.totals();
+    view.kept = kept.totals();
+  }
+
+  /// From the first `served` entries, with the bits of a snapshot.
+  FTRL_INLINE void predict(size_t served, const double* constants, double* margins) const {
+    const auto finish = [&](size_t c, double sum)
+                            FTRL_INLINE { margins[c] = (sum + state_.correction) + constants[c]; };
+    if constexpr (OneOutput) return finish(0, sparse_margin(values_, served, mixed_, nullptr));
+    // Each sum is one long chain, so several run side by side.
+    const size_t last = run_.table.outputs - 1;
+    for (size_t first = 0; first <= last; first += 8) {
+      const auto output = [=](size_t k) FTRL_INLINE { return first + k < last ? first + k : last; };
+      const double* weights[8];
+      unrolled<8>([&](size_t k) FTRL_INLINE { weights[k] = mixed_ + output(k) * padded_; });
+      double sums[8]{};
+      for (size_t j = 0; j < served; ++j)
+        unrolled<8>([&](size_t k)
+                        FTRL_INLINE { sums[k] = fma(values_[j], weights[k][j], sums[k]); });
+      unrolled<8>([&](size_t k) FTRL_INLINE { finish(output(k), sums[k]); });
+    }
+  }
+
+  /// For the wait for the slopes. Two outputs share a cache line.
+  FTRL_INLINE void fetch_next_row(size_t c) const {
+    const std::int32_t* const next = indices_ + size_;
+    const float* const first = run_.table.floats + c * kRecordFloats;
+    const size_t half_stride = (OneOutput ? kRecordFloats : run_.table.stride) / 2;
+    for (size_t j = 0; j < later_; j += 4) {
+      unrolled<4>([&](size_t k) FTRL_INLINE {
+        const size_t index = static_cast<std::uint32_t>(next[j + k]) & (OneOutput ? ~0U : ~1U);
+        const std::uintptr_t address = address_of(first) + index * half_stride * sizeof(float);
+        OneOutput ? prefetch(address) : prefetch_far(address);
+      });
+    }
+  }
+
+  /// Returns the copies' pulls: each weight moved by that times b / r.
+  FTRL_INLINE Quad move_weights(size_t c, const OutputView& view, float weight) {
+    const Singles growth = singles(mass_ * weight * view.growth);
+    FourFields reach{};
+    for (size_t j = 0; j < padded_; j += kSingles) {
+      const Singles b = load_as<Singles>(features_ + j);
+      Singles& square = gathered(c, j).front.fourth;
+      square = fma(growth, b * b, square > mass_ ? square : singles(mass_));
+      const Singles step = b / sqrt(square);
+      store_as(steps_ + j, step);
+      reach.first = fma(b, step, reach.first);
+      reach.second = fma(b, without_tiles(j, step), reach.second);
+    }
+    reach.third = reach.first;
+    const Quad rates = weight * rates_;
+    const Quad pulls =
+        flushed(view.slopes * (rates / (-1 - rates * view.curvatures * reach.totals())));
+    const Singles epoch = singles(static_cast<float>(state_.epoch));
+    for (size_t j = 0; j < padded_; j += kSingles) {
+      const Singles step = load_as<Singles>(steps_ + j);
+      const auto& [w, kept] = gathered(c, j);
+      EightFields{{fma(singles(pulls[0]), step, w.first),
+                   fma(singles(pulls[1]), without_tiles(j, step), w.second),
+                   fma(singles(pulls[2]), step, w.third), w.fourth},
+                  {kept.first, kept.second, kept.third, epoch}}
+          .scatter(records(c, j));
+    }
+    return pulls;
+  }
+
+  /// Every step moves the mean margin of all rows, and so a quantile's coverage. The prediction
+  /// leaves out what is recent in that. An indicator's r^2 over the intercept's is its frequency.
+  FTRL_INLINE void move_swings(Quad pulls, TuningState& state) const {
+    FourFields roots{};
+    for (size_t j = 0; j < padded_; j += kSingles) {
+      const Singles root =
+          load_as<Singles>(features_ + j) == 1 ? sqrt(gathered(0, j).front.fourth) : Singles{};
+      roots.first += root;
+      roots.second += without_tiles(j, root);
+    }
+    roots.third = roots.first;
+    const Quad moves = pulls * (roots.totals() / gathered(0, 0).front.fourth[0]);
+    const double memory =
+        run_.horizon == 0 ? state.learned / 4 : min(state.learned / 4, 4 * (run_.horizon - 1));
+    state.correction = state.offset;
+    unrolled<kCopies>([&](size_t l) FTRL_INLINE {
+      state.swings[l] = (state.swings[l] + state.unit * moves[l]) * (memory / (1 + memory));
+      state.correction -= state.mix[l] * state.swings[l];
+    });
+  }
+
+ private:
+  /// Neither slow, by being subnormal, nor able to overflow a sum.
+  static FTRL_INLINE Quad flushed(Quad v) {
+    const Quad size = Quad(QuadBits(v) & 0x7FFFFFFF);
+    return (size > 1e-18F) & (size < 1e18F) ? v : Quad{};
+  }
+  static FTRL_INLINE void add_terms(FourFields& sums, const FourFields& w, Singles b) {
+    sums.first = fma(w.first, b, sums.first);
+    sums.second = fma(w.second, b, sums.second);
+    sums.third = fma(w.third, b, sums.third);
+  }
+  /// The address of each of the records from entry j on.
+  [[nodiscard]] FTRL_INLINE auto records(size_t c, size_t j) const {
+    return [first = run_.table.floats + c * kRecordFloats, numbers = numbers_ + j,
+            stride = OneOutput ? 2 : run_.table.stride](size_t k)
+               FTRL_INLINE { return first + numbers[k] * stride; };
+  }
+  [[nodiscard]] FTRL_INLINE EightFields& gathered(size_t c, size_t j) const {
+    return gathered_[(c * padded_ + j) / kSingles];
+  }
+  [[nodiscard]] FTRL_INLINE Singles without_tiles(size_t j, Singles v) const {
+    return (load_as<SingleBits>(indices_ + j) & 1) == 0 ? v : Singles{};
+  }
+
+  const TuningRun& run_;
+  const TuningState& state_;
+  size_t size_, padded_;
+  const double* values_;
+  const std::int32_t* indices_;
+  size_t later_;   // entries to fetch
+  double* mixed_;  // the served weights of each output
+  std::uint32_t* numbers_;
+  float *features_, *steps_;
+  EightFields* gathered_;
+  Quad mix_, rates_;
+  float mass_;  // N
+};
+
+FTRL_INLINE inline void begin_epoch(const TuningRun& run, TuningState& state,
+                                    const double* constants) {
+  state.epoch = state.epoch < 0x1p24 ? state.epoch + 1 : 1;  // which float32 holds exactly
+  state.epoch_end = state.learned + (run.horizon != 0 ? run.horizon : 1 + state.learned / 16);
+  for (size_t c = 0; c < run.table.outputs; ++c) run.kept_constants[c] = constants[c];
+}
+
+template <bool OneOutput>
+[[gnu::noinline]] size_t play_tuning_rows(const TuningRun run, const TableRows rows,
+                                          double* predictions) {
+  const size_t outputs = OneOutput ? 1 : run.table.outputs;
+  const Labels& labels = rows.labels;
+  TuningState state = *run.state;
+  const double per_unit = 1 / state.unit;
+  OutputView only{};
+  OutputView* const views = OneOutput ? &only : reinterpret_cast<OutputView*>(run.views);
+  size_t r = 0;
+  for (; r < rows.count; ++r) {
+    const double y = labels.y[r];
+    const double weight = labels.weights[r];
+    const double* const constants = labels.offsets + r * outputs;
+    if (run.has_unit && weight != 0 && abs(y - *constants) > kMostUnits * state.unit) break;
+    if (weight != 0 && state.learned >= state.epoch_end) begin_epoch(run, state, constants);
+
+    TuningRound<OneOutput> round(run, state, rows, r);
+    for (size_t c = 0; c < outputs; ++c) {
+      round.find_margins(c, views[c]);
+      if (c % 2 == 0) round.fetch_next_row(c);
+    }
+    round.predict(rows.served[r], constants, predictions + r * outputs);
+    if (weight == 0) continue;
+    state.learned += 1;
+    if constexpr (!OneOutput) {
+      slopes_of_classes(views, outputs, constants, run.kept_constants, static_cast<size_t>(y),
+                        round.shares());
+    } else if (labels.loss == LossKind::kLogistic) {
+      slopes_of_two_classes(only, *constants, *run.kept_constants, y, round.shares());
+    } else if (only.growth = 1; labels.loss == LossKind::kPoisson) {
+      slopes_of_counts(only, *constants, *run.kept_constants, y);
+    } else {
+      only.curvatures = quad(1);
+      only.slopes = with_constants(only.sums, (*constants - y) * per_unit,
+                                   clip((*run.kept_constants - y) * per_unit, -1e15, 1e15));
+      if (labels.loss != LossKind::kSquared)
+        only.slopes = robust_slopes(only.slopes, labels, predictions[r] - y, weight, state);
+    }
+    Quad pulls{};
+    for (size_t c = 0; c < outputs; ++c)
+      pulls = round.move_weights(c, views[c], static_cast<float>(weight));
+    move_mix(views, outputs, weight, state);
+    if (OneOutput && is_quantile(labels.loss)) round.move_swings(pulls, state);
+  }
+  *run.state = state;
+  return r;
+}
+
+/// No round waits for these, so they come afterwards.
+void write_class_losses(const TuningRun& run, const Labels& labels, size_t count,
+                        const Sinks& out) {
+  const size_t outputs = run.table.outputs;
+  for (size_t r = 0; outputs > 1 && r < count; ++r) {
+    out.losses[r] = labels.weights[r] * softmax_loss(out.predictions + r * outputs, outputs,
+                                                     static_cast<size_t>(labels.y[r]), run.work);
+  }
+  if (outputs > 1 || count == 0) return;
+  AnyShape(count).each([&](auto at) FTRL_INLINE {
+    const Vec deficit = (1 - 2 * at.read(labels.y)) * at.read(out.predictions);
+    at.write(out.losses, at.read(labels.weights) *
+                             (log1p(exponential(-abs(deficit)).value()) + max(deficit, Vec{})));
+  });
+}
+
+size_t play_tuning(const TuningRun& run, const TableRows& rows, const Sinks& out) {
+  const size_t done = run.table.outputs == 1 ? play_tuning_rows<true>(run, rows, out.predictions)
+                                             : play_tuning_rows<false>(run, rows, out.predictions);
+  if (rows.labels.loss == LossKind::kLogistic) write_class_losses(run, rows.labels, done, out);
+  return done;
+}
+
+}  // namespace
+
+const TuningKernels kTuningKernels{exported<play_tuning>};
+
+}  // namespace ftrl::detail::FTRL_ISA
