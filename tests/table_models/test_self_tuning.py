@@ -15,7 +15,8 @@ from ftrl.losses import Huber, Pinball
 
 from .reference import FLAT, adjusted, labels_for, some_rows, with_times
 
-RATES, SCALES = np.array([0.2, 4, 2]), np.array([[1], [1.5]])
+RATES, SCALES = np.array([0.17, 4, 2]), np.array([[1], [1.5]])
+FAVOURS = np.array([[0.5, 0, 0], [0, -0.5, -0.5]])
 
 
 class SlowLearner:
@@ -25,7 +26,7 @@ class SlowLearner:
         self.loss, self.horizon, self.outputs = loss, horizon, outputs
         self.w, self.kept, self.squares = {}, {}, {}
         self.mix, self.regret, self.variance = np.full(3, 1 / 3), np.zeros((2, 3)), np.zeros((2, 3))
-        self.largest = self.learned = self.epoch_end = 0
+        self.learned = self.epoch_end = 0
 
     def slopes(self, margins, y, constant):
         if self.loss == "squared":
@@ -65,8 +66,9 @@ class SlowLearner:
         tangents = weight * kept @ self.slopes(self.mix @ kept + self.kept_constant, y, constant)[0]
         excess = self.mix @ tangents - SCALES * tangents
         self.regret, self.variance = self.regret + excess, self.variance + excess**2
-        self.largest = max(self.largest, np.max(excess**2))
-        shares = np.maximum(self.regret, 0) / (self.variance + self.largest + 1e-100)
+        shares = np.maximum(self.regret + FAVOURS * np.sqrt(self.variance), 0) / (
+            self.variance + 1e-100
+        )
         self.mix = (
             (SCALES * shares).sum(axis=0) / shares.sum() if shares.any() else np.full(3, 1 / 3)
         )

@@ -8,7 +8,7 @@ namespace ftrl::detail::FTRL_ISA {
 namespace {
 
 /// Copy 1 leaves the tiles out, and so its N lacks them too.
-constexpr Quad kCopyRates{0.2F, 4, 2, 0};
+constexpr Quad kCopyRates{0.17F, 4, 2, 0};
 
 template <bool OneOutput>
 class TuningRound {

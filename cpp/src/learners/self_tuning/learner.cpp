@@ -122,9 +122,8 @@ class SelfTuningLearner final : public TableLearner {
     };
     if (!within(numbers, -1e150, 1e150) || !within(kept_constants_, -1e101, 1e101) ||
         !within(state_.mix, 0, 2 * kStretch) || !within(state_.variance, 0, 1e150) ||
-        !within({&state_.unit, 1}, kLeastUnit, 1e101) || state_.largest < 0 ||
-        state_.typical_error < 0 || !is_count(state_.learned) || !is_count(state_.epoch) ||
-        state_.epoch > 0x1p24)
+        !within({&state_.unit, 1}, kLeastUnit, 1e101) || state_.typical_error < 0 ||
+        !is_count(state_.learned) || !is_count(state_.epoch) || state_.epoch > 0x1p24)
       refuse("the learner's state is out of range");
     records_.read(in);
   }
@@ -149,7 +148,6 @@ class SelfTuningLearner final : public TableLearner {
     records_.scale_weights(ratio);
     for (double& regret : state_.regret) regret *= ratio * ratio;
     for (double& variance : state_.variance) variance *= ratio * ratio * ratio * ratio;
-    state_.largest *= ratio * ratio * ratio * ratio;
     state_.unit = unit;
   }
 

@@ -108,7 +108,6 @@ FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, double 
 FTRL_INLINE inline void move_mix(const OutputView* views, size_t outputs, double weight,
                                  TuningState& state) {
   constexpr Pair kScales{1, kStretch};
-  const auto larger = [](Pair a, Pair b) FTRL_INLINE { return a > b ? a : b; };
   double tangents[kCopies]{};
   for (size_t c = 0; c < outputs; ++c) {
     const double slope = weight * views[c].slopes[kCopies];
@@ -116,18 +115,18 @@ FTRL_INLINE inline void move_mix(const OutputView* views, size_t outputs, double
   }
   const double of_mix =
       state.mix[0] * tangents[0] + state.mix[1] * tangents[1] + state.mix[2] * tangents[2];
-  Pair regrets[kCopies], variances[kCopies], largest{state.largest, 0};
-  unrolled<kCopies>([&](size_t l) FTRL_INLINE {
-    const Pair excess = of_mix - kScales * tangents[l];
-    store_as(state.regret + 2 * l, regrets[l] = load_as<Pair>(state.regret + 2 * l) + excess);
-    store_as(state.variance + 2 * l,
-             variances[l] = load_as<Pair>(state.variance + 2 * l) + excess * excess);
-    largest = larger(largest, excess * excess);
-  });
-  state.largest = max(largest[0], largest[1]);
   Pair shares[kCopies];
   unrolled<kCopies>([&](size_t l) FTRL_INLINE {
-    shares[l] = larger(regrets[l], Pair{}) / (variances[l] + (state.largest + 1e-100));
+    const Pair excess = of_mix - kScales * tangents[l];
+    const Pair regret = load_as<Pair>(state.regret + 2 * l) + excess;
+    const Pair variance = load_as<Pair>(state.variance + 2 * l) + excess * excess;
+    store_as(state.regret + 2 * l, regret);
+    store_as(state.variance + 2 * l, variance);
+    // While luck could explain the regrets, the slow copy is the safest, and a stretched one the
+    // least.
+    const Pair favour = l == 0 ? Pair{0.5, 0} : Pair{0, -0.5};
+    const Pair lead = regret + favour * Pair{sqrt(variance[0]), sqrt(variance[1])};
+    shares[l] = (lead > 0 ? lead : Pair{}) / (variance + 1e-100);
   });
   const Pair sums = shares[0] + shares[1] + shares[2];
   const double all = sums[0] + sums[1];

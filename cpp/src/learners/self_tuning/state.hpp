@@ -24,7 +24,7 @@ constexpr size_t kRecordFloats = sizeof(SlotRecord) / sizeof(float);
 /// Every other number that learning changes.
 struct TuningState {
   double mix[kCopies] = {1.0 / 3, 1.0 / 3, 1.0 / 3};
-  double regret[kMembers]{}, variance[kMembers]{}, largest = 0;  // ML-Poly's, in the unit
+  double regret[kMembers]{}, variance[kMembers]{};  // ML-Poly's, in the unit
   /// A power of two that the weights are multiples of, so that float32 serves targets of any size.
   /// It only grows.
   double unit = 1;
