@@ -26,6 +26,11 @@ from river import linear_model
 import ftrl
 
 CALLS = 500 if QUICK else 20_000
+LINEAR = "NormalizedFTRL inside"
+
+
+def with_learner(features: ftrl.Features) -> ftrl.TableClassifier:
+    return ftrl.TableClassifier(features, learner=ftrl.NormalizedFTRL(2**20, fit_intercept=True))
 
 
 def requests() -> tuple[list[dict[str, Any]], list[dict[str, float]], list[bool]]:
@@ -34,7 +39,7 @@ def requests() -> tuple[list[dict[str, Any]], list[dict[str, float]], list[bool]
     strings = {f"field_{k}": rng.zipf(1.3, CALLS) % 10 ** (1 + k % 3) for k in range(7)}
     numbers = {f"amount_{k}": rng.random(CALLS).round(3) + 0.001 for k in range(8)}
     frame = pd.DataFrame({name: [f"id{v}" for v in ids] for name, ids in strings.items()} | numbers)
-    rows, blank = frame.to_dict("records"), ftrl.TableClassifier()
+    rows, blank = frame.to_dict("records"), with_learner(ftrl.Features())
     blank.learn_one(rows[0], True)
     encoded = [
         {name: row.get(name, 1.0) for name in blank.explain(row) if name != "intercept"}
@@ -60,16 +65,20 @@ def bench_table_one_row(race: Race, call: str) -> None:
     play, river = learn if call == "learn_one" else predict, "river" + UNLIKE
     contenders: dict[str, Any] = {
         "ftrl": (learn(ftrl.TableClassifier(), rows), rows),
+        LINEAR: (learn(with_learner(ftrl.Features()), rows), rows),
         river: (learn(linear_model.LogisticRegression(), encoded), encoded),
     }
-    ours, theirs = (partial(play, *pair) for pair in contenders.values())
+    for name in ("ftrl", LINEAR) if play is predict else ():
+        contenders[name] = contenders[name][0].snapshot(), rows
+    calls = {name: partial(play, *pair) for name, pair in contenders.items()}
     label = Label("Rows and text", f"{call}, a dict of 7 strings and 8 numbers")
-    answers = race.run(label, CALLS, ours, {river: theirs})
+    answers = race.run(label, CALLS, calls.pop("ftrl"), calls, repeats=9, warm=True)
     for name, (model, inputs) in contenders.items():
         assert answers[name] == (model if play is learn else model.predict_proba_one(inputs[-1]))
         right = np.mean([model.predict_one(row) for row in inputs] == np.array(late))
         assert right > max(np.mean(late), 1 - np.mean(late)) + 0.15, name
     race.record_time("a row")
+    race.within(LINEAR, 2 if play is predict else None)
     race.faster_than(river, 10 if call == "learn_one" else 3)
 
 
@@ -82,8 +91,8 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
     lines = zip(pd.factorize(frame["category"])[0] + 1, words, strict=True)
     (tmp_path / "rows").write_text("".join(f"{label} | {text}\n" for label, text in lines))
 
-    def ours() -> float:
-        model = ftrl.TableClassifier(ftrl.Features(text=["text"]))
+    def ours(kind: Any = ftrl.TableClassifier) -> float:
+        model = kind(ftrl.Features(text=["text"]))
         chances = model.learn(frame, "category").predictions
         assert chances is not None
         return float(np.mean(np.array(model.classes)[chances.argmax(axis=1)] != frame["category"]))
@@ -94,9 +103,15 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
         f"Vowpal Wabbit with 2^{b} weights{UNLIKE}": partial(run_vowpal_wabbit, f"{options} -b {b}")
         for b in (18, 22)
     }
-    answers = race.run(Label("Rows and text", "training on Banking77"), len(frame), ours, rivals)
+    answers = race.run(
+        Label("Rows and text", "training on Banking77"),
+        len(frame),
+        ours,
+        rivals | {LINEAR: partial(ours, with_learner)},
+    )
     assert all(answers[name] < 0.5 for name in answers)
     race.record_time("a row")
+    race.within(LINEAR, 3)
     for name in rivals:
         race.faster_than(name, 3)
 
@@ -116,15 +131,24 @@ trace = model.learn(pa.RecordBatchReader.from_batches(file.schema_arrow, batches
 print(json.dumps([model.rounds, status("VmHWM") - trace.losses.nbytes - trace.predictions.nbytes]))
 """
 SNAPSHOTS = """
-model = ftrl.TableClassifier(ftrl.Features(categorical="id"), learner=ftrl.NormalizedFTRL(2**24))
+model = ftrl.TableClassifier(ftrl.Features(categorical="id"), slots=2**24)
 model.learn({"id": np.arange(3000)}, np.arange(3000) % 2)
 kept, before = [model.snapshot()], status("VmRSS")
 kept += [model.snapshot() for _ in range(20)]
-print(json.dumps([len(set(kept[-1].predict({"id": [0, 1]}))), (status("VmRSS") - before) / 20]))
+print(json.dumps([len(set(kept[-1].predict_proba({"id": [1, 2]})[:, 1])), (status("VmRSS") - before) / 20]))
 """
 
 
-def measured(script: str, *arguments: Path) -> Any:
+FILLED = """
+rng, before = np.random.default_rng(0), status("VmRSS")
+model = ftrl.TableClassifier(ftrl.Features(categorical=range(8)))
+for _ in range(int(sys.argv[1])):
+    model.learn(rng.integers(2**40, size=(10_000, 8)), rng.integers(2, size=10_000))
+print(json.dumps([model.rounds, status("VmHWM") - before]))
+"""
+
+
+def measured(script: str, *arguments: Path | str) -> Any:
     return json.loads(subprocess.check_output([sys.executable, "-c", PEAK + script, *arguments]))
 
 
@@ -140,6 +164,16 @@ def bench_table_stream_memory(race: Race, tmp_path: Path) -> None:
     assert (short[0], long[0]) == (rows, 10 * rows)
     race.record("peak MB beside the outputs", long[1] / 1e6)
     race.record("that peak ÷ on a tenth of the rows", long[1] / short[1], most=1.1)
+
+
+def bench_table_full_memory(race: Race) -> None:
+    batches = 2 if QUICK else 200
+    label = Label("Memory", "the default model with two classes, once its slots are full")
+    found = race.run(
+        label, batches * 10_000, partial(measured, FILLED, str(batches)), {}, repeats=1
+    )["ftrl"]
+    assert found[0] == batches * 10_000
+    race.record("peak MB", found[1] / 1e6, most=100)
 
 
 def bench_table_snapshot_memory(race: Race) -> None:

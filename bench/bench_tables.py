@@ -34,11 +34,9 @@ def label(row: str, bits: int) -> Label:
 
 
 def new_model(bits: int, *, default: bool = False) -> ftrl.TableClassifier:
-    learner = (
-        ftrl.NormalizedFTRL(2**bits, fit_intercept=True)
-        if default
-        else ftrl.FTRLProximal(2**bits, alpha=ALPHA, beta=BETA, l1=L1, l2=L2)
-    )
+    if default:
+        return ftrl.TableClassifier(FEATURES, slots=2**bits)
+    learner = ftrl.FTRLProximal(2**bits, alpha=ALPHA, beta=BETA, l1=L1, l2=L2)
     return ftrl.TableClassifier(FEATURES, learner=learner)
 
 
@@ -82,7 +80,7 @@ def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
     last, y, ours = last_rows(table, bits, hasher.rounds)
     assert log_loss(y, answers["FeatureHasher and SGD"](last)) == pytest.approx(ours, abs=0.03)
     race.record_time("a row")
-    race.faster_than("datatable", 4, headline="From a raw table of strings and integers to a model")
+    race.faster_than("datatable", 4, headline="The same, with FTRLProximal inside")
     race.faster_than(VOWPAL_WABBIT, 10)
     race.faster_than("FeatureHasher and SGD", 25)
 
@@ -110,11 +108,23 @@ def against_plain(
     return answers["ftrl"], answers["the first case"]
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_table_default_learner(race: Race, bits: int) -> None:
-    ours, plain = against_plain(race, "the default learner", bits, mixed_table(), default=True)
-    assert ours.mean() == pytest.approx(plain.mean(), abs=0.06)
-    race.within("the first case", 1.5)
+def bench_table_default_model(race: Race) -> None:
+    table = mixed_table()
+    ours = partial(learn_table, table, 20, default=True)
+    rivals = {"datatable": datatable_peer(table, labels(), 2**20)}
+    check_datatable(race.run(label("the default model", 20), ROWS, ours, rivals), table, 20)
+    race.record_time("a row")
+    race.faster_than(
+        "datatable", 2, headline="From a raw table of strings and integers to the default model"
+    )
+
+
+def bench_table_default_model_two_threads(race: Race) -> None:
+    learn = partial(learn_table, mixed_table(), 20, default=True)
+    case = label("the default model, two threads", 20)
+    answers = race.run(case, ROWS, partial(learn, threads=2), {"one thread": learn}, pinned=False)
+    assert np.array_equal(answers["ftrl"], answers["one thread"])
+    race.faster_than("one thread", 1.5)
 
 
 @pytest.mark.parametrize("bits", [20, 24])

@@ -1,38 +1,35 @@
-"""Prints the tables of docs/quality.md. FTRL_DATA names the folder of public data sets.
-
-Each form that a contender is run in is logged to stderr, and the table has its best.
-"""
+"""Prints the tables of docs/quality.md, and draws its picture. FTRL_DATA names the public data sets."""
 
 from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import public_data
 import quality_peers as peers
-from quality_peers import Columns, Forms, Kind
-from sklearn.metrics import accuracy_score, log_loss, r2_score
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+from sklearn.metrics import log_loss
 from threadpoolctl import threadpool_limits
 
 import ftrl
 
-TASKS = {
-    "Flights": (public_data.flights, Kind.BINARY),
-    "Criteo": (public_data.criteo, Kind.BINARY),
-    "Electricity": (public_data.electricity, Kind.BINARY),
-    "Flights, frozen": (public_data.frozen_flights, Kind.BINARY),
-    "Housing": (public_data.housing, Kind.REGRESSION),
-    "Banking77": (public_data.banking77, Kind.TEXT),
-}
-MEASURES: dict[Kind, tuple[str, Any, Any]] = {
-    Kind.BINARY: ("log loss ↓", log_loss, min),
-    Kind.REGRESSION: ("R² ↑", r2_score, max),
-    Kind.TEXT: ("accuracy ↑", accuracy_score, max),
+PICTURE = Path(__file__).parent.parent / "docs/quality.png"
+WABBIT, TREES = "Vowpal Wabbit", "boosted trees"
+CONTENDERS: dict[str, Callable[[peers.Prepared], Iterable[tuple[Any, Any]]]] = {
+    "ftrl": lambda prepared: [prepared.table.ours()],
+    "ftrl, `horizon=1`": lambda prepared: [(prepared.table.ours(horizon=1)[0], None)],
+    WABBIT: peers.vowpal_wabbit,
+    "river, linear": peers.river_linear,
+    "river, forest": peers.river_forest,
+    TREES: peers.boosted_trees,
 }
 FORECASTS = {
     "weekly3": "French weekly load",
@@ -43,30 +40,6 @@ FORECASTS = {
 }
 RULES = {"Default": None, "`MLPoly`": ftrl.rules.MLPoly(), "`BOA`": ftrl.rules.BOA()}
 PACKAGES = ["ftrl", "vowpalwabbit", "river", "scikit-learn", "pandas", "numpy"]
-
-
-def ours(columns: Columns) -> Forms:
-    task = columns.task
-    model_class = ftrl.TableRegressor if columns.kind is Kind.REGRESSION else ftrl.TableClassifier
-    model: Any = model_class(task.features)
-    trace = model.learn(task.rows, task.label)
-    if columns.kind is not Kind.BINARY:
-        yield "defaults", model.predict(task.held_out)
-    elif task.held_out is None:
-        yield "defaults", trace.predictions[:, 1]
-    else:
-        yield "defaults", model.predict_proba(task.held_out)[:, 1]
-
-
-CONTENDERS: dict[str, Callable[[Columns], Forms]] = {
-    "ftrl": ours,
-    "Vowpal Wabbit": partial(peers.vowpal_wabbit, options=""),
-    "Vowpal Wabbit `--coin`": partial(peers.vowpal_wabbit, options="--coin"),
-    "the same, on ftrl's features": partial(peers.vowpal_wabbit_on_our_features, options="--coin"),
-    "river": peers.river,
-    "scikit-learn, linear (batch)": peers.batch_linear,
-    "scikit-learn, boosted trees (batch)": peers.batch_trees,
-}
 
 
 def cells(scores: list[float | None], best: Any, digits: int = 3) -> list[str]:
@@ -81,21 +54,90 @@ def print_table(header: list[str], rows: Iterable[Iterable[str]]) -> None:
     print(lines[0], "|---" * len(header) + "|", *lines[1:], "", sep="\n")
 
 
-def compare_tables(folder: Path) -> None:
-    header, results = ["Contender"], []
-    for title, (load, kind) in TASKS.items():
-        task = load(folder)
-        columns, (measure, score, best) = Columns.of(task, kind), MEASURES[kind]
-        truth = (task.rows if task.held_out is None else task.held_out)[task.label]
-        scores = []
+def losses_on(table: public_data.SuiteTable) -> Any:
+    """Each contender's progressive and frozen loss, in the best of its forms for each."""
+    prepared, best = peers.Prepared(table), {}
+    with threadpool_limits(1):
         for name, contender in CONTENDERS.items():
-            forms = {form: score(truth, found) for form, found in contender(columns)}
-            for form, value in forms.items():
-                print(f"{title}: {name}, {form}: {value:.4f}", file=sys.stderr)
-            scores.append(best(forms.values(), default=None))
-        header.append(f"{title}: {measure}")
-        results.append(cells(scores, best))
-    print_table(header, zip(CONTENDERS, *results, strict=True))
+            forms = [table.scores(*predictions) for predictions in contender(prepared)]
+            best[name] = pd.DataFrame(forms, columns=["progressive", "frozen"], dtype=float).min()
+    print(table.name, "is done", file=sys.stderr)
+    return pd.DataFrame(best)
+
+
+def compare_on_suite(folder: Path) -> None:
+    tables = list(public_data.suite(folder))
+    with ProcessPoolExecutor() as pool:
+        found = pd.concat(pool.map(losses_on, tables), keys=[table.name for table in tables])
+    figure = Figure((8, 4.6), layout="constrained")
+    for ax, (score, yardstick) in zip(
+        figure.subplots(1, 2, sharey=True),
+        [("progressive", WABBIT), ("frozen", TREES)],
+        strict=True,
+    ):
+        losses = found.xs(score, level=1).dropna(axis=1, how="all")
+        ratios = losses.div(losses[yardstick], axis=0)
+        ratios.loc["geometric mean"] = np.exp(np.log(ratios).mean())
+        print_table(
+            [f"{score.capitalize()} loss", *ratios],
+            (
+                [name, *cells([None if np.isnan(r) else r for r in row], min, 2)]
+                for name, row in ratios.iterrows()
+            ),
+        )
+        for (colour, name), marker in zip(enumerate(CONTENDERS), "o*s^vD", strict=True):
+            shown = ratios.get(name, np.nan * ratios[yardstick])
+            ax.plot(
+                shown,
+                ratios.index,
+                marker,
+                color=f"C{colour}",
+                alpha=0.8,
+                ms=5,
+                label=name.replace("`", ""),
+                zorder=9 - colour,
+            )
+        ax.set(xscale="log", xlabel=f"{score} loss, over that of {yardstick}")
+        ax.set_xticks(
+            [
+                tick
+                for tick in (0.25, 0.5, 1, 2, 4, 8)
+                if ratios.min(axis=None) < tick < ratios.max(axis=None)
+            ]
+        )
+        ax.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
+        ax.grid(alpha=0.3)
+    ax.invert_yaxis()
+    figure.legend(
+        *ax.get_legend_handles_labels(),
+        loc="outside upper center",
+        ncols=6,
+        handletextpad=0,
+        columnspacing=0.8,
+    )
+    figure.savefig(PICTURE, dpi=96)
+
+
+def score_other_sets(folder: Path) -> None:
+    flights, criteo, banking = (
+        load(folder)
+        for load in (public_data.frozen_flights, public_data.criteo, public_data.banking77)
+    )
+    models = [ftrl.TableClassifier(task.features) for task in (flights, criteo, banking)]
+    traces = [
+        model.learn(task.rows, task.label)
+        for model, task in zip(models, (flights, criteo, banking), strict=True)
+    ]
+    scores = {
+        "flights, frozen after October": log_loss(
+            flights.held_out["y"], models[0].predict_proba(flights.held_out)
+        ),
+        "Criteo": traces[1].losses.mean(),
+        "Banking77": np.mean(
+            models[2].predict(banking.held_out) == banking.held_out[banking.label]
+        ),
+    }
+    print_table(["Set", "ftrl"], ([name, f"{score:.3f}"] for name, score in scores.items()))
 
 
 def compare_mixtures(folder: Path) -> None:
@@ -116,8 +158,8 @@ def main() -> None:
     if "FTRL_DATA" not in os.environ:
         sys.exit("Set FTRL_DATA to the folder of public data sets that docs/quality.md lists.")
     folder = Path(os.environ["FTRL_DATA"])
-    with threadpool_limits(1):
-        compare_tables(folder)
+    compare_on_suite(folder)
+    score_other_sets(folder)
     compare_mixtures(folder)
     print(", ".join(f"{package} {metadata.version(package)}" for package in PACKAGES))
 

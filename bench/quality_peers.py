@@ -1,6 +1,7 @@
-"""The peers of quality.py. Each yields its predictions for a task, once for each form it is run in.
+"""The peers on the suite, each given the table as a careful user would prepare it.
 
-Predictions are chances of the label 1, numbers, or classes, as the task's `Kind` says.
+Each yields (progressive, frozen) predictions, once for each form that it is run in. A batch model
+has no progressive ones.
 """
 
 from __future__ import annotations
@@ -8,189 +9,190 @@ from __future__ import annotations
 import re
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
+from functools import cached_property
 from itertools import pairwise
-from operator import add
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from clicks import run_vowpal_wabbit
-from public_data import Task
-from river import linear_model, optim, preprocessing
+from public_data import SuiteTable
+from river import forest, linear_model, optim
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import TargetEncoder
 
-Forms = Iterator[tuple[str, Any]]
-
-
-class Kind(Enum):
-    BINARY = auto()
-    REGRESSION = auto()
-    TEXT = auto()
+Forms = Iterator[tuple[Any, Any]]
+# With more values than this, a category is target-encoded for the trees.
+MOST_CATEGORIES = 60
 
 
-@dataclass
-class Columns:
-    """A task's columns by role, with the held-out rows last. A cross is one more category."""
+class Prepared:
+    """A table's columns by role. A timestamp gives its hour, weekday and month as categories."""
 
-    task: Task
-    kind: Kind
-    y: Any
-    numbers: Any
-    categories: Any
-    text: Any
-
-    @classmethod
-    def of(cls, task: Task, kind: Kind) -> Columns:
-        features = task.features
-        rows = pd.concat([task.rows, task.held_out], ignore_index=True)
-        plain = rows.drop(columns=[task.label, *features.ignore, *features.text])
-        numbers = plain.drop(columns=list(features.categorical)).select_dtypes("number")
-        categories = plain.drop(columns=numbers.columns).astype("string")
-        for first, second in features.crosses:
-            categories[f"{first}*{second}"] = categories[first] + "*" + categories[second]
-        text = rows[features.text[0]] if features.text else None
-        return cls(task, kind, rows[task.label][: len(task.rows)], numbers, categories, text)
-
-    def scored(self, predictions: Any) -> Any:
-        return predictions if self.task.held_out is None else predictions[len(self.y) :]
-
-    def indicators(self) -> list[list[str]]:
-        """Each category's cells as "name=value"."""
-        return [_spelled(cells, f"{name}={{}}") for name, cells in self.categories.items()]
-
-    def number_forms(self) -> Forms:
-        """The numbers as they are, and as a careful user would prepare them."""
-        yield "raw", self.numbers
-        if not self.numbers.empty:
-            logarithms = np.sign(self.numbers) * np.log1p(self.numbers.abs())
-            for name, numbers in (("standardised", self.numbers), ("logarithms", logarithms)):
-                learned = numbers[: len(self.y)]
-                yield name, (numbers - learned.mean()) / learned.std()
-
-
-def _spelled(values: Any, pattern: str) -> list[str]:
-    """A null is the empty string."""
-    codes, distinct = pd.factorize(values)
-    return list(np.array([*map(pattern.format, distinct), ""], dtype=object)[codes])
-
-
-def vowpal_wabbit(columns: Columns, options: str) -> Forms:
-    if columns.kind is Kind.TEXT:
-        lines = [" ".join(re.findall(r"\w+", text.lower())) for text in columns.text]
-        yield from _run_vowpal_wabbit(columns, "words", lines, f"{options} --ngram 2")
-        return
-    categories = columns.indicators()
-    for form, numbers in columns.number_forms():
-        cells = [_spelled(numbers[name], f"{name}:{{:.7g}}") for name in numbers]
-        lines = list(map(" ".join, zip(*cells, *categories, strict=True)))
-        yield from _run_vowpal_wabbit(columns, form, lines, options)
-
-
-def vowpal_wabbit_on_our_features(columns: Columns, options: str) -> Forms:
-    task = columns.task
-    table = pd.concat([task.rows, task.held_out]).drop(columns=task.label)
-    matrix = task.features.transform(table, 2**20)
-    slots, values = _spelled(matrix.indices, "{}"), _spelled(matrix.data, ":{:.7g} ")
-    lines = ["".join(map(add, slots[a:b], values[a:b])) for a, b in pairwise(matrix.indptr)]
-    yield from _run_vowpal_wabbit(columns, "hashed", lines, options)
-
-
-def _run_vowpal_wabbit(columns: Columns, form: str, lines: list[str], options: str) -> Forms:
-    def predict(labels: Any, more: str) -> Any:
-        # It predicts a row that has no label, and does not learn it.
-        labels = [*labels.tolist(), *[""] * (len(lines) - len(labels))]
-        with tempfile.TemporaryDirectory() as folder:
-            rows, answers = Path(folder, "rows"), Path(folder, "answers")
-            rows.write_text("".join(map("{} | {}\n".format, labels, lines)))
-            run_vowpal_wabbit(f"{options} {more} -d {rows} -p {answers}")
-            return columns.scored(np.loadtxt(answers))
-
-    y = columns.y
-    if columns.kind is Kind.BINARY:
-        yield form, predict(2 * y - 1, "-b 22 --loss_function logistic --link logistic")
-    elif columns.kind is Kind.REGRESSION:
-        yield form, y.mean() + y.std() * predict((y - y.mean()) / y.std(), "-b 22")
-    else:
-        codes, classes = pd.factorize(y)
-        for loss in ("squared", "logistic"):
-            found = predict(codes + 1, f"-b 24 --oaa {len(classes)} --loss_function {loss}")
-            yield f"{form}, {loss} loss", classes[found.astype(int) - 1]
-
-
-def river(columns: Columns) -> Forms:
-    if columns.kind is Kind.TEXT:  # its softmax alone would nearly double the script's time
-        return
-
-    # The rows are scaled and encoded once, as its pipeline would, and go to both optimisers.
-    binary = columns.kind is Kind.BINARY
-    learners: dict[str, Any] = {
-        form: linear_model.LogisticRegression(optimizer)
-        if binary
-        else preprocessing.TargetStandardScaler(linear_model.LinearRegression(optimizer))
-        for form, optimizer in (("SGD", None), ("AdaGrad", optim.AdaGrad()))
-    }
-    scaler, labels = preprocessing.StandardScaler(), columns.y.tolist()
-    predictions: dict[str, list[float]] = {form: [] for form in learners}
-    names = list(columns.numbers)
-    for t, (values, *cells) in enumerate(
-        zip(columns.numbers.to_numpy(float).tolist(), *columns.indicators(), strict=True)
-    ):
-        numbers = {name: v for name, v in zip(names, values, strict=True) if v == v}
-        learning = t < len(labels)
-        if learning:
-            scaler.learn_one(numbers)
-        row = scaler.transform_one(numbers) | dict.fromkeys(filter(None, cells), 1.0)
-        for form, learner in learners.items():
-            if columns.task.held_out is None or not learning:
-                found = learner.predict_proba_one(row)[True] if binary else learner.predict_one(row)
-                predictions[form].append(found)
-            if learning:
-                learner.learn_one(row, labels[t])
-    yield from predictions.items()
-
-
-def batch_linear(columns: Columns) -> Forms:
-    if columns.kind is Kind.TEXT:
-        model = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC(random_state=0))
-        yield from _fit(columns, "TF-IDF, linear SVM", model, columns.text)
-        return
-    encoder = make_column_transformer(
-        (make_pipeline(SimpleImputer(), StandardScaler()), list(columns.numbers)),
-        (OneHotEncoder(handle_unknown="ignore"), list(columns.categories)),
-    )
-    last = LogisticRegression(max_iter=1000) if columns.kind is Kind.BINARY else LinearRegression()
-    table = columns.numbers.join(columns.categories)
-    yield from _fit(columns, "standardised", make_pipeline(encoder, last), table)
-
-
-def batch_trees(columns: Columns) -> Forms:
-    if columns.kind is Kind.BINARY:
-        folds = StratifiedKFold(shuffle=True, random_state=0)
-        encoder = make_column_transformer(
-            (TargetEncoder(cv=folds), list(columns.categories)), remainder="passthrough"
+    def __init__(self, table: SuiteTable) -> None:
+        self.table, self.classes = table, table.classes
+        rows, named = table.rows.drop(columns="y"), table.features
+        self.text = rows.pop(named.text[0]) if named.text else None
+        numbers = rows.drop(columns=list(named.categorical)).select_dtypes(["number", "bool"])
+        times = rows.select_dtypes(["datetime", "datetimetz"])
+        categories = rows.drop(columns=[*numbers, *times])
+        for name, cells in times.items():
+            for part in ("hour", "day_of_week", "month"):
+                categories[f"{name}_{part}"] = getattr(cells.dt, part)
+        self.categories = categories.astype("string").fillna("")
+        # The means and spreads are those of the whole table, which favours the peers.
+        numbers, y = numbers.astype(float), table.rows["y"].to_numpy()
+        self.numbers = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+        self.shift, self.scale = y.mean(), y.std()
+        self.y = (
+            (y - self.shift) / self.scale
+            if self.classes is None
+            else np.searchsorted(self.classes, y)
         )
-        model = make_pipeline(encoder, HistGradientBoostingClassifier(random_state=0))
-        yield from _fit(columns, "target-encoded", model, columns.numbers.join(columns.categories))
-    elif columns.kind is Kind.REGRESSION:
-        model = HistGradientBoostingRegressor(random_state=0)
-        yield from _fit(columns, "raw", model, columns.numbers)
+
+    @cached_property
+    def words(self) -> list[list[str]]:
+        """Each row's distinct words and pairs of words."""
+        if self.text is None:
+            return [[]] * len(self.y)
+        split = (re.findall(r"\w+", text.lower()) for text in self.text)
+        return [list(dict.fromkeys([*words, *map("+".join, pairwise(words))])) for words in split]
+
+    def dicts(self, *, one_hot: bool) -> Iterator[dict[str, Any]]:
+        """A category is an indicator, or else its text."""
+        numbers = zip(*(self.numbers[name].tolist() for name in self.numbers), self.y, strict=True)
+        codes = zip(
+            *(pd.factorize(self.categories[name])[0].tolist() for name in self.categories),
+            self.y,
+            strict=True,
+        )
+        for amounts, kinds, words in zip(numbers, codes, self.words, strict=True):
+            row: dict[str, Any] = {f"n{k}": amount for k, amount in enumerate(amounts[:-1])}
+            for k, code in enumerate(kinds[:-1]):
+                row[f"c{k}_{code}" if one_hot else f"c{k}"] = 1 if one_hot else str(code)
+            yield row | dict.fromkeys(words, 1)
+
+    def in_our_form(self, found: Any) -> Any:
+        """From standardised numbers, chances of the second class, or rows of chances."""
+        found = np.asarray(found, float)
+        if self.classes is None:
+            return self.shift + self.scale * found
+        return np.c_[1 - found, found] if found.ndim == 1 else found
+
+    def write_vowpal_wabbit(self, file: Path, labelled: int | None = None) -> str:
+        """Returns the options that read it. Only the first rows are `labelled`, and so learned."""
+        if self.classes is None:
+            labels, options = self.y, ""
+        elif len(self.classes) == 2:
+            labels, options = 2 * self.y - 1, "--loss_function logistic --link logistic"
+        else:
+            labels, options = (
+                self.y + 1,
+                f"--loss_function logistic --oaa {len(self.classes)} --probabilities",
+            )
+        with file.open("w", encoding="utf-8") as out:
+            for t, row in enumerate(self.dicts(one_hot=True)):
+                cells = (
+                    name if value == 1 else f"{name}:{value:.6g}" for name, value in row.items()
+                )
+                print(
+                    "" if t >= (labelled or len(labels)) else f"{labels[t]:.6g}",
+                    "|",
+                    *cells,
+                    file=out,
+                )
+        return f"{options} -d {file}"
+
+    def forest(self) -> Any:
+        kind = forest.ARFRegressor if self.classes is None else forest.ARFClassifier
+        return kind(seed=0, nominal_attributes=[f"c{k}" for k in range(self.categories.shape[1])])
 
 
-def _fit(columns: Columns, form: str, model: Any, table: Any) -> Forms:
-    """A batch model sees all its rows at once, so only held-out rows can score it."""
-    if columns.task.held_out is not None:
-        model.fit(table[: len(columns.y)], columns.y)
-        rows = columns.scored(table)
-        binary = columns.kind is Kind.BINARY
-        yield form, model.predict_proba(rows)[:, 1] if binary else model.predict(rows)
+def vowpal_wabbit(prepared: Prepared) -> Forms:
+    cut = prepared.table.cut
+    with tempfile.TemporaryDirectory() as folder:
+        answers = Path(folder, "answers")
+        live = prepared.write_vowpal_wabbit(Path(folder, "live"))
+        stopped = prepared.write_vowpal_wabbit(Path(folder, "stopped"), cut)
+
+        def predictions(options: str) -> Any:
+            run_vowpal_wabbit(f"{options} -b 22 -p {answers}")
+            lines = re.sub(r"\d+:", "", answers.read_text()).splitlines()
+            return prepared.in_our_form(np.loadtxt(lines))
+
+        for form in ("", "--coin"):
+            yield predictions(f"{live} {form}"), predictions(f"{stopped} {form}")[cut:]
+
+
+def _run_river(prepared: Prepared, model: Any, *, one_hot: bool) -> tuple[Any, Any]:
+    classes, cut = prepared.classes, prepared.table.cut
+    rows, labels = list(prepared.dicts(one_hot=one_hot)), prepared.y.tolist()
+
+    def predict(row: dict[str, Any]) -> Any:
+        if classes is None:
+            return model.predict_one(row)
+        chances = model.predict_proba_one(row)
+        return [chances.get(k, 0 if chances else 1 / len(classes)) for k in range(len(classes))]
+
+    live, frozen = [], []
+    for t, row in enumerate(rows):
+        if t == cut:
+            frozen = list(map(predict, rows[cut:]))
+        live.append(predict(row))
+        model.learn_one(row, labels[t])
+    return prepared.in_our_form(live), prepared.in_our_form(frozen)
+
+
+def river_linear(prepared: Prepared) -> Forms:
+    kind: Any = linear_model.LinearRegression
+    if prepared.classes is not None:
+        kind = (
+            linear_model.SoftmaxRegression
+            if len(prepared.classes) > 2
+            else linear_model.LogisticRegression
+        )
+    for optimizer in (None, optim.AdaGrad()):
+        yield _run_river(prepared, kind(optimizer), one_hot=True)
+
+
+def river_forest(prepared: Prepared) -> Forms:
+    if prepared.text is None:  # it has no way to read text
+        yield _run_river(prepared, prepared.forest(), one_hot=False)
+
+
+def boosted_trees(prepared: Prepared) -> Forms:
+    """On text, TF-IDF and logistic regression stand in for them."""
+    classes, cut = prepared.classes, prepared.table.cut
+    if prepared.text is not None:
+        rows, model = (
+            prepared.text,
+            make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression(C=100)),
+        )
+    else:
+        rows = prepared.numbers.join(prepared.categories.astype("category"))
+        many = [
+            name for name, cells in prepared.categories.items() if cells.nunique() > MOST_CATEGORIES
+        ]
+        coder = TargetEncoder(
+            target_type="continuous" if classes is None else "auto",
+            cv=KFold(shuffle=True, random_state=0),
+        )
+        encoder = make_column_transformer((coder, many), remainder="passthrough").set_output(
+            transform="pandas"
+        )
+        kind = HistGradientBoostingRegressor if classes is None else HistGradientBoostingClassifier
+        penalty = 1 if classes is not None and len(classes) > 2 else 0
+        model = make_pipeline(encoder, kind(l2_regularization=penalty, random_state=0))
+    model.fit(rows[:cut], prepared.y[:cut])
+    yield (
+        None,
+        prepared.in_our_form(
+            model.predict(rows[cut:]) if classes is None else model.predict_proba(rows[cut:])
+        ),
+    )

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 FIRST_SECTIONS = [
+    "The default table model",
     "Tables",
     "L2 from memory",
     "Regret curves",

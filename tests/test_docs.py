@@ -134,7 +134,7 @@ def test_links(page):
 def test_every_picture_is_drawn_by_code():
     sources = "".join(map(read, [*PAGES, *EXAMPLES]))
     for picture in (ROOT / "docs").glob("*.png"):
-        if picture.name != "performance.png":  # `make performance-page` draws it
+        if picture.stem not in ("performance", "quality"):  # the scripts in bench draw those
             assert f'savefig("{picture.name}"' in sources, picture.name
 
 

@@ -52,9 +52,9 @@ py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   if (!self.model->task().classifies()) return py::float_(answer[0]);
   // Making the dict may run any code, which may use the answer's memory.
   const std::vector<double> kept(answer.begin(), answer.end());
-  const py::tuple labels = self.labels();
+  const detail::AccessGuard::Reader pass(self.model->guard);
   py::dict probabilities;
-  fill(probabilities, labels, kept);
+  fill(probabilities, self.labels(), kept);
   return probabilities;
 }
 

@@ -126,7 +126,7 @@ inline bool is_whole(double value) {
          static_cast<double>(static_cast<std::int64_t>(value)) == value;
 }
 
-inline std::optional<std::int64_t> whole_number(const Cell& cell) {
+FTRL_INLINE inline std::optional<std::int64_t> whole_number(const Cell& cell) {
   if (cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool) return cell.as.integer;
   if (cell.kind != Cell::Kind::kReal || !is_whole(cell.as.real)) return std::nullopt;
   return static_cast<std::int64_t>(cell.as.real);

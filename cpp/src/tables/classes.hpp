@@ -21,7 +21,7 @@ class Classes {
   [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
   [[nodiscard]] size_t size() const { return labels_.size(); }
   /// The place of a label, or `size()` if it is none of them.
-  [[nodiscard]] size_t find(const Cell& label) const {
+  [[nodiscard]] FTRL_INLINE size_t find(const Cell& label) const {
     const std::optional<std::int64_t> whole = whole_number(label);
     if (!whole || !counts_from_zero_) return look_up(label);
     return std::min(static_cast<size_t>(*whole), size());

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "weights/weights.hpp"
+
 namespace ftrl::detail::tables {
 namespace {
 
@@ -23,39 +25,60 @@ LabelSummary::LabelSummary(size_t outputs, bool is_plain)
 
 Labels LabelSummary::take(const Labels& given, size_t count, Adjusted& out) {
   const size_t outputs = constants_.size();
-  for (std::vector<double>* array : {&out.y, &out.weights, &out.weight_units}) array->resize(count);
-  out.constants.resize(count * outputs);
-  for (size_t r = 0; r < count; ++r) {
-    for (size_t c = 0; c < outputs; ++c) out.constants[r * outputs + c] = constants_[c];
-    double y = given.y[r];
-    double weight = given.weights == nullptr ? 1 : given.weights[r];
-    out.weight_units[r] = 1;
-    if (weight != 0) {
-      seen_.rows += 1;
-      if (weight != seen_.mean_weight)
-        seen_.mean_weight += (weight - seen_.mean_weight) / seen_.rows;
-      if (!is_plain_ && seen_.mean_weight != 1) weight /= out.weight_units[r] = seen_.mean_weight;
-      if (given.loss == LossKind::kLogistic) {
-        take_class(static_cast<size_t>(y), weight);
-      } else {
-        y = take_target(y, weight, given.loss);
-        if (!is_plain_ && seen_.rows <= kFirstTargets) weight = 0;
-      }
+  out.constants.resize((count + 1) * outputs);
+  std::ranges::copy(constants_, out.constants.begin());
+  take_weights(given.weights, count, out);
+  Labels labels{true,    given.loss,         given.parameter,
+                given.y, out.weights.data(), out.constants.data()};
+  // A row leaves the next one's constants.
+  double* const next = out.constants.data() + outputs;
+  if (given.loss != LossKind::kLogistic) {
+    out.y.assign(given.y, given.y + count);
+    labels.y = out.y.data();
+    for (size_t r = 0; r < count; ++r) {
+      if (out.weights[r] != 0) take_target(out.y[r], out.weights[r], given.loss);
+      next[r] = constants_[0];
     }
-    out.y[r] = y;
-    out.weights[r] = weight;
+  } else if (is_plain_) {
+    std::fill_n(next, count * outputs, 0);
+  } else if (outputs > 1) {
+    for (size_t r = 0; r < count; ++r) {
+      take_class(static_cast<size_t>(given.y[r]), out.weights[r]);
+      std::ranges::copy(constants_, next + r * outputs);
+    }
+  } else if (count > 0) {
+    double first = counts_[0];
+    double second = counts_[1];
+    for (size_t r = 0; r < count; ++r) {
+      first += out.weights[r] * (1 - given.y[r]);
+      second += out.weights[r] * given.y[r];
+      next[r] = second / first;
+    }
+    counts_ = {first, second};
+    serving_kernels().logarithms(next, count);
+    constants_[0] = next[count - 1];
   }
-  return {true,         given.loss,         given.parameter,
-          out.y.data(), out.weights.data(), out.constants.data()};
+  return labels;
+}
+
+void LabelSummary::take_weights(const double* weights, size_t count, Adjusted& out) {
+  out.weights.assign(count, 1);
+  out.weight_units.assign(count, 1);
+  if (weights == nullptr && seen_.mean_weight == 1) {
+    seen_.rows += static_cast<double>(count);
+    return;
+  }
+  for (size_t r = 0; r < count; ++r) {
+    const double weight = out.weights[r] = weights == nullptr ? 1 : weights[r];
+    if (weight == 0) continue;
+    seen_.rows += 1;
+    seen_.mean_weight += (weight - seen_.mean_weight) / seen_.rows;
+    if (!is_plain_) out.weights[r] /= out.weight_units[r] = seen_.mean_weight;
+  }
 }
 
 void LabelSummary::take_class(size_t place, double weight) {
-  if (is_plain_) return;
   const double before = std::exchange(counts_[place], counts_[place] + weight);
-  if (constants_.size() == 1) {
-    constants_[0] = std::log(counts_[1] / counts_[0]);
-    return;
-  }
   // Each is the logarithm of its count, less the mean of those.
   const double rise = std::log(counts_[place] / before);
   const double shift = rise / static_cast<double>(constants_.size());
@@ -63,9 +86,10 @@ void LabelSummary::take_class(size_t place, double weight) {
   constants_[place] += rise;
 }
 
-double LabelSummary::take_target(double y, double weight, LossKind loss) {
-  auto& [rows, mean_weight, total, mean, largest, least] = seen_;
-  if (rows == 1) {
+void LabelSummary::take_target(double& y, double& weight, LossKind loss) {
+  auto& [rows, mean_weight, targets, total, mean, largest, least] = seen_;
+  targets += 1;
+  if (targets == 1) {
     largest = {y, -kLimit};
     least = {y, kLimit};
   } else {
@@ -74,16 +98,16 @@ double LabelSummary::take_target(double y, double weight, LossKind loss) {
   }
   // Between the second least and the second largest lies a span that no one target can stretch.
   const double span = largest[1] - least[1];
-  if (rows >= (is_plain_ ? kPlainFirstTargets : kFirstTargets) &&
+  if (targets >= (is_plain_ ? kPlainFirstTargets : kFirstTargets) &&
       (y < least[1] - span || y > largest[1] + span))
     y = std::clamp(y, least[1], largest[1]);
-  if (is_plain_) return y;
+  if (is_plain_) return;
   // The third target is held to the median of the three, which replaces their mean.
-  total = rows == kFirstTargets ? weight : total + weight;
+  total = targets == kFirstTargets ? weight : total + weight;
   mean = weight == total ? y : mean + (y - mean) * (weight / total);
   constants_[0] =
-      loss != LossKind::kPoisson ? mean : std::log(mean > 0 ? mean : kPriorCount / rows);
-  return y;
+      loss != LossKind::kPoisson ? mean : std::log(mean > 0 ? mean : kPriorCount / targets);
+  if (targets <= kFirstTargets) weight = 0;
 }
 
 void LabelSummary::add_outputs(size_t outputs) {
@@ -108,12 +132,13 @@ void LabelSummary::read(ByteReader& in) {
     require_moderate("a total of the labels", array);
   }
   seen_ = std::bit_cast<Numbers>(numbers);
-  if (std::ranges::min(counts_) < kPriorCount || !is_count(seen_.rows) || seen_.total < 0 ||
-      seen_.mean_weight < 0 || seen_.largest[0] < seen_.largest[1] ||
-      seen_.least[0] > seen_.least[1] || (seen_.rows >= 1 && seen_.largest[0] < seen_.least[0]) ||
-      (seen_.rows >= 2 &&
+  if (std::ranges::min(counts_) < kPriorCount || !is_count(seen_.rows) ||
+      !is_count(seen_.targets) || seen_.total < 0 || seen_.mean_weight < 0 ||
+      seen_.largest[0] < seen_.largest[1] || seen_.least[0] > seen_.least[1] ||
+      (seen_.targets >= 1 && seen_.largest[0] < seen_.least[0]) ||
+      (seen_.targets >= 2 &&
        (seen_.largest[1] < seen_.least[0] || seen_.least[1] > seen_.largest[0])) ||
-      (seen_.rows >= kFirstTargets && seen_.largest[1] < seen_.least[1]))
+      (seen_.targets >= kFirstTargets && seen_.largest[1] < seen_.least[1]))
     refuse("the totals of the labels are out of range");
 }
 

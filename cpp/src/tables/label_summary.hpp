@@ -33,9 +33,10 @@ class LabelSummary {
   void read(ByteReader& in);
 
  private:
+  void take_weights(const double* weights, size_t count, Adjusted& out);
   void take_class(size_t place, double weight);
-  /// Returns the target to learn.
-  double take_target(double y, double weight, LossKind loss);
+  /// Leaves the target and the weight to learn.
+  void take_target(double& y, double& weight, LossKind loss);
 
   bool is_plain_;
   std::vector<double> constants_;
@@ -43,6 +44,7 @@ class LabelSummary {
   struct Numbers {
     double rows = 0;  // whose weight is not 0
     double mean_weight = 0;
+    double targets = 0;
     double total = 0;  // of the weights that count towards the constant
     double mean = 0;
     std::array<double, 2> largest{}, least{};  // the two most extreme targets, the outer one first

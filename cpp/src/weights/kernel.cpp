@@ -57,10 +57,18 @@ void poisson_means(double* margins, size_t rows) {
   });
 }
 
+void log_odds(double* odds, size_t rows) {
+  AnyShape(rows).each([&](auto at) FTRL_INLINE { at.write(odds, log(at.pad(at.read(odds), 1))); });
+}
+
 }  // namespace
 
-const ServingKernels kServingKernels{
-    exported<serve_sparse>,           exported<serve_dense>,           exported<serve_slots>,
-    exported<logistic_probabilities>, exported<softmax_probabilities>, exported<poisson_means>};
+const ServingKernels kServingKernels{exported<serve_sparse>,
+                                     exported<serve_dense>,
+                                     exported<serve_slots>,
+                                     exported<logistic_probabilities>,
+                                     exported<softmax_probabilities>,
+                                     exported<poisson_means>,
+                                     exported<log_odds>};
 
 }  // namespace ftrl::detail::FTRL_ISA

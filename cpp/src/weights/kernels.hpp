@@ -61,9 +61,10 @@ struct ServingKernels {
   void (*slot_margins)(const SlotRow&, bool clips, double* margins);
   /// Each margin becomes two probabilities. The margins may be the second half of the output.
   void (*logistic)(const double* margins, size_t rows, double* probabilities);
-  /// These two work in place.
+  /// These three work in place.
   void (*softmax)(double* margins, size_t rows, size_t classes);
   void (*exponentials)(double* margins, size_t rows);
+  void (*logarithms)(double* odds, size_t rows);
 };
 
 FTRL_DECLARE_KERNELS(ServingKernels, kServingKernels)

@@ -28,7 +28,6 @@ class SelfTuningLearner final : public TableLearner {
         kept_constants_(outputs),
         horizon_(static_cast<double>(horizon)) {}
 
-  void expect_entries(size_t count) override { records_.expect_entries(count); }
   void locate(std::span<std::int32_t> slots) override { records_.locate(slots); }
 
   Stop learn(const TableRows& rows, const Sinks& out) override {
@@ -121,9 +120,10 @@ class SelfTuningLearner final : public TableLearner {
       return std::ranges::all_of(values, [=](double v) { return v >= least && v <= most; });
     };
     if (!within(numbers, -1e150, 1e150) || !within(kept_constants_, -1e101, 1e101) ||
-        !within(state_.mix, 0, 2 * kStretch) || !within(state_.variance, 0, 1e150) ||
-        !within({&state_.unit, 1}, kLeastUnit, 1e101) || state_.typical_error < 0 ||
-        !is_count(state_.learned) || !is_count(state_.epoch) || state_.epoch > 0x1p24)
+        !within(state_.mix, 0, 2 * kStretch) || std::ranges::max(state_.mix) < 0.25 ||
+        !within(state_.variance, 0, 1e150) || !within({&state_.unit, 1}, kLeastUnit, 1e101) ||
+        state_.typical_error < 0 || !is_count(state_.learned) || !is_count(state_.epoch) ||
+        state_.epoch > 0x1p24)
       refuse("the learner's state is out of range");
     records_.read(in);
   }

@@ -25,16 +25,14 @@ SlotRecords::SlotRecords(size_t slots, size_t outputs)
   used_ = kReserved;
 }
 
-void SlotRecords::expect_entries(size_t count) {
-  // By then most small pages of the index would be touched, each at the cost of a fault.
-  const size_t enough = dim_ / 128;
-  if (entries_ >= enough || (entries_ += count) < enough) return;
+void SlotRecords::use_huge_pages() {
   // A huge page whose first touch is a read would be split by the first write.
-  Buffer index(index_.size());
-  for (size_t k = 0; k < index.size(); k += 512) index.data()[k] = 0;
+  Buffer huge(index_.size());
+  for (size_t k = 0; k < huge.size(); k += 512) huge.data()[k] = 0;
   for (const std::int32_t slot : slots_)
-    reinterpret_cast<std::int32_t*>(index.data())[slot] = this->index()[slot];
-  index_ = std::move(index);
+    reinterpret_cast<std::int32_t*>(huge.data())[slot] = index()[slot];
+  index_ = std::move(huge);
+  has_huge_pages_ = true;
 }
 
 std::int32_t SlotRecords::add(std::int32_t slot) {
@@ -45,6 +43,8 @@ std::int32_t SlotRecords::add(std::int32_t slot) {
 }
 
 void SlotRecords::locate(std::span<std::int32_t> slots) {
+  // A small page takes two faults, so huge ones soon cost less.
+  if (!has_huge_pages_ && slots_.size() + slots.size() / 16 > dim_ / 8192) use_huge_pages();
   const std::int32_t* const indices = index();
   constexpr size_t kAhead = 128;
   const auto take = [&](std::int32_t& slot)
@@ -123,7 +123,6 @@ void SlotRecords::write(ByteWriter& out) const {
 
 void SlotRecords::read(ByteReader& in) {
   std::vector<std::int32_t> slots = read_slots(in, dim_ - 1, outputs_ * kRecordDoubles);
-  expect_entries(slots.size());
   locate(slots);
   table();
   for (const std::int32_t found : slots) {

@@ -17,7 +17,6 @@ class SlotRecords {
  public:
   SlotRecords(size_t slots, size_t outputs);
 
-  void expect_entries(size_t count);
   /// Replaces each slot by its index in a RecordTable.
   void locate(std::span<std::int32_t> slots);
   /// It has room for all that was located.
@@ -49,6 +48,7 @@ class SlotRecords {
   [[nodiscard]] SlotRecord* at(size_t number) const {
     return reinterpret_cast<SlotRecord*>(records_.data()) + number * width_;
   }
+  void use_huge_pages();
   /// Returns its index.
   std::int32_t add(std::int32_t slot);
   void move_to(size_t capacity, size_t width);
@@ -56,8 +56,8 @@ class SlotRecords {
   static constexpr size_t kReserved = 2;
 
   size_t first_tile_, dim_, outputs_;
-  Buffer index_;                                 // for each slot, its index or 0
-  size_t entries_ = 0;                           // that were expected
+  Buffer index_;  // for each slot, its index or 0
+  bool has_huge_pages_ = false;
   alignas(64) std::vector<std::int32_t> slots_;  // by number, after the reserved ones
   std::atomic<size_t> located_ = 0;              // their number, for the other thread
   alignas(64) Buffer records_;
