@@ -30,8 +30,9 @@ FTRL_INLINE inline SingleBits single_numbers() {
 // zip<Half>(a, b)          Interleaves the first or the second halves of each group.
 // groups<Odd>(a, b)        The even or the odd groups of a, and then those of b.
 // merged<Half>(even, odd)  The inverse: a or b.
-// load_eights(address)     Eight floats from each of address(0), address(4), ..., as far as they
-// fit. high_product(a, b)       The high halves of the products.
+// load_eights(address)     Eight floats from each of address(0), address(4), ..., while they fit.
+// store_eight<K>(to, v)    The Kth eight floats of v.
+// high_product(a, b)       The high halves of the products.
 #if FTRL_LANES == 8
 
 template <int Half>
@@ -52,9 +53,9 @@ FTRL_INLINE inline Singles load_eights(auto address) {
   return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(address(0))),
                             _mm256_loadu_ps(address(4)), 1);
 }
-FTRL_INLINE inline void store_eights(auto address, Singles v) {
-  _mm256_storeu_ps(address(0), _mm512_castps512_ps256(v));
-  _mm256_storeu_ps(address(4), _mm512_extractf32x8_ps(v, 1));
+template <size_t K>
+FTRL_INLINE inline void store_eight(float* to, Singles v) {
+  _mm256_storeu_ps(to, _mm512_extractf32x8_ps(v, K));
 }
 FTRL_INLINE inline void store_groups(auto address, Singles v) {
   _mm_storeu_ps(address(0), _mm512_castps512_ps128(v));
@@ -97,7 +98,10 @@ FTRL_INLINE inline Singles merged(Singles even, Singles odd) {
   return groups<Half>(even, odd);
 }
 FTRL_INLINE inline Singles load_eights(auto address) { return load_as<Singles>(address(0)); }
-FTRL_INLINE inline void store_eights(auto address, Singles v) { store_as(address(0), v); }
+template <size_t K>
+FTRL_INLINE inline void store_eight(float* to, Singles v) {
+  store_as(to, v);
+}
 FTRL_INLINE inline void store_groups(auto address, Singles v) {
   _mm256_storeu2_m128(address(4), address(0), v);
 }
@@ -235,7 +239,8 @@ struct FourFields {
   }
 };
 
-/// The same for records of eight floats. If records share an address, one of them is written.
+/// The same for records of eight floats. If records share an address, the last one stays, so
+/// that every instruction set learns the same from features that share a slot.
 struct EightFields {
   FourFields front, back;
 
@@ -275,13 +280,15 @@ struct EightFields {
         FourFields{merged<Half>(front.first, back.first), merged<Half>(front.second, back.second),
                    merged<Half>(front.third, back.third), merged<Half>(front.fourth, back.fourth)}
             .transposed();
-    const auto to = [=](size_t k, Singles v) FTRL_INLINE {
-      store_eights([=](size_t j) FTRL_INLINE { return address(Half * kLanes + k + j); }, v);
-    };
-    to(0, t.first);
-    to(1, t.second);
-    to(2, t.third);
-    to(3, t.fourth);
+    store_four<0>(address, Half * kLanes, t);
+    if constexpr (kLanes == 8) store_four<1>(address, Half * kLanes + 4, t);
+  }
+  template <size_t K>
+  static FTRL_INLINE void store_four(auto address, size_t j, const FourFields& records) {
+    store_eight<K>(address(j), records.first);
+    store_eight<K>(address(j + 1), records.second);
+    store_eight<K>(address(j + 2), records.third);
+    store_eight<K>(address(j + 3), records.fourth);
   }
 #endif
 };
