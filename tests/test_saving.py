@@ -342,7 +342,9 @@ def test_samples_of_the_other_models_load_and_go_on(version, kind, module):
             if version.name == "v2" and f"{kind}/{name}" in UNCHANGED:
                 close(module.go_on(model, learns=False), UNCHANGED[f"{kind}/{name}"])
             else:  # float32 rounds differently on each instruction set
-                close(module.go_on(model), expected, 1e-5 if is_tuning(model) else 1e-11)
+                is_new = model is fresh[name]
+                trained = fresh.get(name.removesuffix("_snapshot")) if is_new else model
+                close(module.go_on(model), expected, 1e-5 if is_tuning(trained) else 1e-11)
 
 
 @pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)

@@ -15,11 +15,12 @@ class NormalizedFTRL(SparseModel, Certified):
     rate r, 24 bytes in all. For a row a, over its non-zeros:
 
         m' = max(m, |a|)    k = m / m'    b = a / m'    p = sum w b    N = sum b^2
-        r' = sqrt(k^2 r^2 + N (1 - k^2 + e^2 b^2))      w -= f s alpha b / r'
+        r' = sqrt(k^2 r^2 + N (W^2 (1 - k^2) + e^2 b^2))      w -= f s alpha b / r'
 
-    s is the sample weight times loss'(p). e is s, or the sample weight under the squared loss, and
-    f <= 1 keeps the step from overshooting. The loss is "logistic", "squared", "absolute" or a
-    `Pinball`; under the last two, r is measured against the mean absolute error so far.
+    s is the sample weight times loss'(p). e is s, or the sample weight under the squared loss. W is
+    the mean sample weight so far, so their unit does not matter. f <= 1 keeps the step from
+    overshooting. The loss is "logistic", "squared", "absolute" or a `Pinball`; under the last two,
+    r is measured against the mean absolute error so far.
 
     `action` is w / m. `predict` clips each feature to +-m, so it **does not extrapolate**. There is
     no `step`, `update` or `run`, since a bare gradient has no row.

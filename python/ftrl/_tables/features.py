@@ -111,8 +111,9 @@ class Features:
     def transform(self, table: Any, dim: int) -> Any:
         """The rows that a model would give a `learner` of that `dim`, as a SciPy CSR array.
 
-        It keeps no state, and a null gives no feature. Every column is a feature, so drop the labels or name them in `ignore`. A row's entries
-        come in the order in which the model sums them, which is not that of their slots.
+        It keeps no state, and a null gives no feature. Every column is a feature, so drop the
+        labels or name them in `ignore`. A row's entries come in the order in which the model sums
+        them, which is not that of their slots.
 
         >>> ftrl.Features(bins=False).transform({"temp": [41.0, None]}, 1).toarray()
         array([[41.],
