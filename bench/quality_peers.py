@@ -65,7 +65,7 @@ class Prepared:
         return [list(dict.fromkeys([*words, *map("+".join, pairwise(words))])) for words in split]
 
     def dicts(self, *, one_hot: bool) -> Iterator[dict[str, Any]]:
-        """A category is an indicator, or else its text."""
+        """A category is an indicator, or else a small number, as a forest's linear leaves need."""
         numbers = zip(*(self.numbers[name].tolist() for name in self.numbers), self.y, strict=True)
         codes = zip(
             *(pd.factorize(self.categories[name])[0].tolist() for name in self.categories),
@@ -75,7 +75,7 @@ class Prepared:
         for amounts, kinds, words in zip(numbers, codes, self.words, strict=True):
             row: dict[str, Any] = {f"n{k}": amount for k, amount in enumerate(amounts[:-1])}
             for k, code in enumerate(kinds[:-1]):
-                row[f"c{k}_{code}" if one_hot else f"c{k}"] = 1 if one_hot else str(code)
+                row[f"c{k}_{code}" if one_hot else f"c{k}"] = 1 if one_hot else 1 / (1 + code)
             yield row | dict.fromkeys(words, 1)
 
     def in_our_form(self, found: Any) -> Any:
