@@ -1,4 +1,4 @@
-"""Prints the tables of docs/quality.md, and draws its picture. FTRL_DATA names the public data sets."""
+"""Prints the tables of docs/quality.md, and draws its picture, from the data in FTRL_DATA."""
 
 from __future__ import annotations
 

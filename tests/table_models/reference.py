@@ -1,4 +1,4 @@
-"""Features, labels and softmax rounds, the slow and obvious way, and a table with a bit of everything."""
+"""Features, labels and softmax rounds, the slow and obvious way, and a table of all kinds."""
 
 import datetime
 import itertools

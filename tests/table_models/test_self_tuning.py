@@ -1,4 +1,4 @@
-"""The self-tuning model against a slow reference, and on the kinds of data that it must get right."""
+"""The self-tuning model against a slow reference, and on the data that it must get right."""
 
 import pickle
 
@@ -20,7 +20,7 @@ FAVOURS = np.array([[0.5, 0, 0], [0, -0.5, -0.5]])
 
 
 class SlowLearner:
-    """docs/algorithms.md in float64, for features that are all 1. Margins have a row for each copy."""
+    """docs/algorithms.md in float64, for features that are all 1. A margin's rows are copies."""
 
     def __init__(self, outputs, loss, horizon):
         self.loss, self.horizon, self.outputs = loss, horizon, outputs

@@ -22,8 +22,8 @@ class FTRLProximal(SparseModel, GradientSums, Certified):
 
     With `rate_decay` below 1, each non-zero gradient first multiplies its coordinate's sqrt(n) by
     it. The weight stays and the rate stops falling, which suits data that drifts. `start` is the
-    first action: `dim` weights, the pair that `nonzero` returns, or a learner or its snapshot. Those
-    two give their intercept too, which stays fixed unless `fit_intercept` is set.
+    first action: `dim` weights, the pair that `nonzero` returns, or a learner or its snapshot.
+    Those two give their intercept too, which stays fixed unless `fit_intercept` is set.
 
     With `track_regret`, which an intercept rules out, it also has `gradient_sum` and the regret of
     the linear losses, without penalties. The domain is `Reals`, so give `regret` a comparator.

@@ -37,7 +37,8 @@ class TablePredictor(Model, _core.TablePredictor):
         >>> model = ftrl.TableClassifier()
         >>> _ = model.learn({"origin": ["JFK", "LGA"], "temp": [41, 70]}, [1, 0])
         >>> sorted(model.explain({"origin": "JFK", "temp": 41}))
-        ['intercept', 'origin & temp', 'origin=JFK', 'temp', 'temp in [32, 48)', 'temp in [40, 42)', 'temp=41']
+        ['intercept', 'origin & temp', 'origin=JFK', 'temp', 'temp in [32, 48)',
+         'temp in [40, 42)', 'temp=41']
         """
         return dict(_core.explain(self, row))
 
