@@ -135,7 +135,8 @@ model = ftrl.TableClassifier(ftrl.Features(categorical="id"), slots=2**24)
 model.learn({"id": np.arange(3000)}, np.arange(3000) % 2)
 kept, before = [model.snapshot()], status("VmRSS")
 kept += [model.snapshot() for _ in range(20)]
-print(json.dumps([len(set(kept[-1].predict_proba({"id": [1, 2]})[:, 1])), (status("VmRSS") - before) / 20]))
+distinct = len(set(kept[-1].predict_proba({"id": [1, 2]})[:, 1]))
+print(json.dumps([distinct, (status("VmRSS") - before) / 20]))
 """
 
 

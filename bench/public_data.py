@@ -52,7 +52,7 @@ class SuiteTable:
         return np.concatenate([first, model.learn(future, "y").predictions]), frozen
 
     def scores(self, *predictions: Any) -> list[float]:
-        """The mean squared error or the log loss of each, on as many of the last rows. None is NaN."""
+        """Each one's mean squared error or log loss, on as many of the last rows. None is NaN."""
         return [np.nan if found is None else self._loss(np.asarray(found)) for found in predictions]
 
     def _loss(self, found: Any) -> float:

@@ -114,7 +114,7 @@ TEST(a_summary_gives_the_ranks_of_sorted_and_of_periodic_values) {
       merged = sample.take(std::pow(count % period, 3), count) ? count + 1 : merged;
     const NumberScale scale = NumberScale::of(sample.points(), false);
     const auto distinct = static_cast<double>(std::min(period, merged));
-    for (double share = 0.125; share < 1; share += 0.125)
+    for (const double share : {0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875})
       CHECK(std::abs(scale.form().rank(std::pow(share * distinct, 3)) - (2 * share - 1)) < 0.15);
     CHECK(merged > 0.8 * kCount && sample.points().size() == 128);
   }

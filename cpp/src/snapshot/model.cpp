@@ -109,8 +109,7 @@ StartingWeights start_from(const std::shared_ptr<Model>& model) {
 }
 
 std::shared_ptr<Model> snapshot_of(const StartingWeights& start) {
-  std::vector<std::int32_t> slots;
-  for (const std::int64_t index : start.indices) slots.push_back(static_cast<std::int32_t>(index));
+  std::vector<std::int32_t> slots(start.indices.begin(), start.indices.end());
   slots.push_back(static_cast<std::int32_t>(start.size));
   std::vector<double> weights = start.weights;
   weights.push_back(start.intercept);

@@ -17,7 +17,9 @@ class MarginParts {
     origins.clear();
     names_.clear();
     std::vector<std::string>* const names = with_names ? &names_ : nullptr;
-    const SparseBatch encoded = model_.profiles ? read_tuned(row, names) : read_plain(row, names);
+    const auto& profiles = model_.profiles;
+    const SparseBatch encoded =
+        profiles ? read_tuned(*profiles, row, names) : read_plain(row, names);
     if (margins_.size() == 1) return 0;
     model_.margins(encoded, margins_.data());
     return likeliest_class(margins_);
@@ -33,9 +35,10 @@ class MarginParts {
   std::vector<FeatureOrigin> origins;
 
  private:
-  SparseBatch read_tuned(std::span<const Entry> row, std::vector<std::string>* names) {
+  SparseBatch read_tuned(const Profiles& profiles, std::span<const Entry> row,
+                         std::vector<std::string>* names) {
     tuned_.clear();
-    tuned_.add_with_origins(model_.schema, *model_.profiles,
+    tuned_.add_with_origins(model_.schema, profiles,
                             features_.readings_of(model_.schema, row, names), names, origins);
     const SparseBatch encoded = tuned_.rows();
     entries_.resize(origins.size());

@@ -52,7 +52,7 @@ class KnotSearch {
   [[nodiscard]] FTRL_INLINE Vec rank(Vec x) const {
     Bits place{};
     unrolled<5>([&](size_t k) FTRL_INLINE {
-      const Bits next = place + (16 >> k);
+      const Bits next = place + static_cast<int>(16U >> k);
       place = look_up(xs_, next) <= x ? next : place;
     });
     const Vec start = look_up(xs_, place);
