@@ -42,6 +42,9 @@ Cell time_cell(const py::object& value) {
                          static_cast<std::uint32_t>(1000 * micro), clock);
   };
   if (PyTime_Check(time)) {
+    // Without a date, most zones have no one offset from UTC.
+    if (PyDateTime_TIME_GET_TZINFO(time) != Py_None)
+      return Cell::of_text("datetime.time with a zone", Cell::Kind::kOther);
     return of(0, PyDateTime_TIME_GET_HOUR(time), PyDateTime_TIME_GET_MINUTE(time),
               PyDateTime_TIME_GET_SECOND(time), PyDateTime_TIME_GET_MICROSECOND(time),
               Clock::kTimeOfDay);

@@ -51,8 +51,7 @@ std::unique_ptr<detail::Settings> as_learner(py::handle learner, const py::dict&
   if (options.tiles != usual.tiles || options.horizon || options.slots != usual.slots) {
     detail::refuse(
         "tiles, horizon and slots are settings of the self-tuning model, and do not go with a "
-        "learner; "
-        "leave out the learner, or set its dim for the number of slots");
+        "linear learner or its own settings, such as dim; leave out the ones or the others");
   }
   return tables::settings_for_tables(model_of(learner));
 }

@@ -33,7 +33,7 @@ class SlowLearner:
             return margins - y, np.ones_like(margins)
         if self.loss == "poisson":
             mean, count = np.exp(margins - constant), y / np.exp(constant)
-            return mean - count, np.maximum(mean, count)
+            return mean - count, mean
         if self.outputs == 1:
             return expit(margins) - y, expit(margins) * expit(-margins)
         chances = softmax(margins, axis=-1)
@@ -47,7 +47,7 @@ class SlowLearner:
             return prediction
         if self.learned >= self.epoch_end:
             self.kept, self.kept_constant = dict(self.w), constant
-            self.epoch_end = self.learned + (self.horizon or 1 + self.learned / 16)
+            self.epoch_end = self.learned + min(self.horizon or np.inf, 1 + self.learned / 16)
         self.learned += 1
         slopes, curvatures = self.slopes(sums + constant, y, constant)
         errors = self.mix @ slopes / self.mix.sum() if self.loss == "logistic" else np.ones(1)
@@ -59,6 +59,9 @@ class SlowLearner:
         steps = {name: np.outer([1, name in plain, 1], self.squares[name] ** -0.5) for name in row}
         rates = (weight * RATES * [1, np.sqrt(len(row) / len(plain)), 1])[:, None]
         pulls = -rates * slopes / (1 + rates * curvatures * sum(steps.values()))
+        if self.loss == "poisson" and y > 0:
+            most = (np.log(y) - sums - constant) / sum(steps.values())
+            pulls = np.where(pulls > 0, np.minimum(pulls, most), pulls)
         for name in row:
             self.w[name] = self.w.get(name, zeros) + pulls * steps[name]
 
@@ -73,6 +76,22 @@ class SlowLearner:
             (SCALES * shares).sum(axis=0) / shares.sum() if shares.any() else np.full(3, 1 / 3)
         )
         return prediction
+
+
+def with_step_weights(rows, loss, classes):
+    """Takes what `adjusted` yields, where the first three rows have a weight of 1."""
+    counts, sizes, kept = *np.full((2, classes or 1), 0.5), []
+    for constants, y, weight in rows:
+        share = 1
+        if classes and weight:
+            counts[y], sizes[y] = counts[y] + weight, sizes[y] + 1
+            share = 1 / max(1, 1 + counts @ (counts / sizes - 1) / (counts - 0.5).sum())
+        elif loss == "poisson" and weight:
+            kept = kept or [(np.exp(constants[0]), 1)]  # the first three, as their median
+            targets, weights = np.transpose(kept)
+            share = (weights @ targets) ** 2 / (weights @ targets**2) / weights.sum()
+            kept.append((y, weight))
+        yield constants, y, share * weight
 
 
 @pytest.mark.every_isa
@@ -91,9 +110,10 @@ def test_against_the_reference(loss, classes, tiles, horizon, rng):
     """With two columns of categories, every tile is an indicator of their pair."""
     a, b = np.c_[[[1, 2], [1, 2]], rng.integers(1, 6, (2, 400))]
     y = (a * b + (rng.random(402) < 0.2)) % (classes or 20)
-    weights = np.r_[1, 1, rng.choice([0, 0.5, 1, 3], 400)]
+    weights = np.r_[1, 1, 1, rng.choice([0, 0.5, 1, 3], 399)]
     slow, margins = SlowLearner(classes if classes and classes > 2 else 1, loss, horizon), []
-    for t, given in enumerate(adjusted(y, weights, classes, loss == "poisson")):
+    rows = adjusted(y, weights, classes, loss == "poisson")
+    for t, given in enumerate(with_step_weights(rows, loss, classes)):
         pairs = [(tile, a[t], b[t]) for tile in range(tiles if t >= 2 else 0)]
         margins.append(slow.learn_one(["intercept", ("a", a[t]), ("b", b[t])], pairs, *given))
     settings, features = (
@@ -249,6 +269,26 @@ def test_one_wild_target_does_little_harm(shops, place, wild, learner):
     )
 
 
+@pytest.mark.parametrize("loss", ["absolute", Pinball(0.9), Huber(1)], ids=str)
+@pytest.mark.parametrize("places", [[100, 2500], slice(50, None, 100), slice(4000, 4020)], ids=str)
+@pytest.mark.parametrize("wild", [9999, -1e100])
+def test_a_robust_loss_withstands_many_wild_targets(shops, loss, places, wild):
+    table, y = shops
+    spoiled = y.copy()
+    spoiled[places] = wild
+    assert held_out_error(table, y, spoiled, loss=loss) < 1.25 * held_out_error(table, y, loss=loss)
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_median_reaches_a_small_group_that_lies_far_out(noise, rng):
+    large, model = rng.random(20_000) < 0.05, TableRegressor(loss="absolute")
+    y = np.where(large, rng.normal(1000, 100, 20_000), rng.normal(0, noise, 20_000))
+    table = {"shop": large.astype(str), "x": rng.normal(size=20_000)}
+    model.learn(table, y)
+    found = model.predict(table)
+    assert [found[~large].mean(), found[large].mean()] == pytest.approx([0, 1000], rel=0.05, abs=2)
+
+
 @pytest.mark.parametrize("loss", ["squared", "absolute", Huber(0.01)], ids=str)
 def test_tiny_first_targets_do_no_harm(shops, loss):
     table, y = shops[0], 100 * (shops[1] + 20)
@@ -354,6 +394,31 @@ def test_poisson_learns_counts_of_any_size_from_raw_columns(unit, rng):
     visitors, model = rng.uniform(1000, 5000, 5000), TableRegressor(loss="poisson")
     model.learn({"visitors": visitors}, unit * rng.poisson(visitors / 100))
     assert model.predict({"visitors": [1500.5, 4000.5]}) / unit == pytest.approx([15, 40], rel=0.08)
+
+
+@pytest.mark.parametrize(("rate", "clumping"), [(0.01, 1e-6), (0.1, 1e-6), (0.1, 2), (30, 2)])
+def test_poisson_is_right_on_average_for_rare_and_for_clumped_counts(rate, clumping, rng):
+    table, model = rng.normal(size=(60_000, 3)), TableRegressor(loss="poisson")
+    means = rate * np.exp(0.6 * table[:, 0])
+    y = rng.poisson(means * rng.gamma(1 / clumping, clumping, 60_000))
+    live = model.learn(table, y).predictions
+    assert live.mean() == pytest.approx(y.mean(), rel=0.05)
+    assert model.predict(table).mean() == pytest.approx(y.mean(), rel=0.15)
+    assert np.mean(np.log(model.predict(table) / means) ** 2) < 0.5 * 0.6**2  # half a constant's
+
+
+def test_a_rare_class_with_a_large_weight_is_learned_as_if_it_were_common(rng):
+    table, model = rng.normal(size=(100_000, 5)), TableClassifier()
+    y = rng.random(100_000) < 0.01 * np.exp(table[:, 0] - 0.5)
+    weights = np.where(y, 100, 1)
+    model.learn(table[:20_000], y[:20_000], sample_weight=weights[:20_000])
+    chances = model.predict_proba(table)[np.arange(100_000), y.astype(int)]
+    # The truth scores 0.582.
+    assert np.average(-np.log(chances[20_000:]), weights=weights[20_000:]) < 0.63
+
+
+def test_a_horizon_beyond_the_rows_so_far_is_the_default(shops):
+    assert held_out_error(*shops, horizon=10**6) == held_out_error(*shops)
 
 
 def test_the_horizon_chooses_between_following_and_lasting(rng):

@@ -107,6 +107,7 @@ def test_a_daily_cycle_is_learned_and_served_from_text(learner):
             "2024-01-01T00:00:00Z, .* no zone",
         ),
         (dt.time(9), ValueError, "no zone"),
+        (dt.time(9, tzinfo=dt.timezone.utc), TypeError, "time with a zone"),
         (1700000000, TypeError, "holds times"),
         *(
             (text, TypeError, "ISO text")

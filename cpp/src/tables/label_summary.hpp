@@ -5,6 +5,7 @@
 
 #include "kernels/interface.hpp"
 #include "saving/bytes.hpp"
+#include "tables/number_summary.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -20,6 +21,11 @@ class LabelSummary {
   struct Adjusted {
     std::vector<double> y, weights, constants;
     std::vector<double> weight_units;  // what each row's weight was divided by
+    /// The weights, made smaller where a few rows hold most of the evidence, as do rare counts or
+    /// a rare class with a large weight. At full size, a step would fit each of those by itself.
+    std::vector<double> step_weights;
+    /// Under a robust loss, the largest miss that counts in full towards a scale. Else infinite.
+    std::vector<double> reaches;
   };
   /// Takes in `count` rows. The result points into `out`.
   Labels take(const Labels& given, size_t count, Adjusted& out);
@@ -34,19 +40,28 @@ class LabelSummary {
 
  private:
   void take_weights(const double* weights, size_t count, Adjusted& out);
-  void take_class(size_t place, double weight);
+  /// Returns the step weight.
+  double count_class(size_t place, double weight);
+  double take_class(size_t place, double weight);
   /// Leaves the target and the weight to learn.
   void take_target(double& y, double& weight, LossKind loss);
+  void find_reach();
+  /// The mean count squared, over the mean of the squares: for rare counts, their rate.
+  [[nodiscard]] double evenness_of_counts() const;
 
   bool is_plain_;
   std::vector<double> constants_;
-  std::vector<double> counts_;  // of each class, by weight
+  std::vector<double> counts_, class_rows_;  // of each class, by weight and not
+  NumberSample sample_;                      // of the targets, under a robust loss
+  double reach_ = kInfinity;
   struct Numbers {
     double rows = 0;  // whose weight is not 0
     double mean_weight = 0;
-    double targets = 0;
+    double targets = 0, sampled = 0;
     double total = 0;  // of the weights that count towards the constant
     double mean = 0;
+    double heavy_mean = 0;  // of the counts, with each weighted by itself as well
+    double heaviness = 0;   // the sum over the classes of count * (count / rows - 1)
     std::array<double, 2> largest{}, least{};  // the two most extreme targets, the outer one first
   } seen_;
 };

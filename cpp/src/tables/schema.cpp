@@ -22,7 +22,7 @@ void require_time(const KnownColumn& column, const Cell& cell, std::optional<siz
   constexpr std::array kClocks{"times with no zone", "times with a zone", "times of day"};
   refuse(found, ", but the column holds ",
          kClocks[static_cast<size_t>(column.clock.value_or(time.clock))],
-         "; give all its times a zone, or none, or train with it in categorical");
+         "; give it only that kind, or train with it in categorical");
 }
 
 }  // namespace

@@ -3,7 +3,8 @@
 
 namespace ftrl::detail::tables {
 
-/// Fills a lane for each feature that some row may have, and then packs them into rows.
+/// Fills a lane for each feature that some row may have, and then packs them into rows. They must
+/// be those that RowMaker gives, in its order, so that a table and its rows have the same bits.
 class TunedFeatures::LaneMaker {
  public:
   LaneMaker(TunedFeatures& out, const Schema& schema, const Profiles& profiles,

@@ -23,6 +23,8 @@ struct TableRows : SparseBatch {
   /// For the self-tuning learner: how many of each row's entries a prediction would have had. The
   /// rest come from cells that are new to the model, and are only learned.
   const std::uint32_t* served = nullptr;
+  /// For the same learner, from LabelSummary.
+  const double *step_weights = nullptr, *reaches = nullptr;
 };
 constexpr size_t kRowSlack = 16;
 

@@ -114,7 +114,7 @@ class TuningRound {
   }
 
   /// Returns the copies' pulls: each weight moved by that times b / r.
-  FTRL_INLINE Quad move_weights(size_t c, const OutputView& view, float weight) {
+  FTRL_INLINE Quad move_weights(size_t c, const OutputView& view, float weight, bool is_count) {
     const Singles growth = singles(mass_ * weight * view.growth);
     FourFields reach{};
     for (size_t j = 0; j < padded_; j += kSingles) {
@@ -128,8 +128,14 @@ class TuningRound {
     }
     reach.third = reach.first;
     const Quad rates = weight * rates_;
-    const Quad pulls =
-        flushed(view.slopes * (rates / (-1 - rates * view.curvatures * reach.totals())));
+    const Quad reaches = reach.totals();
+    Quad pulls = view.slopes * (rates / (-1 - rates * view.curvatures * reaches));
+    if (is_count) {
+      // A curvature that grew with the count would stop the overshoot too, but bias the mean.
+      const Quad most = view.room / reaches;
+      pulls = (pulls > 0) & (pulls > most) ? most : pulls;
+    }
+    pulls = flushed(pulls);
     const Singles epoch = singles(static_cast<float>(state_.epoch));
     for (size_t j = 0; j < padded_; j += kSingles) {
       const Singles step = load_as<Singles>(steps_ + j);
@@ -155,8 +161,7 @@ class TuningRound {
     }
     roots.third = roots.first;
     const Quad moves = pulls * (roots.totals() / gathered(0, 0).front.fourth[0]);
-    const double memory =
-        run_.horizon == 0 ? state.learned / 4 : min(state.learned / 4, 4 * (run_.horizon - 1));
+    const double memory = min(state.learned / 4, 4 * (run_.horizon - 1));
     state.correction = state.offset;
     unrolled<kCopies>([&](size_t l) FTRL_INLINE {
       state.swings[l] = (state.swings[l] + state.unit * moves[l]) * (memory / (1 + memory));
@@ -205,7 +210,8 @@ class TuningRound {
 FTRL_INLINE inline void begin_epoch(const TuningRun& run, TuningState& state,
                                     const double* constants) {
   state.epoch = state.epoch < 0x1p24 ? state.epoch + 1 : 1;  // which float32 holds exactly
-  state.epoch_end = state.learned + (run.horizon != 0 ? run.horizon : 1 + state.learned / 16);
+  // In an epoch that was long beside the rows so far, the mix would judge copies that knew nothing.
+  state.epoch_end = state.learned + min(run.horizon, 1 + state.learned / 16);
   for (size_t c = 0; c < run.table.outputs; ++c) run.kept_constants[c] = constants[c];
 }
 
@@ -217,11 +223,12 @@ template <bool OneOutput>
   TuningState state = *run.state;
   const double per_unit = 1 / state.unit;
   OutputView only{};
+  only.growth = 1;  // which a regression leaves as it is
   OutputView* const views = OneOutput ? &only : reinterpret_cast<OutputView*>(run.views);
   size_t r = 0;
   for (; r < rows.count; ++r) {
     const double y = labels.y[r];
-    const double weight = labels.weights[r];
+    const double weight = rows.step_weights[r];
     const double* const constants = labels.offsets + r * outputs;
     if (run.has_unit && weight != 0 && abs(y - *constants) > kMostUnits * state.unit) break;
     if (weight != 0 && state.learned >= state.epoch_end) begin_epoch(run, state, constants);
@@ -239,18 +246,20 @@ template <bool OneOutput>
                         round.shares());
     } else if (labels.loss == LossKind::kLogistic) {
       slopes_of_two_classes(only, *constants, *run.kept_constants, y, round.shares());
-    } else if (only.growth = 1; labels.loss == LossKind::kPoisson) {
+    } else if (labels.loss == LossKind::kPoisson) {
       slopes_of_counts(only, *constants, *run.kept_constants, y);
     } else {
       only.curvatures = quad(1);
       only.slopes = with_constants(only.sums, (*constants - y) * per_unit,
                                    clip((*run.kept_constants - y) * per_unit, -1e15, 1e15));
       if (labels.loss != LossKind::kSquared)
-        only.slopes = robust_slopes(only.slopes, labels, predictions[r] - y, weight, state);
+        only.slopes = robust_slopes(only.slopes, labels, predictions[r] - y,
+                                    predictions[r] - *constants, rows.reaches[r], weight, state);
     }
     Quad pulls{};
     for (size_t c = 0; c < outputs; ++c)
-      pulls = round.move_weights(c, views[c], static_cast<float>(weight));
+      pulls = round.move_weights(c, views[c], static_cast<float>(weight),
+                                 OneOutput && labels.loss == LossKind::kPoisson);
     move_mix(views, outputs, weight, state);
     if (OneOutput && is_quantile(labels.loss)) round.move_swings(pulls, state);
   }

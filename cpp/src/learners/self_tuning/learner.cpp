@@ -26,7 +26,7 @@ class SelfTuningLearner final : public TableLearner {
       : TableLearner(all_slots(slots), outputs, false),
         records_(slots, outputs),
         kept_constants_(outputs),
-        horizon_(static_cast<double>(horizon)) {}
+        horizon_(horizon == 0 ? kInfinity : static_cast<double>(horizon)) {}
 
   void locate(std::span<std::int32_t> slots) override { records_.locate(slots); }
 
@@ -50,6 +50,8 @@ class SelfTuningLearner final : public TableLearner {
       TableRows rest = rows;
       rest.offsets += done;
       rest.served += done;
+      rest.step_weights += done;
+      rest.reaches += done;
       rest.count -= done;
       rest.labels = from_row(labels, done, outputs_);
       done += FTRL_KERNELS(kTuningKernels)

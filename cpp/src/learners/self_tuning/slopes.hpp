@@ -16,6 +16,7 @@ struct OutputView {
   Quad sums;  // the margins less their constants
   Quad kept;  // each copy's sum as the epoch began
   Quad slopes, curvatures;
+  Quad room;     // under Poisson, how far each margin is below the count's logarithm
   float growth;  // e^2
 };
 static_assert(sizeof(OutputView) <= kViewDoubles * sizeof(double));
@@ -74,31 +75,36 @@ FTRL_INLINE inline void slopes_of_counts(OutputView& view, double constant, doub
   const Quad margins = with_constants(view.sums, 0, clip(kept_constant - constant, -20.0, 20.0));
   const Quad means = rough_exponential(margins < 27 ? margins : quad(27));
   view.slopes = means - count;
-  view.curvatures = means > count ? means : quad(count);
+  view.curvatures = means;
+  view.room = count > 0 ? static_cast<float>(log(double{count})) - margins : Quad{};
 }
 
 /// For the losses whose slopes have no unit. They are scaled to be about as large as the errors, so
-/// that one set of rates suits every loss. `miss` is the prediction less the target.
-FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, double miss, double weight,
-                                      TuningState& state) {
-  const double typical = state.typical_error == 0 ? abs(miss) : state.typical_error;
-  state.typical_error += (abs(miss) - state.typical_error) / min(state.learned, 100.0);
+/// that one set of rates suits every loss. `miss` is the prediction less the target, and `sum` the
+/// prediction less the constant.
+FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, double miss, double sum,
+                                      double reach, double weight, TuningState& state) {
+  const double held = min(abs(miss), reach);
+  const double typical = state.typical_error == 0 ? held : state.typical_error;
+  state.typical_error += (held - state.typical_error) / min(state.learned, 100.0);
+  // Rows that truly lie far out would take for ever to reach by steps of the typical size.
+  const double own = max(typical, 0.3 * min(abs(miss), abs(sum)));
   if (labels.loss == LossKind::kHuber) {
     const Quad delta = quad(static_cast<float>(clip(labels.parameter / state.unit, 1e-15, 1e15)));
-    const Quad held = errors < -delta ? -delta : (errors > delta ? delta : errors);
-    return held * static_cast<float>(clip(typical / state.unit / delta[0], 1.0, 1e30));
+    const Quad slopes = errors < -delta ? -delta : (errors > delta ? delta : errors);
+    return slopes * static_cast<float>(clip(own / state.unit / delta[0], 1.0, 1e30));
   }
   const double level = labels.loss == LossKind::kPinball ? labels.parameter : 0.5;
-  const double size = typical / sqrt(max(level * (1 - level), 1e-12));
+  const double stretch = 1 / sqrt(max(level * (1 - level), 1e-12));
   // A quick offset would be wherever the last rows left it, which a frozen model cannot undo. So it
   // is slow unless the coverage so far is off by some tenths of a percent.
   const double pull = weight * (miss > 0 ? 1 - level : (miss < 0 ? -level : 0));
   state.surplus += pull;
   const double excess = state.surplus / (0.003 * state.learned);
   const double gain = min(0.05 * (1 + excess * excess), 0.5);
-  state.offset -= size * pull * gain / (sqrt(state.learned) + gain * weight);
+  state.offset -= stretch * typical * pull * gain / (sqrt(state.learned) + gain * weight);
   const auto slope = [&](double side) {
-    return quad(static_cast<float>(clip(side * size / state.unit, -1e15, 1e15)));
+    return quad(static_cast<float>(clip(side * stretch * own / state.unit, -1e15, 1e15)));
   };
   return errors > 0 ? slope(1 - level) : (errors < 0 ? slope(-level) : Quad{});
 }

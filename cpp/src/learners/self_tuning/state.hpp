@@ -57,7 +57,7 @@ struct TuningRun {
   RecordTable table;
   TuningState* state;
   double* kept_constants;  // for each output, as the epoch began
-  double horizon;          // 0 for a share of the rows so far
+  double horizon;          // it may be infinite
   bool has_unit;           // as a regression has, unless its margin is a logarithm
   // Scratch, which is aligned.
   double* views;  // kViewDoubles for each output
