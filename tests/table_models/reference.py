@@ -102,9 +102,17 @@ def assert_hashed_as(table, rows, features, dim=2**30):
     assert rows_of(features.transform(table, dim)) == expected
 
 
-def adjusted(labels, weights, classes=None, poisson=False):
+def median_and_reach(targets):
+    """Of the last whole block of 64, or of all until there is one."""
+    block = targets[: len(targets) // 64 * 64][-64:] or targets
+    changes = sorted(abs(b - a) for a, b in itertools.pairwise(block) if a != b) or [0]
+    return sorted(block)[len(block) // 2], 32 * changes[len(changes) // 4]
+
+
+def adjusted(labels, weights, classes=None, poisson=False, robust=False):
     """Yields what a table model gives its learner for each row: constants, a label and a weight."""
-    seen, given, learned = [], [], []
+    seen, given, guarded, learned = [], [], [], []
+    first = 9 if robust else 3
     counts = np.full(classes or 0, 0.5)
     constants = np.zeros(classes if classes and classes > 2 else 1)
     for y, weight in zip(labels, weights, strict=True):
@@ -120,10 +128,15 @@ def adjusted(labels, weights, classes=None, poisson=False):
             seen = sorted([*seen, y])
             if len(seen) >= 3 and not 2 * seen[1] - seen[-2] <= y <= 2 * seen[-2] - seen[1]:
                 y = np.clip(y, seen[1], seen[-2])
-            learned = [*([] if len(seen) == 3 else learned), (y, weight)]
+            guarded.append(y)
+            median, reach = median_and_reach(guarded)
+            held = np.clip(y, median - reach, median + reach) if robust else y
+            if robust and len(seen) <= first:
+                learned, held = [], median
+            learned = [*([] if len(seen) == first else learned), (held, weight)]
             mean = np.average([v for v, _ in learned], weights=[w for _, w in learned])
             constants = np.array([np.log(mean or 0.5 / len(seen)) if poisson else mean])
-            weight *= len(seen) > 3
+            weight *= len(seen) > first
         yield before, y, weight
 
 

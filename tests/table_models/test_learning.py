@@ -56,7 +56,9 @@ def test_a_model_is_its_learner_on_the_hashed_rows_and_a_constant(kind, loss, rn
         Normalized(64, fit_intercept=True) if kind is NormalizedFTRL else kind(**learner.settings),
         [],
     )
-    rounds = adjusted(y, weights, 2 if loss == "logistic" else None, loss == "poisson")
+    rounds = adjusted(
+        y, weights, 2 if loss == "logistic" else None, loss == "poisson", loss == "pinball"
+    )
     for row, ((constant,), label, weight) in zip(dense, rounds, strict=True):
         if kind is NormalizedFTRL:
             slow.offset = constant

@@ -52,6 +52,8 @@ class SlowLearner:
         slopes, curvatures = self.slopes(sums + constant, y, constant)
         errors = self.mix @ slopes / self.mix.sum() if self.loss == "logistic" else np.ones(1)
         growth = errors**2 + (errors[y] ** 2 / 4 if self.outputs > 1 else 0)
+        if self.loss == "poisson":
+            growth = np.minimum(self.mix @ curvatures / self.mix.sum(), 1)
         for name in row:
             self.squares[name] = (
                 np.maximum(self.squares.get(name, 0), len(row)) + len(row) * weight * growth
@@ -60,7 +62,7 @@ class SlowLearner:
         rates = (weight * RATES * [1, np.sqrt(len(row) / len(plain)), 1])[:, None]
         pulls = -rates * slopes / (1 + rates * curvatures * sum(steps.values()))
         if self.loss == "poisson" and y > 0:
-            most = (np.log(y) - sums - constant) / sum(steps.values())
+            most = np.minimum(np.log(y) - sums - constant, 1) / sum(steps.values())
             pulls = np.where(pulls > 0, np.minimum(pulls, most), pulls)
         for name in row:
             self.w[name] = self.w.get(name, zeros) + pulls * steps[name]
@@ -80,18 +82,21 @@ class SlowLearner:
 
 def with_step_weights(rows, loss, classes):
     """Takes what `adjusted` yields, where the first three rows have a weight of 1."""
-    counts, sizes, kept = *np.full((2, classes or 1), 0.5), []
-    for constants, y, weight in rows:
-        share = 1
+    counts, sizes = np.full((2, classes or 1), 0.5)
+    total = square = 0
+    for t, (constants, y, weight) in enumerate(rows):
+        spread = 1
         if classes and weight:
             counts[y], sizes[y] = counts[y] + weight, sizes[y] + 1
-            share = 1 / max(1, 1 + counts @ (counts / sizes - 1) / (counts - 0.5).sum())
+            spread = 1 + counts @ (counts / sizes - 1) / (counts - 0.5).sum()
+        elif loss == "poisson" and t == 2:  # its y is the median of the three
+            total, square = 1, y**2
         elif loss == "poisson" and weight:
-            kept = kept or [(np.exp(constants[0]), 1)]  # the first three, as their median
-            targets, weights = np.transpose(kept)
-            share = (weights @ targets) ** 2 / (weights @ targets**2) / weights.sum()
-            kept.append((y, weight))
-        yield constants, y, share * weight
+            mean = (total * np.exp(constants[0]) + weight * y) / (total + weight)
+            total += weight
+            square += (y**2 - square) * min(4 * weight / total, 1)
+            spread = square / mean**2
+        yield constants, y, weight / max(spread, 1)
 
 
 @pytest.mark.every_isa
@@ -270,13 +275,31 @@ def test_one_wild_target_does_little_harm(shops, place, wild, learner):
 
 
 @pytest.mark.parametrize("loss", ["absolute", Pinball(0.9), Huber(1)], ids=str)
-@pytest.mark.parametrize("places", [[100, 2500], slice(50, None, 100), slice(4000, 4020)], ids=str)
+@pytest.mark.parametrize(
+    "places", [[0, 1], [100, 2500], slice(50, None, 100), slice(4000, 4020)], ids=str
+)
 @pytest.mark.parametrize("wild", [9999, -1e100])
 def test_a_robust_loss_withstands_many_wild_targets(shops, loss, places, wild):
     table, y = shops
     spoiled = y.copy()
     spoiled[places] = wild
     assert held_out_error(table, y, spoiled, loss=loss) < 1.25 * held_out_error(table, y, loss=loss)
+
+
+def test_a_median_withstands_junk_among_few_values(rng):
+    stars, model = rng.integers(1, 5, 8000), TableRegressor(loss="absolute")
+    table = {"shop": stars.astype(str)}
+    model.learn(table, np.where(rng.random(8000) < 0.02, 1e6 * rng.random(8000), stars))
+    assert model.predict(table) == pytest.approx(stars, abs=0.1)
+
+
+@pytest.mark.parametrize("loss", ["absolute", Huber(1)], ids=str)
+@pytest.mark.parametrize("before", [0, 1e-9, 1])
+def test_a_robust_loss_follows_a_lasting_change_of_level(shops, loss, before):
+    table, y = shops
+    model = TableRegressor(loss=loss)
+    live = model.learn(table, np.where(np.arange(8000) < 5000, before * y, 1e4 + y)).predictions
+    assert np.median(live[-1000:]) == pytest.approx(1e4, rel=0.05)
 
 
 @pytest.mark.parametrize("noise", [0, 1])
@@ -405,6 +428,14 @@ def test_poisson_is_right_on_average_for_rare_and_for_clumped_counts(rate, clump
     assert live.mean() == pytest.approx(y.mean(), rel=0.05)
     assert model.predict(table).mean() == pytest.approx(y.mean(), rel=0.15)
     assert np.mean(np.log(model.predict(table) / means) ** 2) < 0.5 * 0.6**2  # half a constant's
+
+
+def test_poisson_does_not_explode_where_groups_differ_widely(rng):
+    shop, model = rng.integers(4, size=20_000), TableRegressor(loss="poisson")
+    table = {"shop": shop.astype(str), "x": rng.normal(size=20_000)}
+    live = model.learn(table, rng.poisson(np.array([0.1, 1, 10, 1e4])[shop])).predictions
+    assert live.max() < 1e5
+    assert live[shop == 2][-500:].mean() == pytest.approx(10, rel=0.25)
 
 
 def test_a_rare_class_with_a_large_weight_is_learned_as_if_it_were_common(rng):

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 #include "weights/weights.hpp"
 
@@ -15,10 +14,18 @@ constexpr double kPriorCount = 0.5;
 constexpr double kFirstTargets = 3;
 /// A learner that is already trained is better off with its first targets as they are.
 constexpr double kPlainFirstTargets = 100;
-/// A reach is this many times the distance between the quartiles of the distinct targets.
-constexpr double kQuartileRangesInReach = 5;
-/// Past this many reaches only a target's side matters, and its size would waste float32's digits.
-constexpr double kMostReaches = 0x1p16;
+/// Under a robust loss several may be wild.
+constexpr double kRobustFirstTargets = 9;
+constexpr size_t kBlockTargets = 64;
+/// A reach is this many times the lower quartile of the changes from one target to the next.
+constexpr double kChangesInReach = 32;
+
+double at_share(std::span<double> values, double share) {
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
 
 }  // namespace
 
@@ -34,7 +41,7 @@ Labels LabelSummary::take(const Labels& given, size_t count, Adjusted& out) {
   std::ranges::copy(constants_, out.constants.begin());
   take_weights(given.weights, count, out);
   out.step_weights.resize(count);
-  out.reaches.resize(count);
+  out.held.resize(count);
   Labels labels{true,    given.loss,         given.parameter,
                 given.y, out.weights.data(), out.constants.data()};
   // A row leaves the next one's constants.
@@ -43,10 +50,9 @@ Labels LabelSummary::take(const Labels& given, size_t count, Adjusted& out) {
     out.y.assign(given.y, given.y + count);
     labels.y = out.y.data();
     for (size_t r = 0; r < count; ++r) {
-      const double share = given.loss == LossKind::kPoisson ? evenness_of_counts() : 1;
-      if (out.weights[r] != 0) take_target(out.y[r], out.weights[r], given.loss);
-      out.step_weights[r] = share * out.weights[r];
-      out.reaches[r] = reach_;
+      if (out.weights[r] != 0) out.held[r] = take_target(out.y[r], out.weights[r], given.loss);
+      out.step_weights[r] = out.weights[r];
+      if (seen_.unevenness > 1) out.step_weights[r] /= seen_.unevenness;
       next[r] = constants_[0];
     }
   } else if (is_plain_) {
@@ -106,11 +112,10 @@ double LabelSummary::take_class(size_t place, double weight) {
   return step_weight;
 }
 
-void LabelSummary::take_target(double& y, double& weight, LossKind loss) {
-  auto& [rows, mean_weight, targets, sampled, total, mean, heavy_mean, heaviness, largest, least] =
-      seen_;
-  targets += 1;
-  if (targets == 1) {
+void LabelSummary::guard(double& y) {
+  auto& largest = seen_.largest;
+  auto& least = seen_.least;
+  if (seen_.targets == 1) {
     largest = {y, -kLimit};
     least = {y, kLimit};
   } else {
@@ -119,38 +124,58 @@ void LabelSummary::take_target(double& y, double& weight, LossKind loss) {
   }
   // Between the second least and the second largest lies a span that no one target can stretch.
   const double span = largest[1] - least[1];
-  if (targets >= (is_plain_ ? kPlainFirstTargets : kFirstTargets) &&
+  if (seen_.targets >= (is_plain_ ? kPlainFirstTargets : kFirstTargets) &&
       (y < least[1] - span || y > largest[1] + span))
     y = std::clamp(y, least[1], largest[1]);
-  if (is_plain_) return;
-  if (loss != LossKind::kSquared && loss != LossKind::kPoisson) {
-    if (sample_.take(y, static_cast<std::uint64_t>(sampled++))) find_reach();
-    if (targets > kFirstTargets)
-      y = std::clamp(y, mean - kMostReaches * reach_, mean + kMostReaches * reach_);
+}
+
+double LabelSummary::hold(double y) {
+  block_.push_back(y);
+  if (block_.size() == kBlockTargets || seen_.targets < kBlockTargets || seen_.reach == 0) {
+    std::array<double, kBlockTargets> work{};
+    size_t changes = 0;  // ties are left out, so that targets that are nearly all 0 have a scale
+    for (size_t k = 1; k < block_.size(); ++k) {
+      work[changes] = std::abs(block_[k] - block_[k - 1]);
+      changes += work[changes] != 0 ? 1 : 0;
+    }
+    if (changes > 0)
+      seen_.reach = std::min(kChangesInReach * at_share({work.data(), changes}, 0.25), kLimit);
+    std::ranges::copy(block_, work.begin());
+    seen_.median = at_share({work.data(), block_.size()}, 0.5);
+    if (block_.size() == kBlockTargets) block_.clear();
   }
-  // The third target is held to the median of the three, which replaces their mean.
-  total = targets == kFirstTargets ? weight : total + weight;
-  mean = weight == total ? y : mean + std::clamp(y - mean, -reach_, reach_) * (weight / total);
-  if (loss == LossKind::kPoisson && mean > 0)
-    heavy_mean += (y - heavy_mean) * std::min(y / mean * (weight / total), 1.0);
-  constants_[0] =
-      loss != LossKind::kPoisson ? mean : std::log(mean > 0 ? mean : kPriorCount / targets);
-  if (targets <= kFirstTargets) weight = 0;
+  return std::clamp(y, seen_.median - seen_.reach, seen_.median + seen_.reach);
 }
 
-/// Ties count once, so that targets that are nearly all 0 still have a scale.
-void LabelSummary::find_reach() {
-  std::vector<double> distinct;
-  std::ranges::unique_copy(sample_.points(), std::back_inserter(distinct));
-  const size_t quarter = distinct.size() / 4;
-  reach_ = distinct.size() < 2 ? kInfinity
-                               : kQuartileRangesInReach *
-                                     (distinct[distinct.size() - 1 - quarter] - distinct[quarter]);
+double LabelSummary::take_count(double y, double mean_before, double share) {
+  if (seen_.mean <= 0) {
+    seen_.unevenness = seen_.targets / kPriorCount;
+    return -std::log(seen_.unevenness);
+  }
+  const auto squared_ratio = [&](double count) {
+    return std::pow(std::min(count / seen_.mean, 1e12), 2);
+  };
+  const double earlier = seen_.unevenness * squared_ratio(mean_before);
+  seen_.unevenness = std::min(std::lerp(earlier, squared_ratio(y), std::min(4 * share, 1.0)), 1e24);
+  return std::log(seen_.mean);
 }
 
-double LabelSummary::evenness_of_counts() const {
-  return seen_.mean > 0 ? seen_.mean / std::max(seen_.heavy_mean, seen_.mean)
-                        : kPriorCount / (seen_.targets + 1);
+double LabelSummary::take_target(double& y, double& weight, LossKind loss) {
+  seen_.targets += 1;
+  guard(y);
+  if (is_plain_) return y;
+  const bool is_robust = loss != LossKind::kSquared && loss != LossKind::kPoisson;
+  const double first_targets = is_robust ? kRobustFirstTargets : kFirstTargets;
+  const double held = is_robust ? hold(y) : y;
+  // The median of the first targets replaces their mean. Of three, the guard leaves it in y.
+  seen_.total = seen_.targets == first_targets ? weight : seen_.total + weight;
+  const double share = weight / seen_.total;
+  const double before = seen_.mean;
+  seen_.mean = share == 1 ? held : before + (held - before) * share;
+  if (is_robust && seen_.targets <= first_targets) seen_.mean = seen_.median;
+  constants_[0] = loss == LossKind::kPoisson ? take_count(y, before, share) : seen_.mean;
+  if (seen_.targets <= first_targets) weight = 0;
+  return held;
 }
 
 void LabelSummary::add_outputs(size_t outputs) {
@@ -166,7 +191,8 @@ void LabelSummary::write(ByteWriter& out) const {
   out.doubles(counts_);
   out.doubles(class_rows_);
   out.doubles(std::bit_cast<std::array<double, sizeof seen_ / sizeof(double)>>(seen_));
-  sample_.write(out);
+  out.field(static_cast<std::uint32_t>(block_.size()));
+  out.doubles(block_);
 }
 
 void LabelSummary::read(ByteReader& in) {
@@ -179,16 +205,18 @@ void LabelSummary::read(ByteReader& in) {
   }
   seen_ = std::bit_cast<Numbers>(numbers);
   if (std::ranges::min(counts_) < kPriorCount || std::ranges::min(class_rows_) < kPriorCount ||
-      !is_count(seen_.rows) || !is_count(seen_.sampled) || !is_count(seen_.targets) ||
-      seen_.total < 0 || seen_.mean_weight < 0 || seen_.largest[0] < seen_.largest[1] ||
+      !is_count(seen_.rows) || seen_.reach < 0 || !is_count(seen_.targets) || seen_.total < 0 ||
+      seen_.mean_weight < 0 || seen_.largest[0] < seen_.largest[1] ||
       seen_.least[0] > seen_.least[1] ||
       (seen_.targets >= 1 && seen_.largest[0] < seen_.least[0]) ||
       (seen_.targets >= 2 &&
        (seen_.largest[1] < seen_.least[0] || seen_.least[1] > seen_.largest[0])) ||
       (seen_.targets >= kFirstTargets && seen_.largest[1] < seen_.least[1]))
     refuse("the totals of the labels are out of range");
-  sample_ = NumberSample::read(in, static_cast<std::uint64_t>(seen_.sampled));
-  find_reach();
+  block_.resize(in.count(sizeof(double)));
+  if (block_.size() >= kBlockTargets) refuse("the latest targets are too many");
+  in.doubles(block_);
+  require_moderate("a target", block_);
 }
 
 }  // namespace ftrl::detail::tables

@@ -5,7 +5,6 @@
 
 #include "kernels/interface.hpp"
 #include "saving/bytes.hpp"
-#include "tables/number_summary.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -24,8 +23,8 @@ class LabelSummary {
     /// The weights, made smaller where a few rows hold most of the evidence, as do rare counts or
     /// a rare class with a large weight. At full size, a step would fit each of those by itself.
     std::vector<double> step_weights;
-    /// Under a robust loss, the largest miss that counts in full towards a scale. Else infinite.
-    std::vector<double> reaches;
+    /// The targets as they count towards a level or a scale: under a robust loss, within the reach.
+    std::vector<double> held;
   };
   /// Takes in `count` rows. The result points into `out`.
   Labels take(const Labels& given, size_t count, Adjusted& out);
@@ -43,25 +42,27 @@ class LabelSummary {
   /// Returns the step weight.
   double count_class(size_t place, double weight);
   double take_class(size_t place, double weight);
-  /// Leaves the target and the weight to learn.
-  void take_target(double& y, double& weight, LossKind loss);
-  void find_reach();
-  /// The mean count squared, over the mean of the squares: for rare counts, their rate.
-  [[nodiscard]] double evenness_of_counts() const;
+  /// Leaves the target and the weight to learn, and returns the target held.
+  double take_target(double& y, double& weight, LossKind loss);
+  void guard(double& y);
+  /// After the mean has taken in that `share` of it. Returns the constant.
+  double take_count(double y, double mean_before, double share);
+  /// Takes in a target, and returns it held near the median of the recent ones.
+  double hold(double y);
 
   bool is_plain_;
   std::vector<double> constants_;
   std::vector<double> counts_, class_rows_;  // of each class, by weight and not
-  NumberSample sample_;                      // of the targets, under a robust loss
-  double reach_ = kInfinity;
+  std::vector<double> block_;                // the latest targets, under a robust loss
   struct Numbers {
     double rows = 0;  // whose weight is not 0
     double mean_weight = 0;
-    double targets = 0, sampled = 0;
+    double targets = 0;
     double total = 0;  // of the weights that count towards the constant
     double mean = 0;
-    double heavy_mean = 0;  // of the counts, with each weighted by itself as well
-    double heaviness = 0;   // the sum over the classes of count * (count / rows - 1)
+    double median = 0, reach = 0;  // of the last block. A reach of 0 is none yet
+    double unevenness = 0;         // the recent mean of (count / mean)^2
+    double heaviness = 0;          // the sum over the classes of count * (count / rows - 1)
     std::array<double, 2> largest{}, least{};  // the two most extreme targets, the outer one first
   } seen_;
 };

@@ -81,7 +81,7 @@ void TrainableModel::play(TableRows rows, const Sinks& out, std::optional<size_t
   labels_before_ = labels_;
   rows.labels = labels_.take(given, rows.count, adjusted_);
   rows.step_weights = adjusted_.step_weights.data();
-  rows.reaches = adjusted_.reaches.data();
+  rows.held = adjusted_.held.data();
   const Stop stop = learner_->learn(rows, out);
   // The losses to report are those of the labels and the weights as they were given.
   if (task_.classifies()) {

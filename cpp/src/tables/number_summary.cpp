@@ -68,8 +68,8 @@ NumberScale NumberScale::of(std::span<const double> points, bool skipped_zeros) 
         {x, static_cast<double>(twice_place) / static_cast<double>(count) - 1, 0});
   }
   // The two thresholds keep a column that is half zeros from switching to and fro.
-  const double zeros = static_cast<double>(std::ranges::equal_range(points, 0.0).size()) /
-                       static_cast<double>(count);
+  const double zeros =
+      static_cast<double>(std::ranges::count(points, 0.0)) / static_cast<double>(count);
   scale.skips_zeros_ = zeros > (skipped_zeros ? 0.5 : 0.75);
   scale.median_ = points[(count - 1) / 2];
   Moments moments = moments_within(points, points[count / 100], points[count - 1 - count / 100]);

@@ -24,7 +24,7 @@ struct TableRows : SparseBatch {
   /// rest come from cells that are new to the model, and are only learned.
   const std::uint32_t* served = nullptr;
   /// For the same learner, from LabelSummary.
-  const double *step_weights = nullptr, *reaches = nullptr;
+  const double *step_weights = nullptr, *held = nullptr;
 };
 constexpr size_t kRowSlack = 16;
 

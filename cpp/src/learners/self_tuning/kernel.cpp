@@ -133,7 +133,7 @@ class TuningRound {
     if (is_count) {
       // A curvature that grew with the count would stop the overshoot too, but bias the mean.
       const Quad most = view.room / reaches;
-      pulls = (pulls > 0) & (pulls > most) ? most : pulls;
+      pulls = ((pulls > 0) & (pulls > most)) ? most : pulls;
     }
     pulls = flushed(pulls);
     const Singles epoch = singles(static_cast<float>(state_.epoch));
@@ -173,7 +173,7 @@ class TuningRound {
   /// Neither slow, by being subnormal, nor able to overflow a sum.
   static FTRL_INLINE Quad flushed(Quad v) {
     const Quad size = Quad(QuadBits(v) & 0x7FFFFFFF);
-    return (size > 1e-18F) & (size < 1e18F) ? v : Quad{};
+    return ((size > 1e-18F) & (size < 1e18F)) ? v : Quad{};
   }
   static FTRL_INLINE void add_terms(FourFields& sums, const FourFields& w, Singles b) {
     sums.first = fma(w.first, b, sums.first);
@@ -223,14 +223,14 @@ template <bool OneOutput>
   TuningState state = *run.state;
   const double per_unit = 1 / state.unit;
   OutputView only{};
-  only.growth = 1;  // which a regression leaves as it is
   OutputView* const views = OneOutput ? &only : reinterpret_cast<OutputView*>(run.views);
   size_t r = 0;
   for (; r < rows.count; ++r) {
     const double y = labels.y[r];
     const double weight = rows.step_weights[r];
     const double* const constants = labels.offsets + r * outputs;
-    if (run.has_unit && weight != 0 && abs(y - *constants) > kMostUnits * state.unit) break;
+    if (run.has_unit && weight != 0 && abs(rows.held[r] - *constants) > kMostUnits * state.unit)
+      break;
     if (weight != 0 && state.learned >= state.epoch_end) begin_epoch(run, state, constants);
 
     TuningRound<OneOutput> round(run, state, rows, r);
@@ -247,14 +247,15 @@ template <bool OneOutput>
     } else if (labels.loss == LossKind::kLogistic) {
       slopes_of_two_classes(only, *constants, *run.kept_constants, y, round.shares());
     } else if (labels.loss == LossKind::kPoisson) {
-      slopes_of_counts(only, *constants, *run.kept_constants, y);
+      slopes_of_counts(only, *constants, *run.kept_constants, y, round.shares());
     } else {
+      only.growth = 1;
       only.curvatures = quad(1);
-      only.slopes = with_constants(only.sums, (*constants - y) * per_unit,
+      only.slopes = with_constants(only.sums, clip((*constants - y) * per_unit, -1e15, 1e15),
                                    clip((*run.kept_constants - y) * per_unit, -1e15, 1e15));
-      if (labels.loss != LossKind::kSquared)
-        only.slopes = robust_slopes(only.slopes, labels, predictions[r] - y,
-                                    predictions[r] - *constants, rows.reaches[r], weight, state);
+      if (const double p = predictions[r]; labels.loss != LossKind::kSquared)
+        only.slopes = robust_slopes(only.slopes, labels, {p - y, p - rows.held[r], p - *constants},
+                                    weight, state);
     }
     Quad pulls{};
     for (size_t c = 0; c < outputs; ++c)

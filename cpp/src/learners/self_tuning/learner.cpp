@@ -51,13 +51,13 @@ class SelfTuningLearner final : public TableLearner {
       rest.offsets += done;
       rest.served += done;
       rest.step_weights += done;
-      rest.reaches += done;
+      rest.held += done;
       rest.count -= done;
       rest.labels = from_row(labels, done, outputs_);
       done += FTRL_KERNELS(kTuningKernels)
                   .play(run, rest, {out.losses + done, nullptr, out.predictions + done * outputs_});
       if (done == rows.count) return {done, Fault::kNone};
-      change_unit(std::ldexp(1.0, std::ilogb(labels.y[done] - labels.offsets[done])));
+      change_unit(std::ldexp(1.0, std::ilogb(rows.held[done] - labels.offsets[done])));
     }
   }
 

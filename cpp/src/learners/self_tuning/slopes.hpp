@@ -16,7 +16,7 @@ struct OutputView {
   Quad sums;  // the margins less their constants
   Quad kept;  // each copy's sum as the epoch began
   Quad slopes, curvatures;
-  Quad room;     // under Poisson, how far each margin is below the count's logarithm
+  Quad room;     // under Poisson, how far a step may raise each margin
   float growth;  // e^2
 };
 static_assert(sizeof(OutputView) <= kViewDoubles * sizeof(double));
@@ -70,25 +70,34 @@ FTRL_INLINE inline bool is_quantile(LossKind loss) {
 
 /// Both are in multiples of the mean count, whose logarithm is the constant.
 FTRL_INLINE inline void slopes_of_counts(OutputView& view, double constant, double kept_constant,
-                                         double y) {
+                                         double y, Quad shares) {
   const auto count = static_cast<float>(min(y * exponential(min(-constant, 700.0)).value(), 1e12));
   const Quad margins = with_constants(view.sums, 0, clip(kept_constant - constant, -20.0, 20.0));
   const Quad means = rough_exponential(margins < 27 ? margins : quad(27));
   view.slopes = means - count;
   view.curvatures = means;
-  view.room = count > 0 ? static_cast<float>(log(double{count})) - margins : Quad{};
+  // Small means have small slopes, so their own features must keep their rates for longer.
+  view.growth = min(sum_of_copies(shares * means), 1.0F);
+  // Other rows share this one's weights, and a long step up would make their means explode.
+  const Quad below = count > 0 ? static_cast<float>(log(double{count})) - margins : Quad{};
+  view.room = below < 1 ? below : quad(1);
 }
 
+/// How far a prediction is from its target, from that target held, and from the constant.
+struct Misses {
+  double of_target, of_held, of_constant;
+};
+
 /// For the losses whose slopes have no unit. They are scaled to be about as large as the errors, so
-/// that one set of rates suits every loss. `miss` is the prediction less the target, and `sum` the
-/// prediction less the constant.
-FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, double miss, double sum,
-                                      double reach, double weight, TuningState& state) {
-  const double held = min(abs(miss), reach);
+/// that one set of rates suits every loss.
+FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, Misses misses,
+                                      double weight, TuningState& state) {
+  const double miss = misses.of_target;
+  const double held = min(abs(miss), abs(misses.of_held));
   const double typical = state.typical_error == 0 ? held : state.typical_error;
   state.typical_error += (held - state.typical_error) / min(state.learned, 100.0);
   // Rows that truly lie far out would take for ever to reach by steps of the typical size.
-  const double own = max(typical, 0.3 * min(abs(miss), abs(sum)));
+  const double own = max(typical, 0.3 * min(abs(miss), abs(misses.of_constant)));
   if (labels.loss == LossKind::kHuber) {
     const Quad delta = quad(static_cast<float>(clip(labels.parameter / state.unit, 1e-15, 1e15)));
     const Quad slopes = errors < -delta ? -delta : (errors > delta ? delta : errors);

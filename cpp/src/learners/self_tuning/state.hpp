@@ -38,7 +38,7 @@ struct TuningState {
   double epoch = 0, epoch_end = 0;
 };
 
-/// A regression's errors stay within this many units.
+/// A regression's held targets stay within this many units of the constant.
 constexpr double kMostUnits = 0x1p20;
 constexpr size_t kViewDoubles = 16;
 /// A row is padded to a multiple of this many entries.
