@@ -111,7 +111,8 @@ sanitize: sanitize-builds
 FUZZ_SECONDS ?= 300
 fuzz: .venv/group-build
 	$(call variant,fuzz,-fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined,ftrl_fuzz,-DCMAKE_CXX_COMPILER=clang++)
-	mkdir -p build/fuzz/corpus && cp tests/saved/*/*.ftrl tests/saved/*/*/*.ftrl build/fuzz/corpus
+	mkdir -p build/fuzz/corpus
+	for sample in $$(find tests/saved -name '*.ftrl'); do cp $$sample build/fuzz/corpus/$$(echo $$sample | tr / -); done
 	cd build/fuzz && tests/cpp/ftrl_fuzz corpus -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=64
 
 clean:
