@@ -80,7 +80,9 @@ def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
     last, y, ours = last_rows(table, bits, hasher.rounds)
     assert log_loss(y, answers["FeatureHasher and SGD"](last)) == pytest.approx(ours, abs=0.03)
     race.record_time("a row")
-    race.faster_than("datatable", 4, headline="The same, with FTRLProximal inside")
+    race.faster_than(
+        "datatable", 4, headline="From a raw table of strings and integers to FTRLProximal"
+    )
     race.faster_than(VOWPAL_WABBIT, 10)
     race.faster_than("FeatureHasher and SGD", 25)
 

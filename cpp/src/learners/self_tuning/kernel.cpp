@@ -12,6 +12,8 @@ constexpr Quad kCopyRates{0.17F, 4, 2, 0};
 
 template <bool OneOutput>
 class TuningRound {
+  static constexpr size_t kAhead = OneOutput ? 128 : 64;
+
  public:
   FTRL_INLINE TuningRound(const TuningRun& run, const TuningState& state, const TableRows& rows,
                           size_t r)
@@ -21,8 +23,7 @@ class TuningRound {
         padded_((size_ + kSingles - 1) / kSingles * kSingles),
         values_(rows.values + rows.offsets[r]),
         indices_(rows.indices + rows.offsets[r]),
-        later_(r + 1 < rows.count && run.table.is_large ? rows.offsets[r + 2] - rows.offsets[r + 1]
-                                                        : 0),
+        fetches_(run.table.is_large && rows.offsets[r + 1] + kAhead <= rows.offsets[rows.count]),
         mixed_(run.work),
         numbers_(reinterpret_cast<std::uint32_t*>(mixed_ +
                                                   (OneOutput ? 1 : run.table.outputs) * padded_)),
@@ -57,6 +58,7 @@ class TuningRound {
     FourFields now{}, kept{};
     for (size_t j = 0; j < padded_; j += kSingles) {
       const Singles b = load_as<Singles>(features_ + j);
+      fetch<0>(c, j);
       const EightFields found = EightFields::gather(records(c, j));
       const FourFields &w = found.front, &old = found.back;
       // A slot's first touch in an epoch keeps its weights as they are.
@@ -99,18 +101,9 @@ class TuningRound {
     }
   }
 
-  /// For the wait for the slopes. Two outputs share a cache line.
-  FTRL_INLINE void fetch_next_row(size_t c) const {
-    const std::int32_t* const next = indices_ + size_;
-    const float* const first = run_.table.floats + c * kRecordFloats;
-    const size_t half_stride = (OneOutput ? kRecordFloats : run_.table.stride) / 2;
-    for (size_t j = 0; j < later_; j += 4) {
-      unrolled<4>([&](size_t k) FTRL_INLINE {
-        const size_t index = static_cast<std::uint32_t>(next[j + k]) & (OneOutput ? ~0U : ~1U);
-        const std::uintptr_t address = address_of(first) + index * half_stride * sizeof(float);
-        OneOutput ? prefetch(address) : prefetch_far(address);
-      });
-    }
+  /// For the wait for the slopes.
+  FTRL_INLINE void fetch_while_waiting(size_t c) const {
+    for (size_t j = 0; j < padded_; j += kSingles) fetch<1>(c, j);
   }
 
   /// Returns the copies' pulls: each weight moved by that times b / r.
@@ -119,6 +112,7 @@ class TuningRound {
     FourFields reach{};
     for (size_t j = 0; j < padded_; j += kSingles) {
       const Singles b = load_as<Singles>(features_ + j);
+      fetch<2>(c, j);
       Singles& square = gathered(c, j).front.fourth;
       square = fma(growth, b * b, square > mass_ ? square : singles(mass_));
       const Singles step = b / sqrt(square);
@@ -139,6 +133,7 @@ class TuningRound {
     const Singles epoch = singles(static_cast<float>(state_.epoch));
     for (size_t j = 0; j < padded_; j += kSingles) {
       const Singles step = load_as<Singles>(steps_ + j);
+      fetch<3>(c, j);
       const auto& [w, kept] = gathered(c, j);
       EightFields{{fma(singles(pulls[0]), step, w.first),
                    fma(singles(pulls[1]), without_tiles(j, step), w.second),
@@ -170,6 +165,19 @@ class TuningRound {
   }
 
  private:
+  /// A quarter of the records that come kAhead entries after those from j on. Each pass fetches its
+  /// own quarter, since a burst of them would stall it. Two outputs share a cache line.
+  template <size_t Quarter>
+  FTRL_INLINE void fetch(size_t c, size_t j) const {
+    if (!fetches_ || c % 2 != 0) return;
+    const std::int32_t* const later = indices_ + j + kAhead + Quarter * kSingles / 4;
+    const float* const first = run_.table.floats + c * kRecordFloats;
+    const size_t half_stride = (OneOutput ? kRecordFloats : run_.table.stride) / 2;
+    unrolled<kSingles / 4>([&](size_t k) FTRL_INLINE {
+      const size_t index = static_cast<std::uint32_t>(later[k]) & (OneOutput ? ~0U : ~1U);
+      prefetch_far(address_of(first) + index * half_stride * sizeof(float));
+    });
+  }
   /// Neither slow, by being subnormal, nor able to overflow a sum.
   static FTRL_INLINE Quad flushed(Quad v) {
     const Quad size = Quad(QuadBits(v) & 0x7FFFFFFF);
@@ -198,7 +206,7 @@ class TuningRound {
   size_t size_, padded_;
   const double* values_;
   const std::int32_t* indices_;
-  size_t later_;   // entries to fetch
+  bool fetches_;
   double* mixed_;  // the served weights of each output
   std::uint32_t* numbers_;
   float *features_, *steps_;
@@ -236,7 +244,7 @@ template <bool OneOutput>
     TuningRound<OneOutput> round(run, state, rows, r);
     for (size_t c = 0; c < outputs; ++c) {
       round.find_margins(c, views[c]);
-      if (c % 2 == 0) round.fetch_next_row(c);
+      round.fetch_while_waiting(c);
     }
     round.predict(rows.served[r], constants, predictions + r * outputs);
     if (weight == 0) continue;
