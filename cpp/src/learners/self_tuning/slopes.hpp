@@ -77,7 +77,7 @@ FTRL_INLINE inline void slopes_of_counts(OutputView& view, double constant, doub
   view.slopes = means - count;
   view.curvatures = means;
   // Small means have small slopes, so their own features must keep their rates for longer.
-  view.growth = min(sum_of_copies(shares * means), 1.0F);
+  view.growth = static_cast<float>(min(double{sum_of_copies(shares * means)}, 1.0));
   // Other rows share this one's weights, and a long step up would make their means explode.
   const Quad below = count > 0 ? static_cast<float>(log(double{count})) - margins : Quad{};
   view.room = below < 1 ? below : quad(1);
