@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "support/checks.hpp"
 
@@ -32,6 +33,10 @@ class ByteWriter {
   void field(bool value) { field(static_cast<std::uint8_t>(value)); }
   void doubles(std::span<const double> values) {
     bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+  }
+  void counted_doubles(std::span<const double> values) {
+    field(static_cast<std::uint32_t>(values.size()));
+    doubles(values);
   }
   void name(std::string_view word) {
     field(static_cast<std::uint8_t>(word.size()));
@@ -75,6 +80,14 @@ class ByteReader {
     const std::size_t items = get<std::uint32_t>();
     if (items > left() / item_bytes) refuse("a list runs past the end");
     return items;
+  }
+  /// At most `most` numbers, each within the limit. `what` words a refusal.
+  std::vector<double> counted_doubles(std::size_t most, std::string_view what) {
+    std::vector<double> values(count(sizeof(double)));
+    if (values.size() > most) refuse(what, " is too long");
+    doubles(values);
+    require_moderate(what, values);
+    return values;
   }
   /// Passes over the next byte if it has this value.
   bool skip(std::uint8_t byte) {

@@ -91,7 +91,10 @@ void LabelSummary::take_weights(const double* weights, size_t count, Adjusted& o
 
 double LabelSummary::count_class(size_t place, double weight) {
   if (weight == 0) return 0;
-  const auto heaviness = [&] { return counts_[place] * (counts_[place] / class_rows_[place] - 1); };
+  // Rows with no weights are spared the division.
+  const auto heaviness = [&count = counts_[place], &rows = class_rows_[place]] {
+    return count == rows ? 0 : count * (count / rows - 1);
+  };
   const double before = heaviness();
   counts_[place] += weight;
   class_rows_[place] += 1;
@@ -191,8 +194,7 @@ void LabelSummary::write(ByteWriter& out) const {
   out.doubles(counts_);
   out.doubles(class_rows_);
   out.doubles(std::bit_cast<std::array<double, sizeof seen_ / sizeof(double)>>(seen_));
-  out.field(static_cast<std::uint32_t>(block_.size()));
-  out.doubles(block_);
+  out.counted_doubles(block_);
 }
 
 void LabelSummary::read(ByteReader& in) {
@@ -213,10 +215,7 @@ void LabelSummary::read(ByteReader& in) {
        (seen_.largest[1] < seen_.least[0] || seen_.least[1] > seen_.largest[0])) ||
       (seen_.targets >= kFirstTargets && seen_.largest[1] < seen_.least[1]))
     refuse("the totals of the labels are out of range");
-  block_.resize(in.count(sizeof(double)));
-  if (block_.size() >= kBlockTargets) refuse("the latest targets are too many");
-  in.doubles(block_);
-  require_moderate("a target", block_);
+  block_ = in.counted_doubles(kBlockTargets - 1, "the block of targets");
 }
 
 }  // namespace ftrl::detail::tables

@@ -13,6 +13,7 @@ constexpr size_t kMostPoints = 128;
 constexpr size_t kMostTaken = 64;  // of each stretch
 /// A smaller difference has an inverse that may overflow.
 constexpr double kLeastDifference = 1e-290;
+constexpr std::string_view kSummary = "a column's summary";
 
 struct Moments {
   double mean, deviation;
@@ -33,19 +34,6 @@ Moments moments_within(std::span<const double> points, double low, double high) 
   const double mean = sum / count;
   return {low + mean * (high - low),
           std::sqrt(std::max(squares / count - mean * mean, 0.0)) * (high - low)};
-}
-
-void write_numbers(ByteWriter& out, std::span<const double> values) {
-  out.field(static_cast<std::uint32_t>(values.size()));
-  out.doubles(values);
-}
-
-std::vector<double> read_numbers(ByteReader& in, size_t most) {
-  std::vector<double> values(in.count(sizeof(double)));
-  if (values.size() > most) refuse("a column's summary is too long");
-  in.doubles(values);
-  require_moderate("a column's summary", values);
-  return values;
 }
 
 }  // namespace
@@ -108,13 +96,13 @@ void NumberScale::write(ByteWriter& out) const {
   std::vector<double> numbers{median_, centre_};
   for (const Knot& knot : std::span(knots_).first(count_))
     numbers.insert(numbers.end(), {knot.x, knot.rank});
-  write_numbers(out, numbers);
+  out.counted_doubles(numbers);
   out.field(per_unit_);
   out.field(skips_zeros_);
 }
 
 NumberScale NumberScale::read(ByteReader& in) {
-  const std::vector<double> numbers = read_numbers(in, 2 + 2 * kMostKnots);
+  const std::vector<double> numbers = in.counted_doubles(2 + 2 * kMostKnots, kSummary);
   NumberScale scale;
   in.field(scale.per_unit_);
   in.field(scale.skips_zeros_);
@@ -185,15 +173,15 @@ void NumberSample::merge() {
 
 void NumberSample::write(ByteWriter& out) const {
   out.field(merged_);
-  write_numbers(out, points_);
-  write_numbers(out, taken_);
+  out.counted_doubles(points_);
+  out.counted_doubles(taken_);
 }
 
 NumberSample NumberSample::read(ByteReader& in, std::uint64_t count) {
   NumberSample sample;
   in.field(sample.merged_);
-  sample.points_ = read_numbers(in, kMostPoints);
-  sample.taken_ = read_numbers(in, kMostTaken);
+  sample.points_ = in.counted_doubles(kMostPoints, kSummary);
+  sample.taken_ = in.counted_doubles(kMostTaken, kSummary);
   if (sample.merged_ > count || count >= sample.stretch_end() ||
       !std::ranges::is_sorted(sample.points_))
     refuse("a column's sample is malformed");
