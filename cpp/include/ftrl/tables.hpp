@@ -25,8 +25,8 @@ struct TableOptions {
 
 /// The settings of a model that tunes itself, which is one that is given no learner.
 struct TuningOptions {
-  std::size_t tiles =
-      32;  ///< how many interactions it tries, up to 4,096; 0 gives an additive model
+  /// How many interactions it tries, up to 4,096. 0 gives an additive model.
+  std::size_t tiles = 32;
   /// For how many rows its answers must stay good. None suits a model that is frozen or updated in
   /// batches, and 1 one whose labels come at once.
   std::optional<std::uint64_t> horizon{};

@@ -111,6 +111,10 @@ struct LearnerKernels {
 
 /// How many rows of a grid are inspected at once.
 constexpr size_t kGridStep = 16;
+/// An odd number of cache lines, so that the lanes of a row do not compete for one set.
+constexpr size_t lane_stride(size_t rows) {
+  return ((rows + kGridStep - 1) / kGridStep | 1U) * kGridStep;
+}
 struct GridFlags {
   std::int16_t may_repeat[kGridStep];  // 0 only for a row whose slots are distinct
   bool has_gaps;                       // whether any slot is negative

@@ -86,8 +86,8 @@ struct Chunk {
   const char* data = nullptr;              // values, offsets, views or codes
   std::ptrdiff_t stride = 0;               // the bytes from one of those to the next
   const void* const* buffers = nullptr;    // the characters of strings, or the sizes of list views
-  std::int64_t parameter =
-      0;  // a decimal's scale, a fixed list's size, or a time's ticks a second, with 0 for days
+  /// A decimal's scale, a fixed list's size, or a time's ticks a second, with 0 for days.
+  std::int64_t parameter = 0;
   Clock clock = Clock::kNaive;
   std::string_view type_name{};  // for kOther
   std::shared_ptr<const Chunk> items{}, dictionary{};

@@ -35,8 +35,7 @@ void Grid::lay_out(const MatchedBatch& batch) {
     lanes_ += cell_width(schema, input.id);
   }
   lane_ = 0;
-  // An odd number of cache lines, so that the lanes of a row do not compete for one set.
-  stride_ = ((rows_ + kGridStep - 1) / kGridStep | 1U) * kGridStep;
+  stride_ = lane_stride(rows_);
   slots_.resize(lanes_ * stride_ + kGridStep);
   unused_.hashes.resize(rows_ + kGridStep);
   values_.assign(all_ones ? 0 : lanes_ * stride_, 1.0);
@@ -98,7 +97,7 @@ void Grid::add_times(const Column& column, Hash key, Tokens& tokens) {
   tokens.slots = slots + TimeFeatures::kCrossed * stride_;
   column.each(first_, rows_, arena_, [&](size_t row, const Cell& cell) {
     const TimeFeatures time(cell.is_null() ? 0 : whole_seconds(cell));
-    for (size_t k = 0; k < kIndicators + TimeFeatures::kWaves; ++k) {
+    for (size_t k = 0; k < TimeFeatures::kWidth; ++k) {
       const Hash token = k < kIndicators ? time.indicator_token(key, k)
                                          : TimeFeatures::wave_token(key, k - kIndicators);
       const double value = values[k * stride_ + row] =
@@ -108,7 +107,7 @@ void Grid::add_times(const Column& column, Hash key, Tokens& tokens) {
       if (k == TimeFeatures::kCrossed) tokens.hashes[row] = token;
     }
   });
-  lane_ += kIndicators + TimeFeatures::kWaves;
+  lane_ += TimeFeatures::kWidth;
 }
 
 void Grid::add_cross(const Cross& cross, Hash seed) {

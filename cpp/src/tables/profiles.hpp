@@ -18,14 +18,14 @@ struct ColumnProfile {
   // These follow from the schema.
   Role role = Role::kText;
   std::array<std::uint32_t, 4> keys{};  // of a number's ranges and id, or of a time's parts
-  std::array<std::int32_t, 4>
-      amount_slots{};  // of a number's rank and amount, or of a time's waves
+  /// Of a number's rank and amount, or of a time's waves.
+  std::array<std::int32_t, 4> amount_slots{};
   Hash zero_word = 0;
   Hash gap_token = 0;
 
   // These follow from the reviews.
-  bool skips_zeros =
-      false;  // a category of 0 or False then gives nothing, as suits one-hot columns
+  /// A category of 0 or False then gives nothing, as suits one-hot columns.
+  bool skips_zeros = false;
   bool skips_gaps = true;
   /// See Axis. A time has the second for the axes of its hours.
   std::array<std::uint8_t, 2> rarity{kNeverDealt, kNeverDealt};

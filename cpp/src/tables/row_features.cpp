@@ -98,7 +98,7 @@ FTRL_INLINE inline std::span<const RowFeatures::Feature> RowFeatures::gather(
     AddOwn&& add_own) {
   forget_row(schema);
   // There is always room for each entry that is left to be a time.
-  const size_t room = (TimeFeatures::kIndicators + TimeFeatures::kWaves) * row.size();
+  const size_t room = TimeFeatures::kWidth * row.size();
   Feature* next = room_after(features_.data(), room);
   for (const Entry& entry : row) {
     const KnownColumn& column = schema[entry.column];

@@ -14,7 +14,7 @@ struct Entry {
 
 /// The most features that a cell with one value gives.
 inline size_t cell_width(const Schema& schema, ColumnId id) {
-  if (schema[id].role == Role::kTime) return TimeFeatures::kIndicators + TimeFeatures::kWaves;
+  if (schema[id].role == Role::kTime) return TimeFeatures::kWidth;
   return schema[id].role == Role::kNumeric ? number_width(schema.options()) : 1;
 }
 

@@ -12,7 +12,7 @@ namespace ftrl::detail::tables {
 /// Indicators of the hour, the weekday, the month, and the hour with the weekday; and the sine and
 /// the cosine of the day's turn and of the year's.
 struct TimeFeatures {
-  static constexpr size_t kIndicators = 4, kWaves = 4;
+  static constexpr size_t kIndicators = 4, kWaves = 4, kWidth = kIndicators + kWaves;
   /// The indicator that stands for a time in a cross.
   static constexpr size_t kCrossed = 3;
 

@@ -14,9 +14,8 @@ class TunedFeatures::LaneMaker {
         profiles_(profiles),
         rows_(rows),
         slots_(static_cast<std::uint32_t>(profiles.slots())),
-        // An odd number of cache lines, so that the lanes of a row do not compete for one set.
-        stride_(((rows.count + kGridStep - 1) / kGridStep | 1U) * kGridStep) {
-    constexpr size_t kMostOfColumn = TimeFeatures::kIndicators + TimeFeatures::kWaves + 1;
+        stride_(lane_stride(rows.count)) {
+    constexpr size_t kMostOfColumn = TimeFeatures::kWidth + 1;
     const size_t lanes = 1 + kMostOfColumn * (rows.sources.size() + profiles.watched().size()) +
                          profiles.tiles().size() + kGridStep;
     grow(out.cells_, lanes * stride_);

@@ -15,8 +15,7 @@ class TunedFeatures::RowMaker {
         row_(row),
         slots_(profiles.slots()),
         has_bins_(schema.options().bins) {
-    constexpr size_t kMostOfCell = TimeFeatures::kIndicators + TimeFeatures::kWaves;
-    out.make_room(1 + kMostOfCell * (row.size() + profiles.watched().size()) +
+    out.make_room(1 + TimeFeatures::kWidth * (row.size() + profiles.watched().size()) +
                   profiles.tiles().size());
     next_slot_ = out.slots_.data() + out.offsets_.back();
     next_value_ = out.values_.data() + out.offsets_.back();

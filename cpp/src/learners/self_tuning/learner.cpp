@@ -1,5 +1,5 @@
-// Three copies of NormalizedFTRL's damped step, at three rates, mixed online by ML-Poly. No paper
-// has this combination, and no regret bound is claimed for it; docs/algorithms.md states it.
+// Three copies of NormalizedFTRL's damped step, at three rates, mixed online by ML-Poly. No regret
+// bound is claimed for it; docs/algorithms.md has the method.
 #include "learners/self_tuning/learner.hpp"
 
 #include <algorithm>
