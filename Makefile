@@ -109,11 +109,13 @@ sanitize: sanitize-builds
 
 # Needs Clang and its runtime. What it finds lands in build/fuzz.
 FUZZ_SECONDS ?= 300
+FUZZING = -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=64
 fuzz: .venv/group-build
 	$(call variant,fuzz,-fsanitize=fuzzer-no-link -fsanitize=address -fsanitize=undefined,ftrl_fuzz,-DCMAKE_CXX_COMPILER=clang++)
 	mkdir -p build/fuzz/corpus
 	for sample in $$(find tests/saved -name '*.ftrl'); do cp $$sample build/fuzz/corpus/$$(echo $$sample | tr / -); done
-	cd build/fuzz && tests/cpp/ftrl_fuzz corpus -max_total_time=$(FUZZ_SECONDS) -timeout=5 -malloc_limit_mb=64
+	cd build/fuzz && tests/cpp/fuzz_load corpus $(FUZZING)
+	cd build/fuzz && tests/cpp/fuzz_text -max_len=200 $(FUZZING)
 
 clean:
 	rm -rf .venv build dist
@@ -134,7 +136,8 @@ INSTALL := $(PIP) --no-build-isolation -Cbuild-dir=build/cpp -Cbuild.targets=_co
 
 $(FTRL): .venv/group-build CMakeLists.txt cpp/src/CMakeLists.txt cpp/bindings/CMakeLists.txt \
 		cpp/bindings/exports.map $(wildcard cpp/cmake/*) $(filter cpp/%,$(CPP)) \
-		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners python/ftrl/_tables
+		python/ftrl python/ftrl/_forecasts python/ftrl/_hindsight python/ftrl/_leader python/ftrl/_learners \
+		python/ftrl/_sklearn python/ftrl/_tables
 	$(INSTALL) --editable .
 	touch $@
 

@@ -179,13 +179,18 @@ def test_amounts_of_any_type_give_the_bits_of_their_floats(column):
 
 
 @pytest.mark.parametrize("column", [pd.Series([7, 9, 7], dtype="category"), MISSING[-3][:2]])
-def test_categories_that_are_numbers_are_read_with_a_warning(column):
+def test_categories_that_are_numbers_are_refused(column):
     learner = ftrl.FTRLProximal(1, track_regret=True)
     frame = FRAMES.get(type(column), pa.table)({"zip": column})
-    with pytest.warns(UserWarning, match="'zip'.*TableClassifier") as seen:
-        learner.run(frame)
-    assert seen[0].filename == __file__
-    assert learner.gradient_sum[0] == np.sum(np.asarray(column, dtype=float))
+    y = [0, 1, 0][: len(column)]
+    for call in (
+        learner.run,
+        lambda rows: FTRLClassifier().fit(rows, y),
+        lambda rows: ftrl.Mixture(["zip"]).learn(rows, y),
+        lambda rows: ftrl.hindsight(rows, y, loss="squared"),
+    ):
+        with pytest.raises(ValueError, match=r"'zip'.*float.*TableClassifier"):
+            call(frame)
 
 
 def test_a_run_end_encoded_vector():
@@ -269,16 +274,16 @@ def test_the_labels_of_rows_are_no_names():
     learner = ftrl.FTRL(2)
     learner.step(y)
     learner.step(y[::-1])
-    learner.learn(pd.DataFrame(COLUMNS)[:2], y, loss="squared")
+    learner.learn(pd.DataFrame(COLUMNS)[:2], y[::-1], loss="squared")
     assert learner.rounds == 4
 
 
-def test_other_names_go_by_position_and_warn_if_one_has_moved():
+def test_other_names_go_by_position_unless_one_has_moved():
     learner = named()
     expected = learner.predict([[1, 2]])
     assert learner.predict(pd.DataFrame({"x": [1], "b": [2]})) == expected
-    with pytest.warns(UserWarning, match="'a' at position 1"):
-        assert learner.predict(pd.DataFrame({"x": [1], "a": [2]})) == expected
+    with pytest.raises(ValueError, match="'a' at position 1"):
+        learner.predict(pd.DataFrame({"x": [1], "a": [2]}))
 
 
 def test_names_come_only_with_a_round_and_go_with_a_reset():

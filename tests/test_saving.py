@@ -317,7 +317,8 @@ def test_pickles_of_other_classes():
         close(others["exact"].step(lambda x: (x[0], [1, 0, 0])), [-0.5, 0, 0], 1e-7)
         close(others["trace"].actions, ftrl.FTRL(3).run(samples.ROWS, actions=True).actions)
         for old in (others["classifier"], others["regressor"]):
-            new = type(old)(loss=old.loss, n_passes=2).fit(samples.ROWS, samples.LABELS)
+            new = type(old)(loss=old.loss, n_passes=2, scale=False, shuffle=False)
+            new.fit(samples.ROWS, samples.LABELS)
             close(old.partial_fit(samples.ROWS, samples.LABELS).coef_, new.coef_)
 
 

@@ -27,6 +27,7 @@ CANNOT_PASS = {
 }
 
 
+PLAIN = {"scale": False, "shuffle": False}
 ESTIMATORS = [FTRLClassifier, FTRLRegressor, TableClassifier, TableRegressor]
 
 
@@ -132,7 +133,7 @@ def test_repeats_in_a_narrow_matrix_add_up(dtype):
     narrow = sp.coo_array((values, ([0, 0, 0, 1], [0, 0, 0, 1])))
     core = ftrl.FTRLProximal(2, fit_intercept=True)
     core.learn(narrow, [1, 2], loss="squared")
-    assert np.array_equal(FTRLRegressor().fit(narrow, [1, 2]).coef_, core.action)
+    assert np.array_equal(FTRLRegressor(**PLAIN).fit(narrow, [1, 2]).coef_, core.action)
     close(core.predict(narrow), np.diag([3.0 * values[0], 1]) @ core.action + core.intercept)
 
 
@@ -153,7 +154,7 @@ def test_a_refused_loss_is_answered_with_choices_that_work(estimator, data):
 def test_one_against_the_rest_in_pieces(rng):
     iris, order = load_iris(), rng.permutation(150)
     rows, names = scale(iris.data)[order], iris.target_names[iris.target][order]
-    whole, pieces = FTRLClassifier(alpha=1).fit(rows, names), FTRLClassifier(alpha=1)
+    whole, pieces = FTRLClassifier(alpha=1, shuffle=False).fit(rows, names), FTRLClassifier(alpha=1)
     for part in np.split(np.arange(150), 5):
         pieces.partial_fit(rows[part], names[part], classes=iris.target_names)
     assert np.array_equal(whole.coef_, pieces.coef_)
@@ -170,7 +171,9 @@ def test_the_regressor_is_the_learner(rng):
     model = ftrl.FTRLProximal(4, l1=0.5, fit_intercept=True)
     for _ in range(2):
         model.learn(rows, counts, loss="poisson", sample_weight=weights)
-    estimator = FTRLRegressor(l1=0.5, loss="poisson", n_passes=2).fit(rows, counts, weights)
+    estimator = FTRLRegressor(l1=0.5, loss="poisson", n_passes=2, **PLAIN).fit(
+        rows, counts, weights
+    )
     assert np.array_equal(estimator.predict(rows), np.exp(model.predict(rows)))
 
 

@@ -37,7 +37,7 @@ struct Numbers {
   }
 };
 
-/// Rows may stay float32, and a column of categories among them draws a warning.
+/// Rows may stay float32, and a column of categories among them is refused.
 enum class ArrayUse : bool { kOther, kRows };
 
 /// Any array of real numbers, in place where its form allows. Masked and missing entries become

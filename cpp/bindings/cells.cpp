@@ -3,7 +3,9 @@
 #include <datetime.h>
 
 #include "gil.hpp"
+#include "results.hpp"
 #include "scalars.hpp"
+#include "tables/spellings.hpp"
 #include "tables/times.hpp"
 
 namespace ftrl::python {
@@ -12,25 +14,31 @@ using tables::Cell;
 
 namespace {
 
-/// It lasts as long as the string.
-FTRL_INLINE inline std::string_view utf8_of(PyObject* string) {
+/// It lasts as long as the string. None if that has a lone surrogate, such as half an emoji.
+FTRL_INLINE inline std::optional<std::string_view> utf8_of(PyObject* string) {
   if (PyUnicode_IS_COMPACT_ASCII(string))
-    return {static_cast<const char*>(PyUnicode_DATA(string)),
-            static_cast<std::size_t>(PyUnicode_GET_LENGTH(string))};
+    return std::string_view(static_cast<const char*>(PyUnicode_DATA(string)),
+                            static_cast<std::size_t>(PyUnicode_GET_LENGTH(string)));
   Py_ssize_t size = 0;
   const char* const chars = PyUnicode_AsUTF8AndSize(string, &size);
-  if (chars == nullptr) throw py::error_already_set();
-  return {chars, static_cast<std::size_t>(size)};
+  if (chars != nullptr) return std::string_view(chars, static_cast<std::size_t>(size));
+  if (PyErr_ExceptionMatches(PyExc_UnicodeEncodeError) == 0) throw py::error_already_set();
+  PyErr_Clear();
+  return std::nullopt;
 }
 
-/// A range of pandas.cut is the category "(0, 18]", even where a null has made its ends floats.
-py::object spelling_of_range(py::handle range) {
-  py::object text = str_of(range);
-  for (const std::string after : {",", "]", ")"}) text = text.attr("replace")(".0" + after, after);
-  return text;
+/// Of a timedelta, pandas' included.
+Cell duration_cell(const py::object& value) {
+  PyObject* const delta = value.ptr();
+  const __int128_t seconds = __int128_t{tables::kSecondsInDay} * PyDateTime_DELTA_GET_DAYS(delta) +
+                             PyDateTime_DELTA_GET_SECONDS(delta);
+  const bool is_finer = !PyDelta_CheckExact(delta) && has_attribute(value, "nanoseconds");
+  return Cell::of_duration((seconds * 1'000'000 + PyDateTime_DELTA_GET_MICROSECONDS(delta)) * 1000 +
+                               (is_finer ? attribute(value, "nanoseconds").cast<int>() : 0),
+                           1'000'000'000);
 }
 
-/// A null unless it is a date, a datetime or a time of day.
+/// A null unless it is a date, a datetime, a time of day or a duration.
 Cell time_cell(const py::object& value) {
   using tables::Clock;
   if (PyDateTimeAPI == nullptr) PyDateTime_IMPORT;
@@ -41,6 +49,7 @@ Cell time_cell(const py::object& value) {
     return Cell::of_time(midnight + (3600 * hour + 60 * minute + second),
                          static_cast<std::uint32_t>(1000 * micro), clock);
   };
+  if (PyDelta_Check(time)) return duration_cell(value);
   if (PyTime_Check(time)) {
     // Without a date, most zones have no one offset from UTC.
     if (PyDateTime_TIME_GET_TZINFO(time) != Py_None)
@@ -79,6 +88,18 @@ Cell numpy_time_cell(const py::object& value) {
                        tables::Clock::kNaive);
 }
 
+Cell numpy_duration_cell(const py::object& value) {
+  const auto [ticks, per_second] = call(imported("ftrl._tables.input", "ticks_of_duration"), value)
+                                       .cast<std::pair<std::int64_t, std::int64_t>>();
+  if (ticks == std::numeric_limits<std::int64_t>::min()) return {};
+  return per_second == 0 ? Cell::of_text("timedelta64 with no fixed unit", Cell::Kind::kOther)
+                         : Cell::of_duration(ticks, per_second);
+}
+
+bool is_uuid(const py::object& value) {
+  return has_attribute(value, "urn") && py::isinstance(value, imported("uuid", "UUID"));
+}
+
 }  // namespace
 
 DictRow::DictRow(py::handle row) {
@@ -96,12 +117,15 @@ bool DictRow::borrow(PyObject* row) {
   Py_ssize_t position = 0;
   for (auto& [name, cell] : scratch) {
     PyDict_Next(row, &position, &key, &value);
-    if (!PyUnicode_Check(key)) return false;
-    name = utf8_of(key);
+    const auto spelled = PyUnicode_Check(key) ? utf8_of(key) : std::nullopt;
+    if (!spelled) return false;
+    name = *spelled;
     if (PyFloat_CheckExact(value)) {
       cell = Cell::of_real(PyFloat_AS_DOUBLE(value));
     } else if (PyUnicode_Check(value)) {
-      cell = Cell::of_text(utf8_of(value));
+      const auto text = utf8_of(value);
+      if (!text) return false;
+      cell = Cell::of_text(*text);
     } else if (value == Py_None || PyLong_Check(value) || PyFloat_Check(value)) {
       cell = reader_.cell(value);
     } else {
@@ -111,12 +135,17 @@ bool DictRow::borrow(PyObject* row) {
   return true;
 }
 
-std::string_view CellReader::text_of(PyObject* string) {
-  const std::string_view text = utf8_of(string);
+Cell CellReader::string(PyObject* value) {
+  const auto text = utf8_of(value);
+  if (!text) return bytes(own(PyUnicode_AsEncodedString(value, "utf-8", "surrogatepass")));
   // Short strings are cheaper to copy, and are then read in order.
-  if (text.size() <= 32) return arena_.keep(text);
-  kept_.push_back(py::reinterpret_borrow<py::object>(string));
-  return text;
+  if (text->size() <= 32) return Cell::of_text(arena_.keep(*text));
+  kept_.push_back(py::reinterpret_borrow<py::object>(value));
+  return Cell::of_text(*text);
+}
+
+Cell CellReader::bytes(const py::object& value) {
+  return Cell::of_bytes(arena_.keep(std::string_view(py::bytes(value))), arena_);
 }
 
 Cell CellReader::integer(PyObject* value) {
@@ -129,31 +158,54 @@ Cell CellReader::integer(PyObject* value) {
   }
   const auto digits = py::reinterpret_steal<py::object>(PyNumber_ToBase(value, 10));
   if (!digits) throw py::error_already_set();
-  return Cell::of_text(text_of(digits.ptr()), Cell::Kind::kLongInteger);
+  return Cell::of_text(string(digits.ptr()).text(), Cell::Kind::kLongInteger);
 }
 
-Cell CellReader::cell(PyObject* value, bool in_list) {
-  if (PyUnicode_Check(value)) return Cell::of_text(text_of(value));
+Cell CellReader::cell(PyObject* value, std::size_t depth) {
+  if (PyUnicode_Check(value)) return string(value);
   if (PyBool_Check(value)) return Cell::of_bool(value == Py_True);
   if (PyLong_Check(value)) return integer(value);
   if (value == Py_None) return {};
   if (PyFloat_Check(value)) return Cell::of_real(PyFloat_AS_DOUBLE(value));
-  return uncommon(py::reinterpret_borrow<py::object>(value), in_list);
+  return uncommon(py::reinterpret_borrow<py::object>(value), depth);
 }
 
-Cell CellReader::uncommon(const py::object& value, bool in_list) {
-  const std::string_view type = Py_TYPE(value.ptr())->tp_name;
-  if (!in_list && (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr()))) {
+Cell CellReader::nested(const py::object& value, std::size_t depth) {
+  // A dict may hold itself.
+  if (depth > tables::kMostDepth || std::ranges::count(open_, value.ptr()) > 0)
+    return Cell::of_text(tables::kTooDeep, Cell::Kind::kOther);
+  open_.push_back(value.ptr());
+  Cell whole;
+  if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) {
     const py::tuple items = tuple_of(value);
-    return Cell::of_list(items.size(), arena_, [&](Cell* cells) {
-      for (const py::handle item : items) *cells++ = cell(item.ptr(), true);
+    whole = Cell::of_list(items.size(), arena_, [&](Cell* cells) {
+      for (const py::handle item : items) *cells++ = cell(item.ptr(), tables::kMostDepth + 1);
     });
+  } else {
+    std::vector<tables::NamedCell> fields;
+    append_row(value, fields, depth + 1);
+    auto* const kept = arena_.allocate<tables::NamedCell>(fields.size());
+    std::ranges::copy(fields, kept);
+    whole = Cell::of_fields(kept, fields.size());
   }
+  open_.pop_back();
+  return whole;
+}
+
+Cell CellReader::uncommon(const py::object& value, std::size_t depth) {
+  PyObject* const item = value.ptr();
+  const std::string_view type = Py_TYPE(item)->tp_name;
+  if (PyList_Check(item) || PyTuple_Check(item) || PyDict_Check(item)) return nested(value, depth);
+  if (PyBytes_Check(item)) return bytes(value);
+  if (PyByteArray_Check(item) || PyMemoryView_Check(item))
+    return bytes(own(PyBytes_FromObject(item)));
   if (type.ends_with("NAType") || type.ends_with("NaTType")) return {};
   if (const Cell time = time_cell(value); !time.is_null()) return time;
   if (type == "numpy.datetime64") return numpy_time_cell(value);
+  if (type == "numpy.timedelta64") return numpy_duration_cell(value);
+  // It is the category "(0, 18]", even where a null has made its ends floats.
   if (type.starts_with("pandas.") && type.ends_with(".Interval"))
-    return Cell::of_text(text_of(spelling_of_range(value).ptr()));
+    return respelled(string(str_of(value).ptr()), tables::Spelling::kRanges, arena_);
   if (type == "decimal.Decimal") {
     const py::float_ real = value;
     const bool whole =
@@ -162,19 +214,22 @@ Cell CellReader::uncommon(const py::object& value, bool in_list) {
   }
   // An array of no dimensions may hold another, or even itself.
   const py::object plain = plain_form(value);
-  if (plain && !has_attribute(plain, "ndim")) return cell(plain.ptr(), in_list);
+  if (plain && !has_attribute(plain, "ndim")) return cell(plain.ptr(), depth);
+  if (is_uuid(value))
+    return Cell::of_uuid(std::string(py::bytes(attribute(value, "bytes"))).data(), arena_);
   if (const auto real = any_real_ ? real_in(value) : std::nullopt) return Cell::of_real(*real);
   return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
 }
 
-void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cells) {
+void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cells,
+                            std::size_t depth) {
   if (!PyDict_CheckExact(row.ptr())) {
     if (!has_attribute(row, "items"))
       tables::refuse_type("a row must be a dict of names and values, but got a ",
                           Py_TYPE(row.ptr())->tp_name);
     return append_row(
         call(py::handle(reinterpret_cast<PyObject*>(&PyDict_Type)), call(attribute(row, "items"))),
-        cells);
+        cells, depth);
   }
   PyObject* key = nullptr;
   PyObject* value = nullptr;
@@ -183,8 +238,8 @@ void CellReader::append_row(py::handle row, std::vector<tables::NamedCell>& cell
     const auto held_key = py::reinterpret_borrow<py::object>(key);
     const auto held = py::reinterpret_borrow<py::object>(value);
     const std::string_view name =
-        PyUnicode_Check(key) ? text_of(key) : text_of(str_of(held_key).ptr());
-    cells.push_back({name, cell(held.ptr())});
+        string(PyUnicode_Check(key) ? key : str_of(held_key).ptr()).text();
+    cells.push_back({name, cell(held.ptr(), depth)});
   }
 }
 

@@ -16,18 +16,21 @@ class CellReader {
   /// With `any_real`, whatever has a real value is a number, as a Fraction is.
   explicit CellReader(bool any_real = false) : any_real_(any_real) {}
 
-  tables::Cell cell(PyObject* value, bool in_list = false);
+  tables::Cell cell(PyObject* value, std::size_t depth = 0);
   /// Appends the items of a mapping. A key that is no string is taken as it prints.
-  void append_row(py::handle row, std::vector<tables::NamedCell>& cells);
+  void append_row(py::handle row, std::vector<tables::NamedCell>& cells, std::size_t depth = 0);
 
  private:
-  std::string_view text_of(PyObject* string);
   tables::Cell integer(PyObject* value);
-  tables::Cell uncommon(const py::object& value, bool in_list);
+  tables::Cell string(PyObject* value);
+  tables::Cell bytes(const py::object& value);
+  tables::Cell nested(const py::object& value, std::size_t depth);
+  tables::Cell uncommon(const py::object& value, std::size_t depth);
 
   bool any_real_;
   tables::Arena arena_;
   std::vector<py::object> kept_;
+  std::vector<PyObject*> open_;  // the containers that are being read
 };
 
 /// The cells of one row, for a call that runs no Python code and keeps the GIL while it uses them.

@@ -15,6 +15,7 @@ std::vector<std::string_view> split_names(std::string_view joined) {
   return names;
 }
 
+/// Labels that are no text, such as the dates of a sliding window, may move.
 void compare_names(std::string_view known, std::string_view given, bool are_text,
                    const char* argument) {
   const std::vector<std::string_view> before = split_names(known);
@@ -22,15 +23,12 @@ void compare_names(std::string_view known, std::string_view given, bool are_text
   const std::multiset<std::string_view> all(before.begin(), before.end());
   for (std::size_t place = 0; place < std::min(now.size(), before.size()); ++place) {
     if (now[place] == before[place] || !all.contains(now[place])) continue;
-    const std::string fault =
-        detail::text(argument, " has the column ", detail::in_quotes(now[place]), " at position ",
+    if (are_text || std::multiset(now.begin(), now.end()) == all) {
+      detail::refuse(argument, " has the column ", detail::in_quotes(now[place]), " at position ",
                      place, ", where the learner first saw ", detail::in_quotes(before[place]),
-                     "; columns go by position");
-    if (std::multiset(now.begin(), now.end()) == all)
-      detail::refuse(
-          fault,
-          ", so put them in the same order, or pass .to_numpy() if the labels don't name columns");
-    if (are_text) warn(fault);
+                     "; columns go by position, so put them in the same order, or pass .to_numpy() "
+                     "if the labels don't name columns");
+    }
     return;
   }
 }

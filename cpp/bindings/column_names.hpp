@@ -6,7 +6,7 @@
 
 namespace ftrl::python {
 
-/// Refuses the `known` names in another order, and warns if only some of them have moved. Returns
+/// Refuses names among which one of those `known` has moved. Returns
 /// the names that count from now on. A row's are an earlier row's, if none are known.
 std::string check_names(std::string known, const Numbers& given, std::size_t dim,
                         const char* argument);

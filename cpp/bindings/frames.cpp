@@ -15,8 +15,9 @@ namespace {
 /// Writes a table's cells as the rows of a matrix. A null becomes NaN, for the core to refuse.
 class AmountReader {
  public:
-  AmountReader(std::string_view argument, bool parses_text, const std::vector<std::string>& wanted)
-      : argument_(argument), parses_text_(parses_text), wanted_(wanted) {}
+  AmountReader(std::string_view argument, bool are_rows, bool parses_text,
+               const std::vector<std::string>& wanted)
+      : argument_(argument), are_rows_(are_rows), parses_text_(parses_text), wanted_(wanted) {}
 
   void read(const tables::TableBatch& batch) {
     constexpr std::size_t kBlockRows = 256;  // whose cache lines last until the next column comes
@@ -28,18 +29,21 @@ class AmountReader {
       const tables::Column& column =
           columns.emplace_back(batch.column(wanted_.empty() ? c : place_of(names[c], batch)));
       detail::require_size(argument_, column.length(), batch.rows);
-      if (std::ranges::any_of(column.chunks(), has_categories)) categorical.insert(names[c]);
+      if (are_rows_) require_no_categories(column, names[c]);
     }
     tables::Arena arena;
     for (std::size_t first = 0; first < batch.rows; first += kBlockRows) {
       const std::size_t count = std::min(kBlockRows, batch.rows - first);
       for (std::size_t c = 0; c < width; ++c) {
         arena.clear();
-        columns[c].each(first, count, arena,
-                        [this, c, width, to = out + rows_ * width + c](
-                            std::size_t k, const tables::Cell& cell) FTRL_INLINE {
-                          to[k * width] = cell.is_number() ? cell.number() : other(cell, k, c);
-                        });
+        columns[c].each(
+            first, count, arena,
+            [this, c, width, to = out + rows_ * width + c](std::size_t k, const tables::Cell& cell)
+                FTRL_INLINE {
+                  to[k * width] = cell.is_number() && cell.source == tables::Cell::Source::kItself
+                                      ? cell.number()
+                                      : other(cell, k, c);
+                });
       }
       rows_ += count;
     }
@@ -47,7 +51,6 @@ class AmountReader {
 
   double* out = nullptr;
   std::vector<std::string> names;
-  std::set<std::string> categorical;
 
  private:
   [[nodiscard]] std::size_t place_of(const std::string& name,
@@ -59,15 +62,32 @@ class AmountReader {
     return static_cast<std::size_t>(std::ranges::find(batch.names, name) - batch.names.begin());
   }
 
-  static bool has_categories(const tables::Chunk& chunk) {
-    return chunk.dictionary && chunk.dictionary->storage != tables::Storage::kBits &&
-           chunk.dictionary->storage != tables::Storage::kBools;
+  /// A code, such as a postcode, may be a number and still be no amount.
+  void require_no_categories(const tables::Column& column, const std::string& name) const {
+    if (column.chunks().empty() || !column.chunks()[0].dictionary) return;
+    std::optional<std::size_t> gap;
+    std::string found;
+    column.scan(0, column.length(), [&](std::size_t row, const tables::Cell& cell) {
+      if (cell.is_null() && !gap) gap = rows_ + row;
+      const bool reads = (cell.is_number() && cell.kind != tables::Cell::Kind::kBool &&
+                          cell.source == tables::Cell::Source::kItself) ||
+                         (parses_text_ && cell.kind == tables::Cell::Kind::kText);
+      if (reads && found.empty()) found = describe(cell);
+      return true;
+    });
+    if (found.empty()) return;
+    detail::refuse(argument_, " has categories",
+                   name.empty() ? "" : " in " + detail::in_quotes(name), ", such as ", found,
+                   gap ? detail::text(", and a NaN in row ", *gap) : "",
+                   "; convert them to float if they are amounts, or else use TableClassifier or "
+                   "TableRegressor, which learn categories");
   }
 
   [[nodiscard, gnu::noinline]] double other(tables::Cell cell, std::size_t k,
                                             std::size_t column) const {
     if (cell.is_null()) return std::nan("");
-    const bool is_text = cell.kind == tables::Cell::Kind::kText;
+    const bool is_text =
+        cell.kind == tables::Cell::Kind::kText && cell.source == tables::Cell::Source::kItself;
     if (is_text && parses_text_) return py::float_(py::str(cell.text()));
     const std::string& name = names[column];
     tables::refuse_type(
@@ -77,7 +97,7 @@ class AmountReader {
   }
 
   std::string_view argument_;
-  bool parses_text_;
+  bool are_rows_, parses_text_;
   const std::vector<std::string>& wanted_;
   std::size_t rows_ = 0;  // that are written
 };
@@ -137,11 +157,12 @@ struct FloatFrame {
 
 PyTypeObject* frame_type = nullptr;
 
-/// Returns the matrix, the names of its columns, and the names of those that hold categories.
+/// Returns the matrix and the names of its columns.
 /// If any are `wanted`, it has those columns alone, in that order. With `in_place`, a FloatFrame
 /// stands for the matrix if it can.
 py::tuple read_amounts(const py::tuple& form, std::size_t width, std::string_view argument,
-                       bool parses_text, const std::vector<std::string>& wanted, bool in_place) {
+                       bool are_rows, bool parses_text, const std::vector<std::string>& wanted,
+                       bool in_place) {
   auto frame = std::make_unique<FloatFrame>(width);
   frame->table = frame->input.table(form);
   std::vector<tables::TableBatch>& batches = frame->batches;
@@ -154,14 +175,14 @@ py::tuple read_amounts(const py::tuple& form, std::size_t width, std::string_vie
   if (in_place && rows > 0 &&
       std::ranges::all_of(batches, [&](const auto& batch) { return frame->take(batch); })) {
     const std::vector names(batches[0].names.begin(), batches[0].names.end());
-    return py::make_tuple(py::cast(std::move(frame)), names, py::set());
+    return py::make_tuple(py::cast(std::move(frame)), names);
   }
   const Output matrix =
       new_array(std::array{static_cast<Py_ssize_t>(rows), static_cast<Py_ssize_t>(width)});
-  AmountReader reader(argument, parses_text, wanted);
+  AmountReader reader(argument, are_rows, parses_text, wanted);
   reader.out = matrix.values.data();
   for (const tables::TableBatch& batch : batches) reader.read(batch);
-  return py::make_tuple(matrix.array, reader.names, reader.categorical);
+  return py::make_tuple(matrix.array, reader.names);
 }
 
 }  // namespace

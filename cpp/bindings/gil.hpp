@@ -90,9 +90,6 @@ inline py::object imported(const char* module, const char* name) {
   return attribute(own_result([&] { return PyImport_ImportModule(module); }), name);
 }
 
-/// A UserWarning that points at the user's own line. It throws if warnings are errors.
-inline void warn(const std::string& message) { call(imported("ftrl._warnings", "warn"), message); }
-
 /// This thread's state, while a call of ours has released the GIL. PyGILState_Ensure would look it
 /// up in tables that an exiting Python has freed.
 inline thread_local PyThreadState* released_state = nullptr;

@@ -21,13 +21,16 @@ using detail::KeyView;
   const std::string place = detail::where(row ? "keys" : "key", row);
   constexpr const char* kRule = ", but a key must be a string, or an integer of at most 64 bits";
   if (cell.is_null()) detail::refuse(place, " is missing", kRule);
-  if (cell.is_number()) detail::refuse(place, " is ", describe(cell), kRule);
+  if (cell.is_number() && cell.source == tables::Cell::Source::kItself)
+    detail::refuse(place, " is ", describe(cell), kRule,
+                   may_be_rounded(cell) ? tables::kMayBeRounded : "");
   tables::refuse_type(place, " is ", describe(cell), kRule, "; pass a date or a tuple as text");
 }
 
 FTRL_INLINE inline KeyView key_in(const tables::Cell& cell, std::optional<std::size_t> row) {
   if (cell.kind == tables::Cell::Kind::kInteger) return KeyView::of(cell.as.integer);
-  if (cell.kind == tables::Cell::Kind::kText) return KeyView::of(cell.text());
+  if (cell.kind == tables::Cell::Kind::kText && cell.source != tables::Cell::Source::kBytes)
+    return KeyView::of(cell.text());
   return uncommon_key(tables::Cell(cell), row);
 }
 
@@ -39,7 +42,9 @@ Key as_key(py::handle object) {
 
 detail::KeySource KeyColumn::source() const {
   return {column_.length(), [this](std::size_t first, std::span<KeyView> out) {
-            tables::Arena arena;
+            // It holds the text of UUIDs until this thread reads more keys.
+            thread_local tables::Arena arena;
+            arena.clear();
             column_.each(first, out.size(), arena,
                          [=](std::size_t k, const tables::Cell& cell)
                              FTRL_INLINE { out[k] = key_in(cell, first + k); });

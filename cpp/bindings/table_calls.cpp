@@ -103,6 +103,16 @@ py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& 
                         keeps_predictions ? predictions.release(width) : py::none());
 }
 
+void check_table(py::handle self, const py::tuple& table, const py::tuple& y,
+                 const py::tuple& sample_weight) {
+  TableInput input;
+  const tables::LearnArguments arguments{
+      input.target(y), input.target(sample_weight), 1, {}, {}, {}};
+  without_gil([&, &model = model_of<TrainableModel>(self), rows = input.table(table)] {
+    check_ahead(model, rows, arguments);
+  });
+}
+
 /// Returns the answers, and the classes that they stand for.
 py::tuple predict_table(py::handle self, const py::tuple& table, std::string_view wanted) {
   const auto& model = model_of<TableModel>(self);
@@ -163,7 +173,7 @@ void translate_wrong_type(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(thrown);
   } catch (const WrongType& error) {
-    PyErr_SetString(PyExc_TypeError, error.what());
+    PyErr_SetString(imported("ftrl._tables", "CellTypeError").ptr(), error.what());
   }
 }
 
@@ -189,6 +199,10 @@ void bind_table_calls(py::module_& m) {
       });
   m.def("initialise_table", initialise_table);
   m.def("learn_table", learn_table);
+  m.def("check_table", check_table);
+  m.def("nearly_same", tables::nearly_same);
+  m.attr("MOST_COLUMNS") = tables::kMostColumns;
+  m.attr("MOST_CLASSES") = tables::kMostClasses;
   m.def("predict_table", predict_table);
   m.def(
       "explain", +[](py::handle self, py::handle row) {

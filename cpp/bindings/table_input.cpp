@@ -94,6 +94,20 @@ tables::Column TableInput::column(const py::tuple& form) {
     chunk.clock = form[3].cast<bool>() ? tables::Clock::kUtc : tables::Clock::kNaive;
     return tables::Column(std::move(chunk));
   }
+  if (kind == "duration") {
+    tables::Chunk chunk = array_chunk(form[1]);
+    chunk.storage = Storage::kDuration;
+    chunk.parameter = form[2].cast<std::int64_t>();
+    return tables::Column(std::move(chunk));
+  }
+  if (kind == "vectors") {
+    const tables::Chunk items = array_chunk(form[1]);
+    const auto size = form[2].cast<std::size_t>();
+    return tables::Column({.storage = Storage::kFixedList,
+                           .length = items.length / size,
+                           .parameter = static_cast<std::int64_t>(size),
+                           .children = std::make_shared<std::vector<tables::Chunk>>(1, items)});
+  }
   if (kind == "stream") return tables::read_column(stream_in(form[1]), arrays_.emplace_back());
   if (kind == "arrow") {
     return tables::Column(tables::view_of(in_capsule<ArrowSchema>(form[1], "arrow_schema"),
@@ -112,7 +126,7 @@ tables::Column TableInput::column(const py::tuple& form) {
   for (Py_ssize_t k = 0; k < PyList_GET_SIZE(objects.ptr()); ++k)
     cells.push_back(reader_.cell(PyList_GET_ITEM(objects.ptr(), k)));
   forms_.pop_back();  // the cells need nothing of it
-  return tables::Column::of_cells(cells);
+  return tables::Column(tables::Chunk::of_cells(cells));
 }
 
 tables::TableBatch TableInput::batch_of_rows(const py::list& rows) {
@@ -124,9 +138,36 @@ tables::TableBatch TableInput::batch_of_rows(const py::list& rows) {
   return {.rows = row_starts_.size() - 1, .cells = row_cells_, .starts = row_starts_};
 }
 
+tables::TableBatch TableInput::batch_of_sparse(const py::tuple& form) {
+  const tables::Column starts = column(form[1]);
+  const tables::Column places = column(form[2]);
+  const tables::Column values = column(form[3]);
+  if (!form[4].is_none()) names_ = form[4].cast<std::vector<std::string>>();
+  detail::require_size("the values", values.length(), places.length());
+  row_cells_.resize(values.length());
+  values.each(0, values.length(), arena_,
+              [&](std::size_t k, const tables::Cell& value) { row_cells_[k].cell = value; });
+  places.each(0, places.length(), arena_, [&](std::size_t k, const tables::Cell& place) {
+    row_cells_[k].name = names_.empty() ? arena_.keep(std::to_string(place.as.integer))
+                                        : names_.at(static_cast<std::size_t>(place.as.integer));
+  });
+  starts.each(0, starts.length(), arena_, [&](std::size_t /*row*/, const tables::Cell& start) {
+    row_starts_.push_back(static_cast<std::size_t>(start.as.integer));
+  });
+  if (row_starts_.empty() || !std::ranges::is_sorted(row_starts_) ||
+      row_starts_.back() > row_cells_.size())
+    detail::refuse("the sparse matrix has a broken indptr");
+  return {.rows = row_starts_.size() - 1, .cells = row_cells_, .starts = row_starts_};
+}
+
 tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
   names_ = form[1].cast<std::vector<std::string>>();
-  return {form[2].cast<std::size_t>(), names_, [this, get = form[3].ptr()](std::size_t place) {
+  // Only reading the first column may tell its length, and a stream can be read only once.
+  const std::optional first =
+      form[2].is_none() ? std::optional(column(call(form[3], 0))) : std::nullopt;
+  return {first ? first->length() : form[2].cast<std::size_t>(), names_,
+          [this, first, get = form[3].ptr()](std::size_t place) {
+            if (first && place == 0) return *first;
             const GilHeld gil;
             return column(call(get, place));
           }};
@@ -135,16 +176,29 @@ tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
 tables::Table TableInput::table(const py::tuple& form) {
   forms_.push_back(form);
   const auto kind = form[0].cast<std::string_view>();
+  if (kind == "any keys") {
+    tables::Table unchecked = table(form[1]);
+    unchecked.keys = tables::KeyRule::kAny;
+    return unchecked;
+  }
   if (kind == "stream")
     return keeping_interrupts(tables::read_table(stream_in(form[1]), form[2].cast<bool>()));
-  std::optional batch = kind == "rows" ? batch_of_rows(form[1]) : batch_of_columns(form);
-  batch->is_array = kind == "matrix";
+  if (kind == "arrow") {
+    return tables::read_table(in_capsule<ArrowSchema>(form[1], "arrow_schema"),
+                              in_capsule<ArrowArray>(form[2], "arrow_array"));
+  }
+  std::optional batch = kind == "rows"     ? batch_of_rows(form[1])
+                        : kind == "sparse" ? batch_of_sparse(form)
+                                           : batch_of_columns(form);
+  batch->is_array = kind == "matrix" || (kind == "sparse" && names_.empty());
   return {[only = std::move(batch)]() mutable { return std::exchange(only, std::nullopt); }, true};
 }
 
 tables::Target TableInput::target(const py::tuple& form) {
-  return {form[0].cast<std::optional<std::string>>(),
-          form[1].is_none() ? std::nullopt : std::optional(column(form[1]))};
+  const auto values = [&](py::handle given) {
+    return given.is_none() ? std::nullopt : std::optional(column(given.cast<py::tuple>()));
+  };
+  return {form[0].cast<std::optional<std::string>>(), values(form[1]), values(form[2])};
 }
 
 }  // namespace ftrl::python

@@ -16,16 +16,18 @@ class TableInput {
   explicit TableInput(bool any_real = false) : reader_(any_real) {}
 
   tables::Table table(const py::tuple& form);
-  /// From (name, column), of which either may be None.
+  /// From (name, column, unscaled column), of which any may be None.
   tables::Target target(const py::tuple& form);
   tables::Column column(const py::tuple& form);
 
  private:
   tables::Chunk array_chunk(const py::tuple& form);
   tables::TableBatch batch_of_rows(const py::list& rows);
+  tables::TableBatch batch_of_sparse(const py::tuple& form);
   tables::TableBatch batch_of_columns(const py::tuple& form);
 
   CellReader reader_;
+  tables::Arena arena_;
   std::vector<py::object> forms_;
   std::vector<py::buffer_info> buffers_;
   std::vector<std::shared_ptr<void>> arrays_;

@@ -40,6 +40,7 @@ void fill(const py::dict& probabilities, const py::tuple& labels, std::span<cons
   }
 }
 
+template <tables::KeyRule Rule>
 py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const auto [row, y, sample_weight] =
@@ -48,7 +49,7 @@ py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   const tables::Cell label = y ? reader.cell(y.ptr()) : tables::Cell();
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
   if (self.trainable == nullptr) refuse_kind(*self.model);
-  const auto answer = tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight);
+  const auto answer = tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight, Rule);
   if (!self.model->task().classifies()) return py::float_(answer[0]);
   // Making the dict may run any code, which may use the answer's memory.
   const std::vector<double> kept(answer.begin(), answer.end());
@@ -58,17 +59,20 @@ py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   return probabilities;
 }
 
+template <tables::KeyRule Rule>
 py::object predict_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                         PyObject* keywords) {
   const DictRow row(parse<1>("predict_one", {"row"}, 1, arguments, count, keywords)[0]);
   const tables::TableModel& model = *self.model;
   const detail::AccessGuard::Reader pass(model.guard);
   if (!model.task().classifies())
-    return py::float_(tables::predict_one(model, row.cells(), tables::Answer::kPrediction)[0]);
-  const double place = tables::predict_one(model, row.cells(), tables::Answer::kClass)[0];
+    return py::float_(
+        tables::predict_one(model, row.cells(), tables::Answer::kPrediction, Rule)[0]);
+  const double place = tables::predict_one(model, row.cells(), tables::Answer::kClass, Rule)[0];
   return self.labels()[static_cast<std::size_t>(place)];
 }
 
+template <tables::KeyRule Rule>
 py::object weigh_dict(TableView& self, PyObject* const* arguments, Py_ssize_t count,
                       PyObject* keywords) {
   const py::handle given = parse<1>("predict_proba_one", {"row"}, 1, arguments, count, keywords)[0];
@@ -78,7 +82,7 @@ py::object weigh_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   const py::tuple labels = self.labels();
   const DictRow row(given);
   fill(probabilities, labels,
-       tables::predict_one(*self.model, row.cells(), tables::Answer::kPrediction));
+       tables::predict_one(*self.model, row.cells(), tables::Answer::kPrediction, Rule));
   return probabilities;
 }
 
@@ -101,6 +105,8 @@ constexpr const char* kPredictDictDoc = R"(predict_one($self, /, row)
 
 What `predict` gives for one dict. A key that is absent is a null, and unknown keys are passed over.
 
+It refuses a dict with no known key, or with one that is nearly the name of a column that it lacks.
+
 >>> model = ftrl.TableClassifier()
 >>> _ = model.learn({"word": ["free", "hello"]}, ["spam", "ham"])
 >>> model.predict_one({"word": "free"})
@@ -120,13 +126,17 @@ A dict of class -> probability, with the bits of `predict_proba`.
 
 void add_table_types(py::module_& module) {
   constexpr auto view = self_as<TableView>;
-  static std::array predicting{method<view, predict_dict>("predict_one", kPredictDictDoc),
+  // The private twins are for river, whose streams may have any keys.
+  using enum tables::KeyRule;
+  static std::array predicting{method<view, predict_dict<kChecked>>("predict_one", kPredictDictDoc),
+                               method<view, predict_dict<kAny>>("_predict_any", nullptr),
                                PyMethodDef{}};
   add_type(module, "ftrl._core.TablePredictor", predicting.data());
-  static std::array learning{method<view, learn_dict>("learn_one", kLearnDictDoc), PyMethodDef{}};
+  static std::array learning{method<view, learn_dict<kChecked>>("learn_one", kLearnDictDoc),
+                             method<view, learn_dict<kAny>>("_learn_any", nullptr), PyMethodDef{}};
   add_type(module, "ftrl._core.TrainableTable", learning.data());
-  static std::array weighing{method<view, weigh_dict>("predict_proba_one", kWeighDictDoc),
-                             PyMethodDef{}};
+  static std::array weighing{method<view, weigh_dict<kChecked>>("predict_proba_one", kWeighDictDoc),
+                             method<view, weigh_dict<kAny>>("_weigh_any", nullptr), PyMethodDef{}};
   add_type(module, "ftrl._core.ClassPredictor", weighing.data());
 }
 

@@ -15,12 +15,11 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._batches import as_rows
-from ftrl._containers import is_pandas, kind_of
+from ftrl._containers import is_capsule_only, is_pandas, kind_of, require_eager
 from ftrl._masks import computed, with_nans
 from ftrl._names import Names
 from ftrl._tables.input import as_table
 from ftrl._types import Spec
-from ftrl._warnings import warn
 
 _LISTS = (list, tuple, deque, UserList)
 _FLOATS = {np.dtype(code): code for code in ("f4", "f8")}
@@ -55,14 +54,27 @@ def read_array(
         return _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)[0], names
     if kind == "pandas series" and _is_real(value.dtype):
         return value.to_numpy(), [Names(value.index, of_frame=False)]
-    # One that is no array may be a stream, which reading would use up.
-    if kind in ("sparse", "mapping", "other") or not hasattr(type(value), "__array__"):
+    if kind in ("sparse", "mapping", "other"):
+        require_eager(value)
         return with_nans(value), []
+    if (
+        is_capsule_only(value)
+        and (are_rows or hasattr(value, "schema"))
+        and not hasattr(value, "__arrow_c_array__")
+    ):
+        # Reading would use a stream up, whatever then became of the call.
+        raise TypeError(
+            f"{argument} must be in memory, but is a {type(value).__name__}; pass pyarrow.table of it"
+        )
     if len(getattr(value, "shape", ())) == 2:
-        table = _exportable(value)
         # Polars would join its chunks, by a copy, to export a whole frame.
-        is_split = in_place and _polars_types(table) and max(table.n_chunks("all")) > 1
-        form = _column_streams(table) if is_split else as_table(table)
+        is_split = (
+            in_place
+            and (types := _polars_types(value))
+            and "Object" not in types
+            and max(value.n_chunks("all")) > 1
+        )
+        form = _column_streams(value) if is_split else as_table(value)
         matrix, columns = _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)
         return matrix, [Names(columns, of_frame=True)]
     if _polars_types(value) == {"Array"}:  # a row in each entry
@@ -70,7 +82,7 @@ def read_array(
     if _polars_types(value) == {"Struct"}:
         return read_array(value.struct.unnest(), argument, are_rows, parses_text)
     name = getattr(value, "name", None)
-    form = as_table({name or "": _exportable(value)})
+    form = as_table({name or "": value})
     column = _amounts(form, 1, argument, are_rows, parses_text)[0]
     return column[:, 0], [Names(value.index, of_frame=False)] if kind == "pandas series" else []
 
@@ -83,7 +95,7 @@ def read_columns(table: Any, names: Sequence[str], argument: str) -> Any:
             # Far quicker than a column at a time, where the frame is short.
             chosen = table.take([places[name] for name in names], axis=1)
             return read_array(chosen, argument, True)[0]
-    form = as_table(_exportable(table))
+    form = as_table(table)
     return _amounts(form, len(names), argument, True, False, wanted=names)[0]
 
 
@@ -118,7 +130,7 @@ def _float_frame(frame: Any, argument: str) -> Any:
         return None
     columns = [("array", _FLOATS[array.dtype], array, None) for array in arrays]
     form = "columns", [""] * len(columns), len(frame), columns.__getitem__
-    return _core.read_amounts(form, len(columns), argument, False, (), True)[0]
+    return _core.read_amounts(form, len(columns), argument, False, False, (), True)[0]
 
 
 def _is_sparse(dtype: Any) -> bool:
@@ -131,17 +143,6 @@ def _polars_types(value: Any) -> set[str]:
     if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
         return set()
     return {type(t).__name__ for t in (value.dtypes if len(value.shape) == 2 else [value.dtype])}
-
-
-def _exportable(value: Any) -> Any:
-    """As lists, the rare forms of numbers that Arrow or the table reader has no type for."""
-    if hasattr(getattr(value, "type", None), "run_end_type"):
-        return value.to_pylist()
-    if not _polars_types(value) & {"Int128", "UInt128", "Object"}:
-        return value
-    if len(value.shape) == 2:
-        return {column.name: _exportable(column) for column in value}
-    return value.to_list()
 
 
 def _column_streams(frame: Any) -> Spec:
@@ -164,16 +165,7 @@ def _amounts(
     in_place: bool = False,
     wanted: Sequence[str] = (),
 ) -> tuple[Any, list[str]]:
-    matrix, names, categorical = _core.read_amounts(
-        form, width, argument, parses_text, wanted, in_place
-    )
-    if are_rows and categorical and not np.isnan(matrix).any():
-        where = f" in {', '.join(map(repr, sorted(categorical)))}" if any(categorical) else ""
-        warn(
-            f"{argument} has categories{where}, which are read as amounts. TableClassifier and "
-            "TableRegressor learn them as categories; if they are amounts, convert them to float"
-        )
-    return matrix, names
+    return _core.read_amounts(form, width, argument, are_rows, parses_text, wanted, in_place)
 
 
 def _from_items(items: Any, argument: str) -> tuple[list[Any], list[Names]]:

@@ -1,10 +1,12 @@
-"""Which kind of container a value is. It imports none of their libraries."""
+"""Which kind of container a value is. Of their libraries it imports only NumPy."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sized
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 Kind: TypeAlias = Literal[
     "pandas frame",
@@ -48,3 +50,30 @@ def is_pandas(value: object, name: str) -> bool:
     """Whether it is of that one class of pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, getattr(pandas, name))
+
+
+def is_capsule_only(value: object) -> bool:
+    """Whether Arrow's PyCapsule methods are the only way to its values."""
+    kind = type(value)
+    exports = hasattr(kind, "__arrow_c_stream__") or hasattr(kind, "__arrow_c_array__")
+    return exports and not hasattr(kind, "__array__")
+
+
+def with_named_columns(table: Any) -> Any:
+    """A structured array or a frame of datatable as a dict of columns. A lazy frame is refused."""
+    if isinstance(table, np.ndarray):
+        is_structured = table.ndim == 1 and table.dtype.names
+        return {name: table[name] for name in table.dtype.names or ()} if is_structured else table
+    if type(table).__module__ == "datatable":
+        return {name: table[name].to_numpy()[:, 0] for name in table.names}
+    require_eager(table)
+    if hasattr(type(table), "__dask_graph__") and hasattr(type(table), "columns"):
+        raise TypeError("a Dask DataFrame is lazy; pass its .compute(), or each of its partitions")
+    return table
+
+
+def require_eager(value: object) -> None:
+    if not hasattr(type(value), "__arrow_c_stream__"):
+        for method, call in (("collect_schema", "collect"), ("scanner", "scanner().to_reader")):
+            if hasattr(type(value), method):
+                raise TypeError(f"a {type(value).__name__} is lazy; pass its .{call}()")

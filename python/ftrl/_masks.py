@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 
 def computed(value: Any) -> Any:
-    """A Dask collection as what it stands for, which may have a mask or typed columns."""
+    """A Dask collection or a frame of datatable as what it stands for, which may have a mask."""
+    if type(value).__module__ == "datatable":  # whose buffer has the least integer for a gap
+        return value.to_numpy()
     return value.compute() if hasattr(type(value), "__dask_graph__") else value
 
 

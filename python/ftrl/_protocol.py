@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ftrl import _core
 from ftrl._batches import as_rows, play
 from ftrl._domains import Domain, Reals
+from ftrl._indexes import require_same_order
 from ftrl._model import LearnerSettings
 from ftrl._parts import Loss, Part
 from ftrl._snapshots import Snapshot
@@ -129,6 +130,8 @@ class Player(Learner, _core.Player):
         >>> learner.run([0.5, -1, 1]).losses
         array([0.  , 0.25, 0.25])
         """
+        if next_hints is not None:
+            require_same_order(gradients=gradients, next_hints=next_hints)
         rows = as_rows(gradients, "gradients", self)
         common = self, rows, bool(actions), bool(regret), comparator
         hints = as_rows(next_hints, "next_hints", self)
@@ -180,6 +183,7 @@ class Predictor(Learner, _core.Predictor):
         >>> ftrl.FTRL(1, eta=0.5).learn([1, 1, 1], [4, 4, 4], loss="squared").predictions
         array([0., 2., 3.])
         """
+        require_same_order(X=X, y=y, sample_weight=sample_weight)
         common = self, as_rows(X, "X", self), bool(actions), bool(regret), comparator
         return play(lambda report: _core.learn(*common, report, y, loss, sample_weight), progress)
 

@@ -1,15 +1,24 @@
-"""The table models as river estimators, for its pipelines. Needs the extra `river`."""
+"""The table models as river estimators, for its pipelines. Needs the extra `river`.
+
+As is usual in river, any key may come or go, so they take none for a misspelling.
+"""
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
+import numpy as np
+
 from ftrl import _core
+from ftrl._containers import is_pandas
 from ftrl._extras import require
+from ftrl._indexes import require_same_order
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._model import LearnerSettings, refuse_assignment
 from ftrl._parts import Loss
 from ftrl._tables.features import Features
+from ftrl._tables.input import AnyKeys, NamedValues, SparseRows, as_table, as_target, name_of
 from ftrl._tables.models import TableClassifier, TableRegressor
 
 require("river", "river")
@@ -17,6 +26,24 @@ require("river", "river")
 from river import base
 
 __all__ = ["Classifier", "Regressor"]
+
+
+def _table(X: Any) -> Any:
+    """The zeros of a sparse frame, such as river's bag of words, are the keys that a row lacks."""
+    types = set(X.dtypes) if is_pandas(X, "DataFrame") else ()
+    if types and all(is_pandas(kind, "SparseDtype") and kind.fill_value == 0 for kind in types):
+        return SparseRows.of(X.sparse.to_coo(), list(map(str, X.columns)))
+    return AnyKeys(X)
+
+
+def _targets(X: Any, y: Any, w: Any) -> tuple[Any, Any]:
+    require_same_order(X=X, y=y, w=w)
+    return y, np.full(len(X), w) if np.isscalar(w) else w
+
+
+def _answers(X: Any, kind: str, values: Any, **options: Any) -> Any:
+    index = X.index if is_pandas(X, "DataFrame") else None
+    return getattr(require("pandas", "river"), kind)(values, index=index, **options)
 
 
 class _Adapter:
@@ -38,7 +65,7 @@ class _Adapter:
         return dict(learner=self.learner, tiles=self.tiles, horizon=horizon, slots=self.slots)
 
 
-class Classifier(_Adapter, base.Classifier):
+class Classifier(_Adapter, base.MiniBatchClassifier):
     """`ftrl.TableClassifier`, which is its attribute `model`. It needs no encoder and no scaler.
 
     Without `classes`, it takes on each new label as it comes, and forgets nothing. `horizon` is 1,
@@ -77,36 +104,78 @@ class Classifier(_Adapter, base.Classifier):
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, with the weight `w`."""
         if self.classes is not None or y in self._labels:
-            self.model.learn_one(x, y, sample_weight=w)
-        elif self._labels:
-            self._learn_new_label(x, y, w)
-        else:
+            self.model._learn_any(x, y, sample_weight=w)
+            return
+        # A row that is refused must add no class, so its cells and its weight are tried first.
+        self.model._predict_any(x)
+        trial = TableClassifier(self.model.features, learner=NormalizedFTRL(1))
+        trial._learn_any(x, 0, sample_weight=w)
+        self._add_label(y)
+        self.model._learn_any(x, y, sample_weight=w)
+
+    def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
+        """Learn the rows of a frame, as `learn_one` would. `w` is one weight, or one for each."""
+        y, w = _targets(X, y, w)
+        labels = y.to_list() if hasattr(y, "to_list") else list(y)
+        new = (
+            []
+            if self.classes is not None
+            else [label for label in dict.fromkeys(labels) if label not in self._labels]
+        )
+        if not new:
+            self.model.learn(_table(X), y, sample_weight=w, predictions=False)
+            return
+        # So that a bad row adds no class, and is named by its own place.
+        trial = copy.deepcopy(self)
+        for label in new:
+            trial._add_label(label)
+        targets = as_target(y, "y", X), as_target(w, "w", X)
+        _core.check_table(trial.model, as_table(_table(X)), *targets)
+        starts = sorted({0, *map(labels.index, new)})
+        for rows in map(slice, starts, [*starts[1:], None]):
+            if labels[rows.start] not in self._labels:
+                self._add_label(labels[rows.start])
+            weights = None if w is None else NamedValues(name_of(w), np.asarray(w)[rows])
+            part = _table(X[rows]), NamedValues(name_of(y), np.asarray(y)[rows])
+            self.model.learn(*part, sample_weight=weights, predictions=False)
+
+    def _add_label(self, y: Any) -> None:
+        if not self._labels:
             # A lone label is learned against one that stands in for the second.
             other = f"not {y}" if isinstance(y, str) else y == 0
-            model = self._new_model(sorted([y, other]) if y in (0, 1) else [y, other])
-            model.learn_one(x, y, sample_weight=w)
-            self.model, self._labels = model, [False, True] if isinstance(y, bool) else [y]
-
-    def _learn_new_label(self, x: dict[Any, Any], y: Any, w: float) -> None:
-        # A row that is refused must add no class, so its cells and its weight are tried first.
-        self.model.predict_one(x)
-        trial = TableClassifier(self.model.features, learner=NormalizedFTRL(1))
-        trial.learn_one(x, 0, sample_weight=w)
+            self.model = self._new_model(sorted([y, other]) if y in (0, 1) else [y, other])
+            self._labels = [False, True] if isinstance(y, bool) else [y]
+            return
         if len(self._labels) == 1:
             _core.rename_class(self.model, 1 - (self.model.classes or ()).index(*self._labels), [y])
         else:
             self.model.add_classes([y])
         self._labels.append(y)
-        self.model.learn_one(x, y, sample_weight=w)
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         """A dict of class -> probability, which is empty before any label is known."""
         if len(self._labels) < 2:
             return dict.fromkeys(self._labels, 1.0)
-        return self.model.predict_proba_one(x)
+        return self.model._weigh_any(x)
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """A pandas frame with a column of probabilities for each class."""
+        if len(self._labels) < 2:
+            return _answers(
+                X, "DataFrame", np.ones((len(X), len(self._labels))), columns=self._labels
+            )
+        return _answers(
+            X, "DataFrame", self.model.predict_proba(_table(X)), columns=self.model.classes
+        )
+
+    def predict_many(self, X: Any) -> Any:
+        """A pandas Series of the likeliest classes, which are None before any label is known."""
+        if len(self._labels) < 2:
+            return _answers(X, "Series", (self._labels or [None]) * len(X))
+        return _answers(X, "Series", self.model.predict(_table(X)))
 
 
-class Regressor(_Adapter, base.Regressor):
+class Regressor(_Adapter, base.MiniBatchRegressor):
     """`ftrl.TableRegressor`, which is its attribute `model`. It needs no encoder and no scaler.
 
     >>> model = ftrl.river.Regressor()
@@ -133,8 +202,17 @@ class Regressor(_Adapter, base.Regressor):
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, with the weight `w`."""
-        self.model.learn_one(x, y, sample_weight=w)
+        self.model._learn_any(x, y, sample_weight=w)
+
+    def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
+        """Learn the rows of a frame, as `learn_one` would. `w` is one weight, or one for each."""
+        y, w = _targets(X, y, w)
+        self.model.learn(_table(X), y, sample_weight=w, predictions=False)
 
     def predict_one(self, x: dict[Any, Any]) -> Any:
         """The predicted value."""
-        return self.model.predict_one(x)
+        return self.model._predict_any(x)
+
+    def predict_many(self, X: Any) -> Any:
+        """A pandas Series of the predicted values."""
+        return _answers(X, "Series", self.model.predict(_table(X)))

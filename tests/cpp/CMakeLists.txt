@@ -1,6 +1,6 @@
 add_executable(ftrl_tests check.cpp system.cpp test_files.cpp test_forecasts.cpp test_learners.cpp
   test_memory.cpp test_registers.cpp test_saving.cpp
-  test_tables.cpp test_threads.cpp ../fuzz/load.cpp)
+  test_table_input.cpp test_tables.cpp test_threads.cpp ../fuzz/load.cpp)
 set_source_files_properties(system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # for windows.h
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_sources(ftrl_tests PRIVATE test_syncing.cpp)
@@ -11,9 +11,13 @@ ftrl_unite(ftrl_tests)
 target_link_libraries(ftrl_tests PRIVATE ftrl::ftrl Threads::Threads)
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
-  add_executable(ftrl_fuzz ../fuzz/load.cpp)
-  target_include_directories(ftrl_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
-  target_link_libraries(ftrl_fuzz PRIVATE ftrl::ftrl -fsanitize=fuzzer)
+  add_custom_target(ftrl_fuzz)
+  foreach(reader load text)
+    add_executable(fuzz_${reader} ../fuzz/${reader}.cpp)
+    target_include_directories(fuzz_${reader} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+    target_link_libraries(fuzz_${reader} PRIVATE ftrl::ftrl -fsanitize=fuzzer)
+    add_dependencies(ftrl_fuzz fuzz_${reader})
+  endforeach()
 endif()
 
 foreach(isa baseline avx2 avx512)

@@ -42,6 +42,16 @@ bool fails_with(std::errc expected, const fs::path& path, Body&& body) {
 
 }  // namespace
 
+TEST(a_save_leaves_a_read_only_file_alone) {
+  const OddFolder folder;
+  ftrl::FTRL(1).save(folder.file);
+  fs::permissions(folder.file, fs::perms::owner_read);
+  CHECK(fails_with(std::errc::permission_denied, folder.file,
+                   [&] { ftrl::FTRL(2).save(folder.file); }));
+  fs::permissions(folder.file, fs::perms::owner_all);
+  CHECK(ftrl::load(folder.file).dim() == 1 && folder.entries() == 1);
+}
+
 TEST(a_save_replaces_a_file_whose_path_is_not_ascii) {
   const OddFolder folder;
   ftrl::FTRL(1).save(folder.file);

@@ -87,8 +87,12 @@ def test_one_row_in_any_form():
     for awake in ({"gam": 1 / 3}, {"gam": [1 / 3] * 2}, [1 / 3, 1, 1], np.array([1 / 3, 1, 1])):
         close(mixture.predict([row, row], awake=awake), [5, 5])
     assert mixture.predict(row, awake=[True, True, False]) == 2
-    with pytest.warns(UserWarning, match="has 'GAM ' but not 'gam'"):
-        assert mixture.predict({"GAM ": 2, "ar": 5}) == 5
+    for call in (mixture.predict, lambda row: mixture.issue(1, row)):
+        with pytest.raises(ValueError, match="lacks the expert 'gam', but has 'GAM '"):
+            call({"GAM ": 2, "ar": 5})
+        with pytest.raises(ValueError, match="has 'day', but no expert's name"):
+            call({"day": 2})
+    assert mixture.predict({"GAM ": 2, "gam": None, "ar": 5}) == 5
 
 
 @pytest.mark.parametrize("in_panel", [False, True])

@@ -70,9 +70,16 @@ def models():
     for name, model in tuning_models().items():
         model.learn(timed, [0, 1, 2] * 3)
         found |= {name: model, f"{name}_snapshot": model.snapshot()}
+    nested = ftrl.TableRegressor(tiles=1, slots=5)
+    nested.learn(
+        [row | {"e": [0.5, k], "wet": "No", "id": 2**60 * k} for k, row in enumerate(ROWS, 1)],
+        [row["hour"] for row in ROWS],
+    )
+    found["nested"] = nested
     normalized.learn(np.eye(11)[:3], [1, 2, 3], loss="squared")
     found["learner_snapshot"] = normalized.snapshot()
     found["sklearn"] = ftrl.sklearn.TableRegressor(dim=11).fit(ROWS, range(9))
+    found["scaled"] = ftrl.sklearn.FTRLRegressor().partial_fit(np.eye(11) + 50, range(11))
     found["river"] = ftrl.river.Classifier(FEATURES, learner=proximal)
     for label, row in enumerate(ROWS[:2]):
         found["river"].learn_one(row, label)
@@ -81,13 +88,14 @@ def models():
 
 def go_on(model, learns=True):
     """What a model shows after one more row, if it can learn one."""
-    if type(model).__name__ == "Snapshot":
+    if type(model).__name__ in ("Snapshot", "FTRLRegressor"):
         return model.predict(np.eye(11)).tolist()
     if learns and hasattr(model, "learn_one"):
         model.learn_one(ROWS[6], (getattr(model, "classes", None) or [2])[0])
     if hasattr(model, "predict_proba_one"):
         return [list(model.predict_proba_one(row).values()) for row in ROWS]
-    return model.predict(ROWS).tolist()
+    more = {"e": [1, 2], "wet": False, "id": 5} if "wet" in getattr(model, "columns", ()) else {}
+    return model.predict([row | more for row in ROWS]).tolist()
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 import struct
+import unicodedata
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -38,8 +39,37 @@ def category(value, key):
     return xxh(text.encode(), key)
 
 
+# By name, since unicodedata has no scripts. The first two belong to other scripts as well.
+UNSPACED = re.compile(
+    r"(?!IDEOGRAPHIC TALLY|JAVANESE PANGRANGKEP)"
+    r"(HALFWIDTH |VERTICAL |CIRCLED |PARENTHESIZED )?(CJK|IDEOGRAPH|HIRAGANA|KATAKANA|KANA|HENTAIGANA"
+    r"|BOPOMOFO|YI |THAI|LAO|KHMER|MYANMAR|TAI |NEW TAI|JAVANESE|BALINESE|AHOM|TANGUT|NUSHU"
+    r"|HANGZHOU|COUNTING ROD UNIT|COUNTING ROD TENS|MASU|OLD CHINESE|$)"
+)
+
+
+def folded(character):
+    """Unicode's simple folding, which keeps the length."""
+    return next(c for c in (character.casefold(), character.lower(), character) if len(c) == 1)
+
+
+def words_of(text):
+    """A letter is a, a mark m, and a letter of a script that has no spaces w."""
+
+    def kind(character):
+        category = unicodedata.category(character)
+        if category[0] == "M":
+            return "m"
+        if category[0] not in "LN":
+            return "a" if character == "_" else " "
+        return "w" if category != "Nd" and UNSPACED.match(unicodedata.name(character, "")) else "a"
+
+    runs = re.finditer("wm*|[am]+", "".join(map(kind, text)))
+    return ["".join(map(folded, text[run.start() : run.end()])) for run in runs]
+
+
 def runs_of_words(text, key, longest):
-    found = [xxh(w, key + 6) for w in re.findall(rb"[0-9a-z_\x80-\xff]+", text.encode().lower())]
+    found = [xxh(word.encode(), key + 6) for word in words_of(text)]
     tokens = []
     for first in range(len(found)):
         run = found[first : first + longest]

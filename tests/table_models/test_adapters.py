@@ -5,7 +5,8 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from river import checks, compose, datasets, evaluate, metrics
+import scipy.sparse as sp
+from river import checks, compose, datasets, evaluate, feature_extraction, metrics
 from sklearn.model_selection import GridSearchCV
 
 import ftrl
@@ -20,18 +21,20 @@ def frame(rng):
     return pd.DataFrame(rows).assign(y=labels_for(rows, 3))
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_the_estimator_is_the_model_however_it_is_fed(frame):
     X, options = frame.drop(columns="y"), {"categorical": ["hour"], "crosses": FLAT.crosses}
     model, pieces = ftrl.TableClassifier(FLAT), TableClassifier(**options)
     model.learn(frame, "y")
     for part in (frame[:100], frame[100:]):
         pieces.partial_fit(part[X.columns], part.y.to_numpy(), classes=[0, 1, 2])
-    for estimator in (pieces, TableClassifier(**options).fit(frame, frame.y)):
+    for estimator in (pieces, TableClassifier(**options, shuffle=False).fit(frame, frame.y)):
         assert np.array_equal(estimator.predict_proba(X[X.columns[::-1]]), model.predict_proba(X))
     assert pieces.feature_names_in_.tolist() == X.columns.tolist()
     assert np.array_equal(pieces.predict(X.to_numpy()), model.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore:X has feature names")
 def test_an_arrays_columns_are_named_by_position(frame):
     X = frame[["town", "hour"]].to_numpy()
     estimator = TableRegressor(categorical=[1], crosses=[(0, 1)]).fit(X, frame.y.rename(0))
@@ -136,7 +139,9 @@ def test_fit_drops_a_column_only_if_it_is_the_target(hold):
     frame = pd.DataFrame({"sales": [1.0, 2.0, 4.0], "shop": ["a", "b", "a"]})
     for y in (frame.sales, frame[["sales"]]):
         assert set(TableRegressor().fit(hold(frame), y).model_.columns) == {"shop"}
-    lagged = TableRegressor().fit(hold(frame.shift(1)), frame.sales, frame.sales / 2)
+    with pytest.raises(ValueError, match="y bears the name of the column 'sales'"):
+        TableRegressor().fit(hold(frame.shift(1)), frame.sales)
+    lagged = TableRegressor(numeric="sales").fit(hold(frame.shift(1)), frame.sales, frame.sales / 2)
     lagged.partial_fit(hold(frame), frame.sales)  # here they agree by chance
     assert set(lagged.model_.columns) == {"sales", "shop"}
 
@@ -146,7 +151,7 @@ def test_a_stream_takes_one_pass():
         TableRegressor(n_passes=2).fit(pa.table({"x": [1]}).to_reader(), [1])
 
 
-@pytest.mark.parametrize(("row", "w"), [({"new": b"bytes"}, 1), ({"n": "text"}, 1), ({}, -1)])
+@pytest.mark.parametrize(("row", "w"), [({"new": 1j}, 1), ({"n": "text"}, 1), ({}, -1)])
 def test_a_row_that_river_cannot_learn_adds_no_class(row, w):
     model = ftrl.river.Classifier()
     for label in "abc":
@@ -154,3 +159,112 @@ def test_a_row_that_river_cannot_learn_adds_no_class(row, w):
     with pytest.raises((TypeError, ValueError)):
         model.learn_one(row, "d", w=w)
     assert model.model.classes == ("a", "b", "c")
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        pd.DataFrame,
+        pl.from_pandas,
+        pa.table,
+        dict,
+        lambda f: f.to_dict("list"),
+        lambda f: f.to_dict("records"),
+    ],
+)
+def test_fit_shuffles_any_table_alike_and_names_a_bad_row_by_its_own_place(hold, frame):
+    X, y, weights = frame[["hour", "temp"]], frame.y.to_numpy(), np.linspace(1, 2, 600)
+    order = np.random.RandomState(3).permutation(600)
+    by_hand = TableClassifier(shuffle=False).fit(X.iloc[order], y[order], weights[order])
+    shuffled = TableClassifier(random_state=3).fit(hold(X), y, weights)
+    assert np.array_equal(shuffled.predict_proba(X), by_hand.predict_proba(X))
+    with pytest.raises(ValueError, match="'temp': row 17 "):
+        shuffled.fit(hold(X.assign(temp=X.temp.mask(X.index == 17, np.inf))), y)
+
+
+def test_a_stream_that_is_sorted_by_class_is_refused(frame):
+    ordered = frame.sort_values("y")
+    with pytest.raises(ValueError, match="sorted by class"):
+        TableClassifier().fit(pa.table(ordered[["hour"]]).to_reader(), ordered.y)
+    TableClassifier(shuffle=False).fit(pa.table(ordered[["hour"]]).to_reader(), ordered.y)
+    TableClassifier().fit(pa.table(frame[["hour"]]).to_reader(), frame.y)
+
+
+@pytest.mark.parametrize("chosen", [[1], [-2], np.array([1]), [False, True, False], ["hour"]])
+def test_columns_go_by_position_by_mask_or_by_name(chosen, frame):
+    X = frame[["temp", "hour", "count"]]
+    for table in (X, pl.from_pandas(X), pa.table(X)):
+        model = (
+            TableRegressor(categorical=chosen, crosses=[(0, "count")]).fit(table, frame.y).model_
+        )
+        assert model.features == ftrl.Features(categorical="hour", crosses=[("temp", "count")])
+    if chosen[0] != "hour":
+        assert TableRegressor(categorical=chosen).fit(
+            X.to_numpy(), frame.y
+        ).model_.features.categorical == ("1",)
+
+
+@pytest.mark.parametrize(("chosen", "words"), [([True], "mask of 1 columns"), ([2], "position 2")])
+def test_a_mask_or_a_position_must_fit(chosen, words):
+    with pytest.raises(ValueError, match=words):
+        TableRegressor(categorical=chosen).fit({"a": [1], "b": [2]}, [1])
+
+
+@pytest.mark.parametrize("form", [sp.csr_matrix, sp.csc_array, sp.coo_array, sp.dok_array])
+def test_a_narrow_sparse_matrix_is_its_dense_form(form, rng):
+    X, y = rng.poisson(0.3, (200, 9)), rng.random(200)
+    dense, sparse = TableRegressor().fit(X, y), TableRegressor().fit(form(X), y)
+    assert np.array_equal(sparse.predict(X), dense.predict(form(X)))
+
+
+def test_a_wide_sparse_matrix_is_its_entries(rng):
+    words = rng.integers(500, size=(4000, 5)) * 2000
+    X = sp.csr_array((np.ones(20_000), words.ravel(), np.arange(0, 20_001, 5)), (4000, 2**20))
+    y = (words < 100_000).any(axis=1)
+    estimator = pickle.loads(pickle.dumps(TableClassifier().fit(X[:3000], y[:3000])))
+    assert estimator.score(X[3000:], y[3000:]) > 0.97
+    assert np.array_equal(estimator.predict_proba(X[:3].toarray()), estimator.predict_proba(X[:3]))
+    with pytest.raises(ValueError, match="expecting 1048576 features"):
+        estimator.predict(X[:, :9])
+
+
+def test_a_column_that_comes_in_partial_fit_joins_the_names():
+    estimator = TableClassifier().fit({"a": ["p", "q"]}, [0, 1])
+    estimator.partial_fit({"b": [1.0, 2.0], "a": ["p", "q"]}, [0, 1])
+    assert (estimator.feature_names_in_.tolist(), estimator.n_features_in_) == (["a", "b"], 2)
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        estimator.predict([["p", 1.0]])
+
+
+@pytest.mark.parametrize("kind", [ftrl.river.Classifier, ftrl.river.Regressor])
+def test_rivers_batches_equal_its_rows(kind, frame):
+    frame = frame.sort_values("y", kind="stable")[::3]  # so that labels come late
+    X, y, by_row, by_batch = frame.drop(columns="y"), frame.y, kind(), kind()
+    assert by_batch.predict_many(X[:1]).tolist() == [by_row.predict_one({})]
+    for part in (X[:5], X[5:150].drop(columns="wet"), X[150:]):
+        by_batch.learn_many(part, y[part.index], 0.5)
+        for row, label in zip(part.to_dict("records"), y[part.index].tolist(), strict=True):
+            by_row.learn_one(row, label, 0.5)
+        assert by_batch.predict_many(X).to_dict() == {
+            index: by_row.predict_one(row) for index, row in X.to_dict("index").items()
+        }
+    assert pickle.dumps(by_batch.model) == pickle.dumps(by_row.model)
+
+
+def test_a_batch_that_river_cannot_learn_adds_no_class():
+    model = ftrl.river.Classifier()
+    model.learn_many(pd.DataFrame({"n": [1.0]}), pd.Series(["a"]))
+    with pytest.raises(ValueError, match="'n': row 2 "):
+        model.learn_many(pd.DataFrame({"n": [1, 2, np.inf]}), pd.Series(["b", "c", "c"]))
+    assert model.predict_proba_many(pd.DataFrame({"n": [1]})).to_dict("records") == [{"a": 1.0}]
+
+
+def test_rivers_bag_of_words_in_batches():
+    texts, y = pd.Series(["my card", "a fee, a fee", "the card"] * 9), pd.Series(list("aba") * 9)
+    by_row, by_batch = (feature_extraction.BagOfWords() | ftrl.river.Classifier() for _ in "ab")
+    by_batch.learn_many(texts, y)
+    for text, label in zip(texts, y, strict=True):
+        by_row.learn_one(text, label)
+    assert by_batch.predict_proba_many(texts).iloc[1].to_dict() == by_row.predict_proba_one(
+        texts[1]
+    )

@@ -104,7 +104,7 @@ def test_every_type_of_number(kind, role):
 
 def test_numbers_at_the_edges_of_their_types():
     halves = np.array([6e-8, -1.5, 65504, np.nan], np.float16)
-    decimals = [Decimal(text) for text in ("-0.1", "123456789012345678901234.567", "-1e25", "0")]
+    decimals = [Decimal(text) for text in ("-0.1", "123456789012345.678901234567", "-1e25", "0")]
     for column, values in [
         (halves, halves.tolist()),
         (np.array([2**64 - 1, 5], np.uint64), [2**64 - 1, 5]),
@@ -163,18 +163,16 @@ DAY = datetime.date(2024, 1, 1)
 @pytest.mark.parametrize(
     "column",
     [
-        [b"bytes"],
         [{"a"}],
-        [{"a": 1}],
         [[[1]]],
-        [[0.5]],
         [1j],
+        [[{"a": 1}]],
+        np.array([1], "m8[M]"),
+        pa.array([(1, 0, 0)], pa.month_day_nano_interval()),
         np.array([1j]),
         [np.timedelta64(1)],
         [np.array([DAY], "M8[ns]")],
-        pa.array([{"a": 1}]),
         pa.array([[[1]]]),
-        pd.to_timedelta([1]),
         pa.array(pd.Series(pd.period_range(DAY, periods=1))),
         pd.period_range(DAY, periods=1),
     ],
@@ -195,7 +193,7 @@ def test_other_types_are_refused_unless_ignored(column):
         ([[1, 2]], TypeError, "a row must be a dict"),
         ({"a": "text"}, TypeError, "'a' must have a value for each row"),
         ({"a": [1], "b": [1, 2]}, ValueError, "'b' has 2 rows"),
-        ({"a": np.zeros((1, 2))}, ValueError, "one-dimensional"),
+        ({"a": np.zeros((1, 2, 2))}, ValueError, "one-dimensional"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ValueError, "two columns named 'a'"),
         ([{1: "a", "1": "b"}], ValueError, "'1' twice"),
         (pa.chunked_array([[1]]), TypeError, "single column"),

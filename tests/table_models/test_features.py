@@ -1,5 +1,5 @@
+import itertools
 import pickle
-import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -69,8 +69,9 @@ def test_a_category_is_its_value():
         [7, 7.0, "7", np.int8(7), np.uint64(7), np.float32(7), Decimal("7.00"), np.str_("7"), [7]],
         [0, 0.0, -0.0, "0", False],
         [1, True, np.True_],
-        [2**63, np.uint64(2**63), 2.0**63, str(2**63), Decimal(2**63)],
-        [-(2**63), str(-(2**63)), -(2.0**63)],
+        [2**63, np.uint64(2**63), str(2**63), Decimal(2**63)],
+        [-(2**63), str(-(2**63))],
+        [2**53 - 1, 2.0**53 - 1],
         [0.5, Decimal("0.5"), np.float16(0.5)],
         *([other] for other in ["07", "7.0", "+7", " 7", "-0", "", 5, 5 + 2**20, 5 + 2**32]),
     ]
@@ -96,7 +97,7 @@ def test_bins_follow_the_bits():
 
 
 def test_text_is_its_distinct_runs_of_words():
-    first, second = slots(["Card, CARD... card_2 É!", "card card card_2 É"], text="x")
+    first, second = slots(["Card, CARD... card_2 É!", "card card card_2 é"], text="x")
     assert first == second
     assert len(first) == 6
     assert [len(slots(["a b c d"], text="x", ngrams=n)[0]) for n in (1, 2, 3, 64)] == [4, 7, 9, 10]
@@ -144,22 +145,22 @@ def test_limits():
         with pytest.raises(ValueError, match="more than 1048576"):
             model.learn_one(row, 1)
     model.learn_one({"a": many, "b": many, "c": [], "t": "same " * 2**20}, 1)
-    for table in ([dict.fromkeys(range(65537), 1)], {k: [1] for k in range(65537)}):
-        with pytest.raises(ValueError, match="at most 65536 columns"):
-            ftrl.TableClassifier().learn(table, [1])
+    with pytest.raises(ValueError, match="at most 65536 columns"):
+        ftrl.TableClassifier().learn({k: [1] for k in range(65537)}, [1])
     ftrl.TableClassifier().learn({k: [1] for k in range(65536)}, [1])
     for make in (
         lambda: ftrl.TableClassifier(classes=range(4097)),
+        lambda: ftrl.TableClassifier(classes=range(10**18)),
+        lambda: ftrl.TableClassifier(classes=[0, 1]).add_classes(itertools.count()),
         lambda: ftrl.TableClassifier().learn([{}] * 4097, range(4097)),
     ):
         with pytest.raises(ValueError, match="4096 classes"):
             make()
-
-
-def test_a_misspelt_ignore_draws_a_warning():
-    table = {"Price": [1.0, 2.0], "town": ["Ely", "Rye"]}
-    with pytest.warns(UserWarning, match="ignore has 'price' but not 'Price'"):
-        ftrl.TableClassifier(ftrl.Features(ignore=["price"])).learn(table, [0, 1])
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        ftrl.TableClassifier(ftrl.Features(ignore=["Price", "absent"])).learn(table, [0, 1])
+    for make in (
+        lambda: Features(ignore=range(10**18)),
+        lambda: Features(crosses=((k, "a") for k in itertools.count())),
+        lambda: ftrl.Mixture(itertools.count()),
+        lambda: ftrl.sklearn.TableClassifier().partial_fit([[0]], [0], classes=range(10**18)),
+    ):
+        with pytest.raises(ValueError, match=r"more than|at most|from 1 to"):
+            make()

@@ -350,7 +350,8 @@ def test_a_gap_or_a_new_category_falls_back_on_the_typical_value(rng):
 @pytest.mark.parametrize("share", [0.02, 0.5, 0.97])
 @pytest.mark.parametrize("kind", [str, float])
 def test_a_gap_can_mean_something(share, kind, rng):
-    missing, model = rng.random(30_000) < share, TableClassifier()
+    missing = rng.random(30_000) < share
+    model = TableClassifier(ftrl.Features(categorical="email" if kind is str else ()))
     cells = np.where(missing, None, rng.random(30_000).astype(kind))
     model.learn({"email": cells}, rng.random(30_000) < np.where(missing, 0.5, 0.02))
     assert model.predict_proba({"email": [None, kind(0.123)]})[:, 1] == pytest.approx(

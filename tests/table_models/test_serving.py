@@ -244,7 +244,7 @@ def test_a_constant_column_has_no_importance(classes, rng):
 
 
 def test_importances_of_a_long_sorted_table_keep_their_value():
-    model, x = ftrl.TableRegressor(tiles=0), np.linspace(-1, 1, 500_000)
+    model, x = ftrl.TableRegressor(ftrl.Features(numeric="x"), tiles=0), np.linspace(-1, 1, 500_000)
     model.learn({"x": np.resize(x[::997], 5000)}, np.resize(x[::997], 5000))
     assert model.importances({"x": x})["x"] == pytest.approx(
         model.importances({"x": x[::100]})["x"], rel=0.01

@@ -32,9 +32,15 @@ fs::path file_to_replace(const fs::path& path) {
     if (links == kMostLinks) fail("cannot save", path, ELOOP);
     file = file.parent_path() / fs::read_symlink(file);
   }
-  if (const fs::file_status old = fs::status(file, unseen);
-      fs::exists(old) && !fs::is_regular_file(old))
+  const fs::file_status old = fs::status(file, unseen);
+  if (!fs::exists(old)) return file;
+  if (!fs::is_regular_file(old))
     fail("cannot save over what is not a file", path, fs::is_directory(old) ? EISDIR : EINVAL);
+  // A rename would take no notice.
+  constexpr auto kWritable =
+      fs::perms::owner_write | fs::perms::group_write | fs::perms::others_write;
+  if ((old.permissions() & kWritable) == fs::perms::none)
+    fail("cannot save over a read-only file", path, EACCES);
   return file;
 }
 

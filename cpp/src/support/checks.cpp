@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "support/utf8.hpp"
+
 namespace ftrl::detail {
 
 std::string joined(std::initializer_list<Piece> pieces) {
@@ -95,9 +97,7 @@ std::string in_quotes(std::string_view name) {
   while (shown > 0 && shown < name.size() &&
          (static_cast<std::uint8_t>(name[shown]) & 0xC0U) == 0x80U)
     --shown;
-  std::string start(name.substr(0, shown));
-  std::ranges::replace(start, '\0', '?');  // which would end the message
-  return text("'", start, shown < name.size() ? "...'" : "'");
+  return text("'", printable(name.substr(0, shown)), shown < name.size() ? "...'" : "'");
 }
 
 void refuse_row(const std::string& place, std::span<const double> values) {

@@ -8,6 +8,8 @@ namespace ftrl::detail::tables {
 
 /// The stream must outlive the table.
 Table read_table(ArrowArrayStream& stream, bool whole);
+/// Of one array of structs, which must outlive it.
+Table read_table(const ArrowSchema& schema, const ArrowArray& array);
 
 /// It is valid while the array and the schema are.
 Chunk view_of(const ArrowSchema& schema, const ArrowArray& array);

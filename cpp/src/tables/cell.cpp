@@ -20,6 +20,36 @@ Cell Cell::of_unsigned(std::uint64_t value, Arena& arena) {
   return of_text(arena.keep(std::to_string(value)), Kind::kLongInteger);
 }
 
+Cell Cell::of_duration(__int128_t ticks, std::int64_t per_second) {
+  // So that the unit changes no bit.
+  for (; per_second > 1 && ticks % 1000 == 0; per_second /= 1000) ticks /= 1000;
+  Cell cell = of_real(static_cast<double>(ticks) / static_cast<double>(per_second));
+  cell.source = Source::kDuration;
+  return cell;
+}
+
+Cell Cell::of_bytes(std::string_view bytes, Arena& arena) {
+  if (bytes.size() == 16 && (bytes.find('\0') != std::string_view::npos || !is_utf8(bytes)))
+    return of_uuid(bytes.data(), arena);
+  Cell cell = of_text(bytes);
+  cell.source = Source::kBytes;
+  return cell;
+}
+
+Cell Cell::of_uuid(const char* bytes, Arena& arena) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  char* const first = arena.allocate<char>(36);
+  char* next = first;
+  for (size_t k = 0; k < 16; ++k) {
+    if (k == 4 || k == 6 || k == 8 || k == 10) *next++ = '-';
+    *next++ = kDigits[static_cast<std::uint8_t>(bytes[k]) / 16];
+    *next++ = kDigits[static_cast<std::uint8_t>(bytes[k]) % 16];
+  }
+  Cell cell = of_text({first, 36});
+  cell.source = Source::kUuid;
+  return cell;
+}
+
 double Cell::nearest_double(std::string_view digits) {
   return std::strtod(std::string(digits).c_str(), nullptr);
 }
@@ -55,7 +85,7 @@ std::string spelling(const Cell& cell) {
   if (cell.kind == Cell::Kind::kBool || cell.kind == Cell::Kind::kInteger)
     return std::to_string(cell.as.integer);
   if (cell.kind == Cell::Kind::kTime) return iso_text(cell);
-  if (cell.kind != Cell::Kind::kReal) return std::string(cell.text());
+  if (cell.kind != Cell::Kind::kReal) return printable(cell.text());
   const double value = cell.as.real + 0.0;
   if (value != std::floor(value)) return shortest(value);
   std::array<char, 320> digits{};
@@ -65,6 +95,11 @@ std::string spelling(const Cell& cell) {
 }
 
 std::string describe(const Cell& cell) {
+  if (cell.source == Cell::Source::kDuration)
+    return text("a duration of ", spelling(cell), " seconds");
+  if (cell.source != Cell::Source::kItself)
+    return (cell.source == Cell::Source::kUuid ? "the UUID " : "the bytes ") +
+           in_quotes(cell.text());
   switch (cell.kind) {
     case Cell::Kind::kNull:
       return "a null";
@@ -81,10 +116,12 @@ std::string describe(const Cell& cell) {
       return "the time " + iso_text(cell);
     case Cell::Kind::kList:
       return "a list";
+    case Cell::Kind::kStruct:
+      return "a struct";
     case Cell::Kind::kOther:
       break;
   }
-  return text("a value of type ", cell.text());
+  return text("a value of type ", printable(cell.text()));
 }
 
 }  // namespace ftrl::detail::tables

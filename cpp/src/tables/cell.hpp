@@ -12,13 +12,17 @@
 
 #include "ftrl/features.hpp"
 #include "support/checks.hpp"
-#include "support/plain.hpp"
+#include "support/utf8.hpp"
 
 namespace ftrl::detail::tables {
 
 constexpr size_t kMostColumns = 65536;
 constexpr size_t kMostClasses = 4096;
 constexpr size_t kMostFeatures = size_t{1} << 20U;  // in one row
+constexpr size_t kMostDepth = 16;                   // of structs and lists within each other
+constexpr std::string_view kTooDeep = "list or struct, nested too deeply";
+/// A float64 holds every integer below this in size, and from here on stands for several.
+constexpr double kMostExact = 0x1p53;
 
 /// Memory for what cells point to. Nothing in it moves.
 class Arena {
@@ -48,7 +52,9 @@ class Arena {
 /// What a time is measured against. The values are part of the saved format.
 enum class Clock : std::uint8_t { kNaive, kUtc, kTimeOfDay };
 
-/// It points to its text or its items, and owns nothing.
+struct NamedCell;
+
+/// It points to its text, its items or its fields, and owns nothing.
 struct Cell {
   /// A long integer is beyond int64, and held as decimal text. kOther holds the name of its type.
   /// A time has its seconds since 1970 as the integer, and its nanoseconds as the size.
@@ -61,8 +67,11 @@ struct Cell {
     kText,
     kTime,
     kList,
+    kStruct,
     kOther
   };
+  /// What a number or a text was made from. A feature may be any, but not a label or a matrix.
+  enum class Source : std::uint8_t { kItself, kDuration, kBytes, kUuid };
 
   static Cell of_bool(bool value) { return {{.integer = value ? 1 : 0}, 0, Kind::kBool}; }
   static Cell of_integer(std::int64_t value) { return {{.integer = value}, 0, Kind::kInteger}; }
@@ -81,6 +90,16 @@ struct Cell {
   static Cell of_time(std::int64_t seconds, std::uint32_t nanoseconds, Clock clock) {
     return {{.integer = seconds}, nanoseconds, Kind::kTime, clock};
   }
+  /// In seconds. The ticks in one are a power of 1,000.
+  static Cell of_duration(__int128_t ticks, std::int64_t per_second);
+  /// The category of the text that they spell. Sixteen that spell none are a UUID, as Polars holds
+  /// one.
+  static Cell of_bytes(std::string_view bytes, Arena& arena);
+  /// The category of its text, from its 16 bytes.
+  static Cell of_uuid(const char* bytes, Arena& arena);
+  static Cell of_fields(const NamedCell* fields, size_t count) {
+    return {{.fields = fields}, static_cast<std::uint32_t>(count), Kind::kStruct};
+  }
   /// fill(items) writes them. A list past the limit stays unread, since it will be refused.
   template <class Fill>
   static Cell of_list(size_t count, Arena& arena, Fill&& fill) {
@@ -94,6 +113,7 @@ struct Cell {
   [[nodiscard]] bool is_number() const { return kind >= Kind::kBool && kind <= Kind::kLongInteger; }
   [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
   [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
+  [[nodiscard]] std::span<const NamedCell> fields() const;
   /// The value of any kind of number, or the seconds of a time.
   [[nodiscard]] FTRL_INLINE double number() const {
     if (kind == Kind::kReal) return as.real;
@@ -109,10 +129,12 @@ struct Cell {
     double real;
     const char* chars;
     const Cell* items;
+    const NamedCell* fields;
   } as{};
   std::uint32_t size = 0;
   Kind kind = Kind::kNull;
   Clock clock = Clock::kNaive;
+  Source source = Source::kItself;
 };
 
 struct NamedCell {
@@ -120,15 +142,29 @@ struct NamedCell {
   Cell cell;
 };
 
+inline std::span<const NamedCell> Cell::fields() const { return {as.fields, size}; }
+
 /// Whether int64 holds the value exactly.
 inline bool is_whole(double value) {
   return value >= -0x1p63 && value < 0x1p63 &&
          static_cast<double>(static_cast<std::int64_t>(value)) == value;
 }
 
+/// Whether it is a float so large that it may be another id, rounded.
+FTRL_INLINE inline bool may_be_rounded(const Cell& cell) {
+  return cell.kind == Cell::Kind::kReal && std::abs(cell.as.real) >= kMostExact;
+}
+
+constexpr const char* kMayBeRounded =
+    "; a float so large may be another id, rounded, as when a blank makes pandas read integers as "
+    "floats, so read the column as integers (dtype=\"Int64\") or as text";
+
+/// The integer that a label or a key stands for.
 FTRL_INLINE inline std::optional<std::int64_t> whole_number(const Cell& cell) {
   if (cell.kind == Cell::Kind::kInteger || cell.kind == Cell::Kind::kBool) return cell.as.integer;
-  if (cell.kind != Cell::Kind::kReal || !is_whole(cell.as.real)) return std::nullopt;
+  if (cell.kind != Cell::Kind::kReal || !is_whole(cell.as.real) || may_be_rounded(cell) ||
+      cell.source != Cell::Source::kItself)
+    return std::nullopt;
   return static_cast<std::int64_t>(cell.as.real);
 }
 
@@ -140,6 +176,10 @@ std::string shortest(double value);
 std::string spelling(const Cell& cell);
 /// For messages: "the number 3", "the text 'a'", "a list".
 std::string describe(const Cell& cell);
+/// For messages: "the column 'a': row 3".
+inline std::string in_column(std::string_view name, std::optional<size_t> row) {
+  return where("the column " + in_quotes(name), row);
+}
 
 template <class... Pieces>
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_type(const Pieces&... pieces) {

@@ -18,7 +18,8 @@ bool is_before(const Cell& a, const Cell& b) {
 void require_classes(size_t count, const std::vector<Label>& first,
                      const std::vector<Label>& added) {
   if (count < 2 || count > kMostClasses)
-    refuse("a model has from 2 to ", kMostClasses, " classes, but got ", count);
+    refuse("a model has from 2 to ", kMostClasses, " classes, but got ",
+           count < 2 ? text(count) : "more");
   for (const Label& label : added) {
     if (is_string(label) != is_string(first[0]))
       refuse_type("the classes must be all strings or all integers, but they are mixed");
@@ -37,10 +38,13 @@ Cell cell_of(const Label& label) {
 Label label_of(const Cell& cell, std::string_view name, std::optional<size_t> row) {
   if (cell.kind == Cell::Kind::kBool) return cell.as.integer != 0;
   if (const auto whole = whole_number(cell)) return *whole;
-  if (cell.kind == Cell::Kind::kText) return std::string(cell.text());
+  if (cell.kind == Cell::Kind::kText && cell.source == Cell::Source::kItself &&
+      is_utf8(cell.text()))
+    return std::string(cell.text());
 
   const std::string message = text(where(name, row), " has ", describe(cell),
-                                   ", but a label is a bool, a 64-bit integer or a string");
+                                   ", but a label is a bool, a 64-bit integer or a string",
+                                   may_be_rounded(cell) ? kMayBeRounded : "");
   if (cell.is_null() || cell.is_number()) refuse(message);
   refuse_type(message);
 }

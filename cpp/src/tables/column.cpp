@@ -15,12 +15,12 @@ double widen_half(std::uint16_t bits) {
   return bits >> 15U == 0 ? size : -size;
 }
 
-/// The digits of a little-endian two's complement integer of up to 256 bits.
-std::string digits_of(const char* bytes, size_t size) {
+/// The digits of a little-endian integer of up to 256 bits.
+std::string digits_of(const char* bytes, size_t size, bool is_signed) {
   std::array<std::uint32_t, 8> storage{};
   std::memcpy(storage.data(), bytes, size);
   std::span limbs(storage.data(), size / 4);
-  const bool negative = limbs.back() >> 31U != 0;
+  const bool negative = is_signed && limbs.back() >> 31U != 0;
   for (bool carry = true; std::uint32_t& limb : limbs.first(negative ? limbs.size() : 0)) {
     limb = ~limb + (carry ? 1 : 0);
     carry = carry && limb == 0;
@@ -40,8 +40,7 @@ std::string digits_of(const char* bytes, size_t size) {
 }
 
 /// A whole decimal is an integer, and any other is the nearest double.
-Cell decimal(const char* bytes, size_t size, std::int64_t scale, Arena& arena) {
-  std::string digits = digits_of(bytes, size);
+Cell decimal(std::string digits, std::int64_t scale, Arena& arena) {
   if (digits == "0") return Cell::of_integer(0);
   for (; scale > 0 && digits.back() == '0'; --scale) digits.pop_back();
   if (scale > 0) return Cell::of_real(Cell::nearest_double(digits + "e-" + std::to_string(scale)));
@@ -52,18 +51,20 @@ Cell decimal(const char* bytes, size_t size, std::int64_t scale, Arena& arena) {
   return Cell::of_text(arena.keep(digits), Cell::Kind::kLongInteger);
 }
 
-}  // namespace
-
-Cell Chunk::list(size_t first, size_t count, Arena& arena) const {
-  if (count > 0 && (first > items->length || count > items->length - first))
-    refuse("the table is malformed: a list lies outside its items");
-  return Cell::of_list(count, arena, [&](Cell* cells) { items->read(first, count, cells, arena); });
+/// A month has no one length.
+Cell interval(const char* bytes) {
+  const auto [months, days] = load_bytes<std::array<std::int32_t, 2>>(bytes);
+  if (months != 0) return Cell::of_text("interval with months", Cell::Kind::kOther);
+  constexpr std::int64_t kTicks = 1'000'000'000;
+  return Cell::of_duration(
+      __int128_t{days} * kSecondsInDay * kTicks + load_bytes<std::int64_t>(bytes + 8), kTicks);
 }
 
+}  // namespace
+
 Cell Chunk::uncommon(size_t row, Arena& arena) const {
-  const auto size_of_view = [&]<class T>(T /*type*/) {
-    return load_bytes<T>(static_cast<const char*>(buffers[0]) + row * sizeof(T));
-  };
+  const auto bytes = [&] { return data + static_cast<std::ptrdiff_t>(row) * stride; };
+  constexpr std::int64_t kNumPyNaT = std::numeric_limits<std::int64_t>::min();
   switch (storage) {
     case Storage::kBits:
       return Cell::of_bool(bit_is_set(data, row));
@@ -80,32 +81,37 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
     case Storage::kHalf:
       return Cell::of_real(widen_half(at<std::uint16_t>(row)));
     case Storage::kDecimal:
-      return decimal(data + static_cast<std::ptrdiff_t>(row) * stride, static_cast<size_t>(stride),
+    case Storage::kUInt128:
+      return decimal(digits_of(bytes(), static_cast<size_t>(stride), storage == Storage::kDecimal),
                      parameter, arena);
     case Storage::kTime: {
       const std::int64_t ticks = stride == 4 ? at<std::int32_t>(row) : at<std::int64_t>(row);
       if (parameter == 0) return Cell::of_time(ticks * kSecondsInDay, 0, clock);
-      // The least integer is NumPy's NaT.
-      return ticks == std::numeric_limits<std::int64_t>::min()
-                 ? Cell()
-                 : time_of_ticks(ticks, parameter, clock);
+      return ticks == kNumPyNaT ? Cell() : time_of_ticks(ticks, parameter, clock);
     }
-    case Storage::kList32:
-      return list(at<std::uint32_t>(row), at<std::uint32_t>(row + 1) - at<std::uint32_t>(row),
-                  arena);
-    case Storage::kList64:
-      return list(at<std::uint64_t>(row), at<std::uint64_t>(row + 1) - at<std::uint64_t>(row),
-                  arena);
-    case Storage::kListView32:
-      return list(at<std::uint32_t>(row), size_of_view(std::uint32_t{}), arena);
-    case Storage::kListView64:
-      return list(at<std::uint64_t>(row), size_of_view(std::uint64_t{}), arena);
-    case Storage::kFixedList:
-      return list(row * static_cast<size_t>(parameter), static_cast<size_t>(parameter), arena);
+    case Storage::kDuration:
+      return at<std::int64_t>(row) == kNumPyNaT
+                 ? Cell()
+                 : Cell::of_duration(at<std::int64_t>(row), parameter);
+    case Storage::kInterval:
+      return interval(bytes());
+    case Storage::kText32:
+    case Storage::kText64:
+    case Storage::kTextView: {
+      Cell found;
+      each_text(row - offset, 1, [&](size_t /*k*/, const Cell& cell) { found = cell; });
+      return found.kind == Cell::Kind::kText ? Cell::of_bytes(found.text(), arena) : found;
+    }
+    case Storage::kFixedBytes:
+      return Cell::of_bytes({bytes(), static_cast<size_t>(stride)}, arena);
+    case Storage::kUuid:
+      return Cell::of_uuid(bytes(), arena);
+    case Storage::kNulls:
+      return {};
     case Storage::kOther:
       return Cell::of_text(type_name, Cell::Kind::kOther);
     default:
-      return {};
+      return nested(row, arena);
   }
 }
 
@@ -126,11 +132,11 @@ void Chunk::read(size_t first, size_t count, Cell* out, Arena& arena) const {
   }
 }
 
-Column Column::of_cells(std::span<const Cell> cells) {
-  return Column({.storage = Storage::kCells,
-                 .length = cells.size(),
-                 .data = reinterpret_cast<const char*>(cells.data()),
-                 .stride = sizeof(Cell)});
+Chunk Chunk::of_cells(std::span<const Cell> cells) {
+  return {.storage = Storage::kCells,
+          .length = cells.size(),
+          .data = reinterpret_cast<const char*>(cells.data()),
+          .stride = sizeof(Cell)};
 }
 
 void Column::read(size_t first, size_t count, Cell* out, Arena& arena) const {

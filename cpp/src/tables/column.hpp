@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 
 #include "support/xxh64.hpp"
@@ -32,21 +33,31 @@ enum class Storage : std::uint8_t {
   kFloat,
   kDouble,
   kDecimal,
+  kUInt128,
   kTime,
+  kDuration,
+  kInterval,  // months, days and nanoseconds
   kText32,
   kText64,
   kTextView,
+  kFixedBytes,
+  kUuid,
   kList32,
   kList64,
   kListView32,
   kListView64,
   kFixedList,
+  kStruct,
+  kRuns,  // its children are their ends and their values
+  kPart,  // one position or field of its child
   kCells,
   kOther
 };
 
 /// One run of a column. Rows are counted from `offset` in every buffer.
 struct Chunk {
+  static Chunk of_cells(std::span<const Cell> cells);
+
   /// Writes the cells of rows [first, first + count).
   void read(size_t first, size_t count, Cell* out, Arena& arena) const;
   /// Calls take(k, cell) for row first + k. The commonest layouts are inlined, so that `take` is
@@ -70,8 +81,20 @@ struct Chunk {
     return storage >= Storage::kBits && storage <= Storage::kUInt64;
   }
   [[nodiscard]] bool holds_text() const {
-    return storage >= Storage::kText32 && storage <= Storage::kTextView;
+    return storage >= Storage::kText32 && storage <= Storage::kTextView && !is_binary;
   }
+  [[nodiscard]] bool holds_lists() const {
+    return storage >= Storage::kList32 && storage <= Storage::kFixedList;
+  }
+  /// The first item and the number of items, in a chunk of lists. `row` includes the offset.
+  [[nodiscard]] std::pair<size_t, size_t> items_of(size_t row) const;
+  /// As a fixed list, if its lists have one length and follow each other; or else as it is.
+  [[nodiscard]] Chunk regular() const;
+  /// That position of its lists, which is a null in one that is too short.
+  [[nodiscard]] Chunk position(size_t place) const;
+  /// That field of its structs, which is a null in one that lacks it. The name must outlive it.
+  [[nodiscard]] Chunk field(std::string_view field_name) const;
+  [[nodiscard]] Chunk slice(size_t first, size_t count) const;
   /// The place of a code in the dictionary, or its length for a null. pandas marks those with -1.
   [[nodiscard]] size_t place_of(const Cell& code) const {
     if (code.is_null() || code.as.integer < 0) return dictionary->length;
@@ -86,11 +109,15 @@ struct Chunk {
   const char* data = nullptr;              // values, offsets, views or codes
   std::ptrdiff_t stride = 0;               // the bytes from one of those to the next
   const void* const* buffers = nullptr;    // the characters of strings, or the sizes of list views
-  /// A decimal's scale, a fixed list's size, or a time's ticks a second, with 0 for days.
+  /// A decimal's scale, a fixed list's size, a part's position or -1, or the ticks in a second of a
+  /// time or a duration, with 0 for days.
   std::int64_t parameter = 0;
   Clock clock = Clock::kNaive;
+  bool is_binary = false;        // so its strings are bytes
   std::string_view type_name{};  // for kOther
-  std::shared_ptr<const Chunk> items{}, dictionary{};
+  std::string_view name{};       // of a struct's child, or of a part that is a field
+  std::shared_ptr<const Chunk> dictionary{};
+  std::shared_ptr<const std::vector<Chunk>> children{};  // a list's one child has its items
 
  private:
   template <class T>
@@ -100,7 +127,10 @@ struct Chunk {
   template <class Take, class CellAt>
   void loop(size_t first, size_t count, Take take, CellAt cell_at) const;
   [[nodiscard]] Cell uncommon(size_t row, Arena& arena) const;
-  [[nodiscard]] Cell list(size_t first, size_t count, Arena& arena) const;
+  [[nodiscard]] Cell nested(size_t row, Arena& arena) const;
+  [[nodiscard]] Cell part(size_t row, Arena& arena) const;
+  [[nodiscard]] Cell one(size_t row, Arena& arena) const;
+  [[nodiscard]] const Chunk& child(size_t place) const { return (*children)[place]; }
 };
 
 /// Asks for the same place in the next block. A block reads too little of each of its many columns
@@ -196,7 +226,6 @@ class Column {
  public:
   Column() = default;
   explicit Column(Chunk chunk) { append(std::move(chunk)); }
-  static Column of_cells(std::span<const Cell> cells);
 
   void append(Chunk chunk) {
     if (chunk.length == 0) return;
@@ -219,6 +248,14 @@ class Column {
   }
   void read(size_t first, size_t count, Cell* out, Arena& arena) const;
 
+  /// The column whose chunks are change(chunk).
+  template <class Change>
+  [[nodiscard]] Column changed(Change&& change) const {
+    Column column;
+    for (const Chunk& chunk : chunks_) column.append(std::invoke(change, chunk));
+    return column;
+  }
+
   /// Calls take(k, cell) for row first + k.
   template <class Take>
   void each(size_t first, size_t count, Arena& arena, Take take) const {
@@ -233,8 +270,9 @@ class Column {
   void scan(size_t first, size_t count, Visit&& visit) const {
     std::array<Cell, 64> cells;
     Arena arena;
-    for (size_t done = 0; done < count; done += cells.size()) {
-      const size_t run = std::min(cells.size(), count - done);
+    // Many a scan ends at its first cell.
+    for (size_t done = 0, run = 0; done < count; done += run) {
+      run = std::min(done == 0 ? 1 : cells.size(), count - done);
       arena.clear();
       read(first + done, run, cells.data(), arena);
       for (size_t k = 0; k < run; ++k) {

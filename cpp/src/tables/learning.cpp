@@ -11,10 +11,25 @@ namespace {
 
 struct LabelledBatch {
   LabelledBatch(const Matcher& matcher, const LearnArguments& arguments, TableBatch batch,
-                size_t first_row)
-      : y("y", arguments.y, batch, first_row),
-        weights("sample_weight", arguments.sample_weight, batch, first_row),
-        matched(matcher, std::move(batch), first_row) {}
+                size_t first_row, std::array<Namesake, 2>& namesakes)
+      : y("y", arguments.y, matcher.schema, batch, first_row, namesakes[0]),
+        weights("sample_weight", arguments.sample_weight, matcher.schema, batch, first_row,
+                namesakes[1]),
+        matched({matcher.schema, matcher.draft, matcher.keys, {y.left_out(), weights.left_out()}},
+                std::move(batch), first_row) {}
+
+  void show_to(LeakWatch& watch) const {
+    constexpr size_t kStep = 16;
+    RowScratch scratch;
+    Arena arena;
+    for (size_t first = 0; first < matched.rows() && watch.is_open(); first += kStep) {
+      matched.each_row(first, std::min(kStep, matched.rows() - first), scratch,
+                       [&](size_t row, std::span<const Entry> entries) {
+                         watch.take(matched.schema(), entries, y.cell(row, arena));
+                       });
+    }
+  }
+
   TargetColumn y, weights;
   MatchedBatch matched;
 };
@@ -72,6 +87,11 @@ class LearnCall {
     require_no_more_targets();
   }
 
+  void check() {
+    std::deque<LabelledBatch> batches;
+    take_checked(batches);
+  }
+
  private:
   static constexpr size_t kGroupBlocks = 4;
   static constexpr size_t kBlocksBetweenReports = 64 * kGroupBlocks;
@@ -80,16 +100,18 @@ class LearnCall {
   /// the model's only once all has been checked.
   bool take_checked(std::deque<LabelledBatch>& batches) {
     Schema::Draft draft(model_.schema);
-    const Matcher matcher{
-        model_.schema, &draft, {arguments_.y.name, arguments_.sample_weight.name}};
+    const Matcher matcher{model_.schema, &draft, table_.keys};
     while (!ended_ && (table_.whole || batches.empty())) {
       std::optional<TableBatch> next = table_.next();
       ended_ = !next;
       if (!next) break;
       cells_ += next->rows * next->names.size() + next->cells.size();
-      taken_ += batches.emplace_back(matcher, arguments_, *std::move(next), taken_).matched.rows();
+      taken_ += batches.emplace_back(matcher, arguments_, *std::move(next), taken_, namesakes_)
+                    .matched.rows();
     }
     if (table_.whole) require_no_more_targets();
+    namesakes_[0].require_difference("y");
+    namesakes_[1].require_difference("sample_weight");
     std::shared_ptr<const Classes> classes = model_.task().classes;
     if (model_.task().classifies() && !classes) {
       ClassFinder finder;
@@ -101,7 +123,12 @@ class LearnCall {
         blocks_[0].read_labels(batch, first, count, model_.task().loss, classes.get());
       });
     }
+    draft.require_roles();
+    LeakWatch leaks = model_.leaks;
+    for (const LabelledBatch& batch : batches) batch.show_to(leaks);
+    leaks.require_no_rare_copy(model_.schema);
     if (classes != model_.task().classes) model_.set_classes(classes);
+    model_.leaks = std::move(leaks);
     draft.keep();
     return !batches.empty();
   }
@@ -169,18 +196,12 @@ class LearnCall {
   TrainableModel& model_;
   const Table& table_;
   const LearnArguments& arguments_;
+  std::array<Namesake, 2> namesakes_{};
   size_t taken_ = 0;  // rows
   size_t cells_ = 0;  // in those
   double *losses_ = nullptr, *predictions_ = nullptr;
   bool ended_ = false;
 };
-
-void require_no_feature(const Schema& schema, const Target& target, const char* argument) {
-  const ColumnId id = target.name ? schema.find(*target.name) : kNoColumn;
-  if (id != kNoColumn && !schema[id].ignored)
-    refuse(argument, " names the column ", in_quotes(schema[id].name),
-           ", which is one of the model's features");
-}
 
 }  // namespace
 
@@ -189,24 +210,29 @@ size_t learn(TrainableModel& model, const Table& table, const LearnArguments& ar
   if (arguments.threads < 1) refuse("threads must be at least 1");
   if (!arguments.y.name && !arguments.y.values)
     refuse_type("y must be the labels, or the name of their column");
-  require_no_feature(model.schema, arguments.y, "y");
-  require_no_feature(model.schema, arguments.sample_weight, "sample_weight");
   LearnCall(model, table, arguments).run();
   return model.width();
 }
 
+void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments) {
+  const AccessGuard::Writer pass(model.guard);
+  LearnCall(model, table, arguments).check();
+  model.leaks = LeakWatch::closed();
+}
+
 std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,
-                                  const Cell& y, double sample_weight) {
+                                  const Cell& y, double sample_weight, KeyRule keys) {
   const AccessGuard::Writer pass(model.guard);
   std::optional<Schema::Draft> draft(model.schema);
   OneRowScratch& scratch = OneRowScratch::of_this_thread();
-  scratch.block.read(model, {model.schema, &*draft}, row);
+  scratch.block.read(model, {model.schema, &*draft, keys}, row);
   std::vector<double> before;
   if (!model.profiles && draft->has_admitted()) {
     // A prediction passes over a new column, whose features may share the slots of others.
     draft.reset();
-    std::ranges::copy(predict_one(model, row, Answer::kPrediction), std::back_inserter(before));
-    scratch.block.read(model, {model.schema, &draft.emplace(model.schema)}, row);
+    std::ranges::copy(predict_one(model, row, Answer::kPrediction, KeyRule::kAny),
+                      std::back_inserter(before));
+    scratch.block.read(model, {model.schema, &draft.emplace(model.schema), keys}, row);
   }
   std::shared_ptr<const Classes> first_classes;
   if (model.task().classifies() && !model.task().classes) {
@@ -218,6 +244,12 @@ std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCe
       number_of(y, (first_classes ? first_classes : model.task().classes).get(), "y", std::nullopt);
   const Labels labels =
       labels_for(model.task().loss, {&label, 1}, std::span(&sample_weight, 1), std::nullopt);
+  draft->require_roles();
+  std::optional<LeakWatch> leaks;
+  if (model.leaks.is_open()) {
+    leaks.emplace(model.leaks).take(model.schema, scratch.block.entries(), y);
+    leaks->require_no_rare_copy(model.schema);
+  }
   if (first_classes) model.set_classes(first_classes);
   double loss = 0;
   scratch.answer.resize(model.width());
@@ -225,6 +257,7 @@ std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCe
   model.play(scratch.block.to_learn(model, labels),
              {&loss, nullptr, place_for_margins(model, scratch.answer.data(), 1)}, std::nullopt);
   draft->keep();
+  if (leaks) model.leaks = *std::move(leaks);
   finish_predictions(model, scratch.answer.data(), 1);
   std::ranges::copy(before, scratch.answer.begin());
   return scratch.answer;

@@ -1,4 +1,4 @@
-// Training a table model. Both functions take its guard.
+// Training a table model. Each function takes its guard.
 #pragma once
 
 #include "tables/predicting.hpp"
@@ -15,9 +15,13 @@ struct LearnArguments {
 
 /// Returns how many numbers each prediction has.
 size_t learn(TrainableModel& model, const Table& table, const LearnArguments& arguments);
+/// Checks a whole table and takes on its columns, so that its rows may then be learned in any order
+/// while messages count them in this one.
+void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments);
 /// Returns the prediction that came before, which is valid until this thread's next call on one
 /// row.
 std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,
-                                  const Cell& y, double sample_weight);
+                                  const Cell& y, double sample_weight,
+                                  KeyRule keys = KeyRule::kChecked);
 
 }  // namespace ftrl::detail::tables

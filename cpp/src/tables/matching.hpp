@@ -1,40 +1,10 @@
-// Matching the columns of a batch, or the names of a row, to a schema, and checking every cell.
+// A batch that has been matched to a schema, to be read by columns or by rows.
 #pragma once
 
 #include "tables/categories.hpp"
-#include "tables/row_features.hpp"
-#include "tables/table.hpp"
+#include "tables/column_matching.hpp"
 
 namespace ftrl::detail::tables {
-
-struct MatchedRow {
-  std::vector<Entry> entries;
-  /// Most rows have the same names as the last. These are its places in the order of those names,
-  /// and the columns that they were.
-  struct Guess {
-    std::uint32_t place;
-    ColumnId id;
-  };
-  std::vector<Guess> order;
-};
-
-struct Matcher {
-  const Schema& schema;
-  Schema::Draft* draft = nullptr;  // if null, unknown columns are passed over
-  /// The columns of the labels and the weights.
-  std::array<std::optional<std::string_view>, 2> targets{};
-
-  /// Finds the entries of a row, and checks them.
-  void match(std::span<const NamedCell> row, std::optional<size_t> number, MatchedRow& out) const;
-  [[nodiscard]] bool is_target(std::string_view name) const {
-    return name == targets[0] || name == targets[1];
-  }
-  /// Whether a column that the schema lacks is taken on. pandas and Dask save an unnamed index
-  /// under these names, and a row's old place can give its label away.
-  [[nodiscard]] bool takes_on(std::string_view name) const {
-    return draft != nullptr && !name.starts_with("__index_level_") && name != "__null_dask_index__";
-  }
-};
 
 /// Scratch for going through a batch row by row.
 struct RowScratch {
@@ -82,14 +52,10 @@ class MatchedBatch {
   }
 
  private:
-  void match_columns();
-  void match_column(size_t place);
-  void require_columns() const;
-  void check_cells(const Input& input);
-
-  Matcher matcher_;
+  Matcher matcher_;  // for rows that have been checked
   TableBatch batch_;
   size_t first_row_;
+  MatchedColumns columns_;  // whose own are moved into the inputs
   std::vector<Input> inputs_;
   bool flat_;
   size_t longest_ = 1;  // no row has more features

@@ -127,6 +127,7 @@ void TrainableModel::rename_class(size_t place, const Label& label) {
 void TrainableModel::reset() {
   set_classes(task_.classes_are_given ? task_.classes : nullptr);
   schema = Schema(schema.recipe());
+  leaks = {};
   start_profiles();
   rounds_ = 0;
   loss_ = 0;
@@ -134,7 +135,7 @@ void TrainableModel::reset() {
 
 std::shared_ptr<Model> TrainableModel::snapshot() const {
   const AccessGuard::Reader pass(guard);
-  auto frozen = std::make_shared<FrozenModel>(schema, task_, rounds_, learner_->frozen(),
+  auto frozen = std::make_shared<FrozenModel>(schema.frozen(), task_, rounds_, learner_->frozen(),
                                               labels_.constants());
   if (profiles) frozen->profiles = profiles->frozen();
   return frozen;

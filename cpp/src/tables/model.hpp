@@ -4,6 +4,7 @@
 #include "engine/settings.hpp"
 #include "tables/classes.hpp"
 #include "tables/label_summary.hpp"
+#include "tables/leaks.hpp"
 #include "tables/profiles.hpp"
 #include "weights/frozen.hpp"
 
@@ -100,6 +101,7 @@ class TrainableModel final : public TableModel {
   [[nodiscard]] std::shared_ptr<Model> snapshot() const;
 
   const std::unique_ptr<Settings> learner_settings;
+  LeakWatch leaks;
 
  private:
   static std::shared_ptr<Model> read_old(const ModelClass& of, ByteReader& in);

@@ -49,7 +49,7 @@ void each_batch(const Schema& schema, const Table& table,
                 const std::function<void(MatchedBatch&)>& visit) {
   size_t done = 0;
   while (std::optional<TableBatch> next = table.next()) {
-    MatchedBatch batch({schema}, *std::move(next), done);
+    MatchedBatch batch({schema, nullptr, table.keys}, *std::move(next), done);
     visit(batch);
     done += batch.rows();
   }
@@ -73,10 +73,10 @@ size_t predict(const TableModel& model, const Table& table, Answer answer, const
 }
 
 std::span<const double> predict_one(const TableModel& model, std::span<const NamedCell> row,
-                                    Answer answer) {
+                                    Answer answer, KeyRule keys) {
   OneRowScratch& scratch = OneRowScratch::of_this_thread();
   scratch.answer.resize(width_of(model, answer));
-  scratch.block.read(model, {model.schema}, row);
+  scratch.block.read(model, {model.schema, nullptr, keys}, row);
   answer_rows(model, scratch.block.to_predict(model), answer, scratch.answer.data());
   return scratch.answer;
 }
@@ -88,7 +88,8 @@ HashedRows transform(const Features& recipe, const Table& table, size_t dim, con
   Encoder encoder;
   HashedRows out;
   while (std::optional<TableBatch> next = table.next()) {
-    MatchedBatch batch({schema, &draft}, *std::move(next), out.indptr.size() - 1);
+    MatchedBatch batch({schema, &draft, table.keys}, *std::move(next), out.indptr.size() - 1);
+    draft.require_roles();
     batch.hash_dictionaries();
     batch.each_block([&](size_t first, size_t count) {
       const SparseBatch rows = encoder.encode(batch, first, count, dim);

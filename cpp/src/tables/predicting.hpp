@@ -40,7 +40,7 @@ size_t predict(const TableModel& model, const Table& table, Answer answer, const
                const Poll& poll);
 /// Valid until this thread's next call on one row.
 std::span<const double> predict_one(const TableModel& model, std::span<const NamedCell> row,
-                                    Answer answer);
+                                    Answer answer, KeyRule keys = KeyRule::kChecked);
 std::vector<std::pair<std::string, double>> explain(const TableModel& model,
                                                     std::span<const NamedCell> row);
 std::vector<std::pair<std::vector<std::string>, double>> importances(const TableModel& model,

@@ -14,6 +14,8 @@ class RowBlock {
   void read(const TableModel& model, const MatchedBatch& batch, size_t first, size_t count);
   /// Checks one row too.
   void read(const TableModel& model, const Matcher& matcher, std::span<const NamedCell> row);
+  /// Of that one row.
+  [[nodiscard]] std::span<const Entry> entries() const { return matched_.entries; }
 
   TableRows to_predict(const TableModel& model);
   /// The profiles take the rows in, so blocks must come here in order, and then be learned.

@@ -45,7 +45,8 @@ RowFeatures::Range RowFeatures::add_tokens(const Schema& schema, const Entry& en
     tokens_.push_back(time.indicator_token(column.key, TimeFeatures::kCrossed));
     if (names != nullptr) names->push_back(time.indicator_name(column, TimeFeatures::kCrossed));
   } else if (column.role == Role::kText) {
-    words_.append(cell.text(), column.key, static_cast<size_t>(schema.options().ngrams), tokens_,
+    words_.append(cell.text(), column.key,
+                  {static_cast<size_t>(schema.options().ngrams), schema.has_ascii_words()}, tokens_,
                   names);
     for (size_t k = first; names != nullptr && k < tokens_.size(); ++k)
       (*names)[k] = text(column.name, " has \"", (*names)[k], '"');

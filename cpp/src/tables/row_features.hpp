@@ -3,6 +3,7 @@
 
 #include "tables/number_features.hpp"
 #include "tables/time_features.hpp"
+#include "tables/words.hpp"
 
 namespace ftrl::detail::tables {
 

@@ -80,6 +80,7 @@ void TrainableModel::write(ByteWriter& out) const {
   out.field(rounds_);
   out.field(loss_);
   labels_.write(out);
+  leaks.write(out, schema);
   if (profiles) profiles->write(out, schema);
   learner_->write(out);
 }
@@ -94,6 +95,7 @@ std::shared_ptr<Model> TrainableModel::read(const ModelClass& of, ByteReader& in
   in.field(model->loss_);
   if (model->rounds_ >> 62U != 0 || std::isnan(model->loss_)) refuse("a total is out of range");
   model->labels_.read(in);
+  model->leaks = LeakWatch::read(in, model->schema);
   if (model->profiles) model->profiles->read(in, model->schema);
   model->learner_->read(in);
   return model;
@@ -111,6 +113,7 @@ std::shared_ptr<Model> TrainableModel::read_old(const ModelClass& of, ByteReader
   auto model = std::make_shared<TrainableModel>(std::move(columns),
                                                 read_task(in, &of == &kTableClassifier), *learner);
   model->rounds_ = engine->rounds();
+  if (model->rounds_ > 0) model->leaks = LeakWatch::closed();
   model->loss_ = engine->core.totals.loss;
   model->labels_ = {model->task_.outputs(), true};
   if (model->task_.outputs() == 1) {

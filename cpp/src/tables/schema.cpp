@@ -9,23 +9,30 @@ namespace ftrl::detail::tables {
 
 namespace {
 
-void require_time(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
-  const Cell time = time_in(cell);
-  if (!time.is_null() && time.clock == column.clock.value_or(time.clock)) return;
-  const std::string found =
-      text(where("the column " + in_quotes(column.name), row), " has ", describe(cell));
-  if (time.is_null()) {
-    refuse_type(found,
-                ", but the column holds times; make it a timestamp or ISO text such as "
-                "2024-05-17T08:30, or train with the column in categorical or numeric");
-  }
-  constexpr std::array kClocks{"times with no zone", "times with a zone", "times of day"};
-  refuse(found, ", but the column holds ",
-         kClocks[static_cast<size_t>(column.clock.value_or(time.clock))],
-         "; give it only that kind, or train with it in categorical");
+ColumnState read_column_state(ByteReader& in) {
+  ColumnState saved{{}, true};
+  read_options(in, {{"role", &saved.role}}, "role");
+  if (saved.role == Role::kTime) saved.clock = static_cast<Clock>(in.get<std::uint8_t>());
+  if (in.version < 3) return saved;
+  saved.spelling = static_cast<Spelling>(in.get<std::uint8_t>());
+  in.field(saved.positions);
+  saved.tally = Tally::read(in);
+  return saved;
+}
+
+bool fits_role(const ColumnState& saved) {
+  return saved.role && saved.clock <= Clock::kTimeOfDay && is_known(saved.spelling) &&
+         (saved.spelling == Spelling::kAsGiven || saved.role == Role::kCategorical) &&
+         saved.positions <= (saved.role == Role::kNumeric ? kMostColumns : 0);
 }
 
 }  // namespace
+
+KnownColumn::KnownColumn(std::string_view of_name, Hash seed)
+    : name(of_name), key(xxh64(name, seed)), of_value(value_token(key)), sketch(name) {
+  for (size_t k = 0; k < sizeof prefix; ++k)
+    prefix = prefix << 8U | (k < name.size() ? static_cast<std::uint8_t>(name[k]) : 0U);
+}
 
 Schema::Schema(const Features& recipe) : recipe_(recipe), index_(64, kNoColumn) {
   for (const std::string& name : options().ignore) columns_[find_or_add(name)].ignored = true;
@@ -50,29 +57,30 @@ Schema::Schema(const Features& recipe) : recipe_(recipe), index_(64, kNoColumn) 
   std::ranges::sort(crosses_, [&](const Cross& a, const Cross& b) {
     return std::ranges::lexicographical_compare(a.members, b.members, by_name);
   });
+  named_count_ = size();
 }
 
 ColumnId Schema::find_or_add(std::string_view name) {
   if (const ColumnId id = find(name); id != kNoColumn) return id;
-  if (columns_.size() >= kMostColumns + options().ignore.size())
+  if (is_full() && name != kOtherKeys)
     refuse("a model takes at most ", kMostColumns, " columns, and ", in_quotes(name),
            " is one more");
   if (4 * columns_.size() >= index_.size()) {
     index_.assign(2 * index_.size(), kNoColumn);
     for (ColumnId id = 0; id < columns_.size(); ++id) index_[place_of(columns_[id].name)] = id;
   }
-  __uint128_t prefix = 0;
-  for (size_t k = 0; k < sizeof prefix; ++k)
-    prefix = prefix << 8U | (k < name.size() ? static_cast<std::uint8_t>(name[k]) : 0U);
-  const Hash key = xxh64(name, options().seed);
-  columns_.push_back({{}, std::string(name), key, value_token(key), prefix});
+  fingerprint_ += columns_.emplace_back(name, options().seed).key;
+  for (size_t dot = 0, depth = 0;
+       depth++ <= kMostDepth && (dot = name.find('.', dot + 1)) != std::string_view::npos;)
+    holders_.insert(xxh64(name.substr(0, dot), 0));
   return index_[place_of(name)] = static_cast<ColumnId>(columns_.size() - 1);
 }
 
 std::map<std::string, Role> Schema::learned() const {
   std::map<std::string, Role> roles;
   for (const KnownColumn& column : columns_) {
-    if (column.learned && column.role) roles.emplace(column.name, *column.role);
+    if (column.learned && column.role && column.is_listed())
+      roles.emplace(column.name, *column.role);
   }
   return roles;
 }
@@ -87,15 +95,49 @@ std::vector<ColumnId> Schema::learned_ids() const {
   return ids;
 }
 
+bool Schema::is_position(ColumnId id) const {
+  const std::string_view name = columns_[id].name;
+  const ColumnId list = name.ends_with(']') ? find(name.substr(0, name.rfind('['))) : kNoColumn;
+  return list != kNoColumn && columns_[list].positions != 0;
+}
+
+Schema Schema::frozen() const {
+  Schema copy = *this;
+  for (KnownColumn& column : copy.columns_) column.tally = {};
+  return copy;
+}
+
+KnownColumn& Schema::Draft::change(ColumnId id) {
+  if (id < known_) before_.try_emplace(id, schema_.columns_[id]);
+  return schema_.columns_[id];
+}
+
 ColumnId Schema::Draft::admit(std::string_view name, Role role, const Cell& first) {
+  if (!is_utf8(name)) refuse("the name of the column ", in_quotes(name), " is not UTF-8");
   const ColumnId id = schema_.find_or_add(name);
-  ColumnState& column = schema_.columns_[id];
-  before_.emplace_back(id, column);
-  column.learned = true;
-  column.role = column.role.value_or(role);
+  KnownColumn& column = change(id);
+  has_admitted_ = column.learned = true;
+  if (!column.has_named_role) {
+    column.role = role;
+    column.tally = {role, first};
+  }
+  if (column.role == Role::kCategorical) column.spelling = spelling_for(first);
+  if (column.role == Role::kNumeric && first.kind == Cell::Kind::kList && !column.crossed) {
+    if (first.size > kMostColumns)
+      refuse(in_column(name, std::nullopt), " has a list of more than ", kMostColumns, " numbers");
+    column.positions = first.size;
+  }
   if (const Cell time = column.role == Role::kTime ? time_in(first) : Cell(); !time.is_null())
     column.clock = time.clock;
   return id;
+}
+
+void Schema::Draft::require_roles() const {
+  const auto require = [&](size_t id) {
+    schema_.columns_[id].tally.require_no_amounts(schema_.columns_[id].name);
+  };
+  for (const auto& changed : before_) require(changed.first);
+  for (size_t id = known_; id < schema_.size(); ++id) require(id);
 }
 
 void Schema::Draft::keep() {
@@ -106,11 +148,13 @@ void Schema::Draft::keep() {
 
 Schema::Draft::~Draft() {
   schema_.array_width_ = array_width_;
-  for (; !before_.empty(); before_.pop_back())
-    static_cast<ColumnState&>(schema_.columns_[before_.back().first]) = before_.back().second;
+  for (auto& [id, state] : before_)
+    static_cast<ColumnState&>(schema_.columns_[id]) = std::move(state);
   // The last to enter the index leaves first, so no other's probe is cut short.
-  for (; schema_.size() > known_; schema_.columns_.pop_back())
+  for (; schema_.size() > known_; schema_.columns_.pop_back()) {
     schema_.index_[schema_.place_of(schema_.columns_.back().name)] = kNoColumn;
+    schema_.fingerprint_ -= schema_.columns_.back().key;
+  }
 }
 
 void Schema::write(ByteWriter& out) const {
@@ -123,59 +167,39 @@ void Schema::write(ByteWriter& out) const {
     out.text(columns_[id].name);
     write_options(out, {{"role", &column.role}});
     if (column.clock) out.field(static_cast<std::uint8_t>(*column.clock));
+    out.field(static_cast<std::uint8_t>(column.spelling));
+    out.field(column.positions);
+    column.tally.write(out);
   }
   out.field(static_cast<std::uint32_t>(array_width_));
+  out.field(has_ascii_words_);
 }
 
 Schema Schema::read(ByteReader& in) {
   FeatureOptions given;
   read_options(in, fields_of(given), "categorical numeric text ignore crosses ngrams bins seed");
   Schema schema{Features(given)};
-  for (size_t left = in.count(sizeof(std::uint32_t) + 1); left > 0; --left) {
-    KnownColumn& column = schema.columns_[schema.find_or_add(in.text())];
-    ColumnState saved{{}, true};
-    read_options(in, {{"role", &saved.role}}, "role");
-    if (saved.role == Role::kTime) saved.clock = static_cast<Clock>(in.get<std::uint8_t>());
-    if (column.learned || column.ignored || !saved.role || saved.clock > Clock::kTimeOfDay ||
+  std::optional<ColumnState>
+      of_other_keys;  // which must be the last to come, if it is one too many
+  const auto restore = [&](std::string_view name, const ColumnState& saved) {
+    KnownColumn& column = schema.columns_[schema.find_or_add(name)];
+    if (column.learned || column.ignored || !fits_role(saved) ||
         (column.role ? saved.role != column.role : saved.role == Role::kText))
       refuse("a column does not fit the features");
     static_cast<ColumnState&>(column) = saved;
-  }
-  if (in.version >= 3) schema.array_width_ = in.get<std::uint32_t>();
-  return schema;
-}
-
-void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
-  const auto place = [&] { return where("the column " + in_quotes(column.name), row); };
-  const auto require_single = [&](const Cell& one, const char* holder) {
-    if (one.kind == Cell::Kind::kOther || one.kind == Cell::Kind::kList) {
-      refuse_type(place(), " has ", holder, describe(one),
-                  "; convert it to numbers or strings, or put the column in ignore");
-    }
-    if (one.is_number() && std::abs(one.number()) > kLimit)
-      refuse(place(), " has ", holder, describe(one),
-             "; a number must be finite, and at most 1e100 in size");
   };
-  if (cell.kind != Cell::Kind::kList) require_single(cell, "");
-  if (cell.is_null()) return;
-  if (column.role == Role::kTime) return require_time(column, cell, row);
-  if (column.role == Role::kNumeric && !cell.is_number() &&
-      !(cell.kind == Cell::Kind::kTime && column.has_named_role)) {
-    refuse_type(place(), " has ", describe(cell),
-                ", but the column is numeric; make it a number, or train with it in categorical");
-  }
-  if (column.role == Role::kText && cell.kind != Cell::Kind::kText)
-    refuse_type(place(), " has ", describe(cell), ", but the column is text");
-  if (cell.kind != Cell::Kind::kList) return;
-  if (cell.size > kMostFeatures)
-    refuse(place(), " has a list of more than ", kMostFeatures, " items");
-  for (const Cell& item : cell.items()) {
-    require_single(item, "a list with ");
-    if (item.kind == Cell::Kind::kReal && !is_whole(item.as.real) && !column.has_named_role) {
-      refuse_type(place(), " has a list with ", describe(item),
-                  ", but a list holds categories; give each number a column of its own");
+  for (size_t left = in.count(sizeof(std::uint32_t) + 1); left > 0; --left) {
+    const std::string_view name = in.text();
+    if (name == kOtherKeys) {
+      of_other_keys = read_column_state(in);
+    } else {
+      restore(name, read_column_state(in));
     }
   }
+  if (of_other_keys) restore(kOtherKeys, *of_other_keys);
+  if (in.version >= 3) schema.array_width_ = in.get<std::uint32_t>();
+  schema.has_ascii_words_ = in.version < 3 || in.get<bool>();
+  return schema;
 }
 
 }  // namespace ftrl::detail::tables

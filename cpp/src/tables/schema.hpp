@@ -3,10 +3,13 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "saving/fields.hpp"
 #include "support/xxh64.hpp"
-#include "tables/cell.hpp"
+#include "tables/names.hpp"
+#include "tables/spellings.hpp"
+#include "tables/tally.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -15,6 +18,8 @@ std::vector<Field> fields_of(FeatureOptions& options);
 
 using ColumnId = std::uint32_t;
 constexpr ColumnId kNoColumn = ~ColumnId{0};
+/// Once a model has all the columns that it may, further keys are categories of this one.
+constexpr std::string_view kOtherKeys = "(other keys)";
 
 /// What learning leaves in a column. It is saved, copied into snapshots, and taken
 /// back with a bad batch.
@@ -22,15 +27,23 @@ struct ColumnState {
   std::optional<Role> role;      // none if it is ignored, or only crossed and not yet seen
   bool learned = false;          // only such a column is saved
   std::optional<Clock> clock{};  // of its times
+  Spelling spelling = Spelling::kAsGiven;
+  /// The length of its vectors. It then gives nothing itself, since each position is a column.
+  std::uint32_t positions = 0;
+  Tally tally{};
 };
 
 struct KnownColumn : ColumnState {
+  KnownColumn(std::string_view of_name, Hash seed);
+
   std::string name;
   Hash key;
-  Hash of_value;       // the token of its value as a number
-  __uint128_t prefix;  // its first bytes, which order most names
+  Hash of_value;           // the token of its value as a number
+  __uint128_t prefix = 0;  // its first bytes, which order most names
+  NameSketch sketch;
   bool has_named_role = false, ignored = false, crossed = false;
 
+  [[nodiscard]] bool is_listed() const { return role && positions == 0 && name != kOtherKeys; }
   [[nodiscard]] bool precedes(const KnownColumn& other) const {
     return prefix != other.prefix ? prefix < other.prefix : name < other.name;
   }
@@ -57,11 +70,24 @@ class Schema {
   explicit Schema(const Features& recipe);
   static Schema read(ByteReader& in);
   void write(ByteWriter& out) const;
+  /// A copy without what only learning needs.
+  [[nodiscard]] Schema frozen() const;
 
   [[nodiscard]] const Features& recipe() const { return recipe_; }
   [[nodiscard]] const FeatureOptions& options() const { return recipe_.options(); }
   [[nodiscard]] const KnownColumn& operator[](ColumnId id) const { return columns_[id]; }
   [[nodiscard]] size_t size() const { return columns_.size(); }
+  /// The columns that the recipe names come first.
+  [[nodiscard]] size_t named_count() const { return named_count_; }
+  [[nodiscard]] bool is_full() const { return size() >= kMostColumns + options().ignore.size(); }
+  /// It differs between schemas whose names do.
+  [[nodiscard]] Hash fingerprint() const { return fingerprint_; }
+  /// Whether a struct of this name may hold a column.
+  [[nodiscard]] bool has_fields_of(std::string_view name) const {
+    return holders_.contains(xxh64(name, 0));
+  }
+  [[nodiscard]] bool is_position(ColumnId id) const;
+  [[nodiscard]] bool has_ascii_words() const { return has_ascii_words_; }
   /// In the order of their members' names.
   [[nodiscard]] std::span<const Cross> crosses() const { return crosses_; }
   [[nodiscard]] std::map<std::string, Role> learned() const;
@@ -80,17 +106,23 @@ class Schema {
     Draft(const Draft&) = delete;
     Draft& operator=(const Draft&) = delete;
     ~Draft();
-    /// Marks a column as learned, at its first cell that is not null. It takes `role` unless it has
-    /// one.
+    /// Marks a column as learned, at its first cell that is not blank. It takes `role` unless it
+    /// has one.
     ColumnId admit(std::string_view name, Role role, const Cell& first);
     void admit_array(size_t width) { schema_.array_width_ = width; }
-    [[nodiscard]] bool has_admitted() const { return !before_.empty(); }
+    [[nodiscard]] bool has_admitted() const { return has_admitted_; }
+    Tally& tally(ColumnId id) { return change(id).tally; }
+    /// Refuses a column whose tally speaks against its role.
+    void require_roles() const;
     void keep();
 
    private:
+    KnownColumn& change(ColumnId id);
+
     Schema& schema_;
     size_t known_, array_width_;
-    std::vector<std::pair<ColumnId, ColumnState>> before_;
+    bool has_admitted_ = false;
+    std::map<ColumnId, ColumnState> before_;
   };
 
  private:
@@ -109,25 +141,10 @@ class Schema {
   std::vector<KnownColumn> columns_;
   std::vector<ColumnId> index_;  // a hash table by key
   std::vector<Cross> crosses_;
-  size_t array_width_ = 0;
+  std::set<Hash> holders_;  // what comes before a dot in a name
+  size_t array_width_ = 0, named_count_ = 0;
+  Hash fingerprint_ = 0;
+  bool has_ascii_words_ = false;
 };
-
-/// The role that a column takes from its first value.
-inline Role role_for(const Cell& cell) {
-  if (cell.kind == Cell::Kind::kTime) return Role::kTime;
-  return cell.is_number() && cell.kind != Cell::Kind::kBool ? Role::kNumeric : Role::kCategorical;
-}
-
-/// Refuses a cell that does not fit the column, which has a role.
-void require_fit(const KnownColumn& column, const Cell& cell, std::optional<size_t> row);
-/// True for the common cells that it would let through.
-FTRL_INLINE inline bool surely_fits(const KnownColumn& column, const Cell& cell) {
-  if (column.role == Role::kTime)
-    return cell.kind == Cell::Kind::kTime && cell.clock == column.clock;
-  if (cell.kind == Cell::Kind::kText) return column.role != Role::kNumeric;
-  if (cell.kind == Cell::Kind::kReal)
-    return column.role != Role::kText && std::abs(cell.as.real) <= kLimit;
-  return cell.is_null() || (cell.kind <= Cell::Kind::kInteger && column.role != Role::kText);
-}
 
 }  // namespace ftrl::detail::tables

@@ -24,10 +24,15 @@ struct TableBatch {
   }
 };
 
+/// Whether the names in a table or a row are held against the model's columns. In river's streams
+/// and in sparse rows any may come and go.
+enum class KeyRule : std::uint8_t { kChecked, kAny };
+
 struct Table {
   std::function<std::optional<TableBatch>()> next;
   /// Whether it is all in memory, so that every batch can be checked before any is learned.
   bool whole = false;
+  KeyRule keys = KeyRule::kChecked;
 };
 
 }  // namespace ftrl::detail::tables

@@ -73,20 +73,4 @@ FTRL_INLINE inline Hash cross_token(Hash seed, Hash first, Hash second, const Ha
                           : xxh64_of_words(seed, first, second);
 }
 
-/// Hashes the distinct runs of words in a text.
-class WordRuns {
- public:
-  /// Appends their tokens, and if `names` is given, their words. It stops past kMostFeatures.
-  void append(std::string_view text, Hash key, size_t longest_run, std::vector<Hash>& tokens,
-              std::vector<std::string>* names);
-
- private:
-  void split(std::string_view text, Hash key);
-
-  std::string lowered_;
-  std::vector<std::string_view> words_;
-  std::vector<Hash> hashes_;
-  std::vector<std::uint32_t> seen_;  // a hash table of 1 + the place of a token
-};
-
 }  // namespace ftrl::detail::tables

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,8 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._arrays import read_columns
-from ftrl._containers import TABLES, kind_of
+from ftrl._containers import TABLES, is_capsule_only, kind_of, require_eager
 from ftrl._masks import computed
-from ftrl._warnings import warn
 
 
 def by_expert(owner: _core.Model, forecasts: Any, awake: Any) -> tuple[Any, Any]:
@@ -30,6 +30,7 @@ def _in_order(value: Any, names: Sequence[str], argument: str) -> Any:
     if kind_of(value) == "sparse":
         raise TypeError(f"{argument} must be dense, since a mixture takes no zero for granted")
     value = computed(value)
+    require_eager(value)
     if isinstance(value, np.ndarray | np.void) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     rows = value if isinstance(value, list | tuple) else [value]
@@ -53,7 +54,7 @@ def _is_table(value: Any, names: Sequence[str]) -> bool:
     if isinstance(value, Mapping):
         entries = [entry for label, entry in value.items() if str(label) in names]
         return any(hasattr(e, "__len__") and not np.isscalar(e) for e in entries or value.values())
-    return kind_of(value) in TABLES
+    return kind_of(value) in TABLES or is_capsule_only(value)
 
 
 def _is_named_row(value: Any, names: Sequence[str]) -> bool:
@@ -67,7 +68,7 @@ def _is_named_row(value: Any, names: Sequence[str]) -> bool:
 
 def _rows(rows: Sequence[Any], names: Sequence[str], argument: str) -> list[Any]:
     """An expert that a row leaves out has no forecast, and full confidence."""
-    found, labels = list(rows), set[str]()
+    found, checked = list(rows), set[frozenset[str]]()
     for r, row in enumerate(rows):
         if not _is_named_row(row, names):
             continue
@@ -76,11 +77,9 @@ def _rows(rows: Sequence[Any], names: Sequence[str], argument: str) -> list[Any]
         if len(entries) < len(row):
             raise ValueError(f"{argument} has a name twice")
         found[r] = [entries.get(name, 1.0 if argument == "awake" else None) for name in names]
-        labels.update(entries)
-    if argument == "awake":
-        _require_experts(labels, names)
-    elif missing := [name for name in names if name not in labels]:
-        _warn_of_misspelling(missing, labels - set(names))
+        if (keys := frozenset(entries)) not in checked:
+            checked.add(keys)
+            (_require_experts if argument == "awake" else _require_no_slip)(keys, names)
     return found
 
 
@@ -89,8 +88,19 @@ def _require_experts(labels: Iterable[object], names: Sequence[str]) -> None:
         raise ValueError(f"awake has the name {min(unknown)!r}, which is no expert's")
 
 
-def _warn_of_misspelling(missing: Sequence[str], others: set[str]) -> None:
-    plain = {label.strip().casefold(): label for label in others}
-    for name in missing:
-        if label := plain.get(name.strip().casefold()):
-            warn(f"forecasts has {label!r} but not {name!r}, so that expert is taken to be absent")
+def _require_no_slip(labels: frozenset[str], names: Sequence[str]) -> None:
+    others, absent = (
+        sorted(labels.difference(names)),
+        [name for name in names if name not in labels],
+    )
+    for name, label in itertools.product(absent, others):
+        if _core.nearly_same(name, label):
+            raise ValueError(
+                f"forecasts lacks the expert {name!r}, but has {label!r}; spell the two alike, or "
+                f"give {name!r} as None if the other is something else"
+            )
+    if others and len(absent) == len(names):
+        raise ValueError(
+            f"forecasts has {others[0]!r}, but no expert's name, such as {names[0]!r}; use their "
+            "names, or give one of them as None if all are absent"
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -10,10 +11,13 @@ from numpy.typing import ArrayLike
 from ftrl import _core
 from ftrl._batches import play
 from ftrl._forecasts.experts import by_expert
+from ftrl._indexes import require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss, Rule, from_core
 from ftrl._trace import Trace
 from ftrl._types import Array, Spec
+
+_MOST_EXPERTS = 2**20  # the core refuses one more
 
 
 def learn_forecasts(
@@ -71,7 +75,7 @@ class Mixture(Trainable):
         if isinstance(experts, str | bytes | set | frozenset):
             raise TypeError(f"experts must be a count or a list of names, but is {experts!r}")
         is_list = isinstance(experts, Iterable) and getattr(experts, "ndim", 1) > 0
-        names = list(map(str, experts)) if is_list else []  # type: ignore[arg-type]
+        names = list(map(str, islice(experts, _MOST_EXPERTS + 1))) if is_list else []  # type: ignore[arg-type]
         arguments = dict(experts=names, loss=loss, rule=rule)
         _core.initialise_mixture(self, len(names) if is_list else experts, arguments)
 
@@ -130,6 +134,7 @@ class Mixture(Trainable):
         >>> ftrl.Mixture(2).learn(forecasts, [0, 0, 0, 0], delay=1).predictions
         array([2., 2., 0., 4.])
         """
+        require_same_order(forecasts=forecasts, y=y, awake=awake, delay=delay)
         return learn_forecasts(
             self,
             None,
@@ -148,6 +153,7 @@ class Mixture(Trainable):
         >>> ftrl.Mixture(3).predict([[1, 2, 6], [1, 2, np.nan]])
         array([3. , 1.5])
         """
+        require_same_order(forecasts=forecasts, awake=awake)
         return predict_forecasts(self, None, forecasts, awake=awake)
 
     def issue(self, key: int | str, forecasts: Any, *, awake: Any = None) -> float:

@@ -12,6 +12,7 @@ from ftrl._batches import as_rows, play
 from ftrl._containers import is_pandas
 from ftrl._forecasts.mixture import Mixture, learn_forecasts, predict_forecasts
 from ftrl._forecasts.tracker import QuantileTracker, learn_scores
+from ftrl._indexes import require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss
 from ftrl._protocol import Learner
@@ -55,13 +56,16 @@ _PREDICT: dict[str, Callable[..., Array]] = dict(
 
 # So that an error about an argument names what the user called.
 for _member, _functions in (("learn", _LEARN), ("predict", _PREDICT)):
-    for (
-        _function
-    ) in _functions.values():  # so that an error about an argument names what the user called
+    for _function in _functions.values():
         _function.__qualname__ = f"Panel.{_member}"
 
 
-def _keyed(keys: Any, threads: int, allow_new: bool = False) -> Spec:
+def _keyed(
+    keys: Any, rows: tuple[Any, ...], options: dict[str, Any], threads: int, allow_new: bool = False
+) -> Spec:
+    """`rows` and `options` are the call's other arguments."""
+    by_row = {name: value for name, value in options.items() if name != "comparator"}
+    require_same_order(**(dict(zip(("X", "y"), rows, strict=False)) | by_row), keys=keys)
     column = as_series(keys)
     if len(getattr(column, "shape", ())) > 1 or is_pandas(column, "MultiIndex"):
         raise TypeError("keys must be one column; join several into one of text")
@@ -134,7 +138,9 @@ class Panel(Trainable):
         >>> panel.learn([5.0, 5.0, 5.0], keys=[1, 2, 1]).predictions
         array([0.  , 0.  , 0.75])
         """
-        return _LEARN[_core.panel_kind(self)](self, _keyed(keys, threads), *arguments, **options)
+        return _LEARN[_core.panel_kind(self)](
+            self, _keyed(keys, arguments, options, threads), *arguments, **options
+        )
 
     def run(
         self,
@@ -155,7 +161,8 @@ class Panel(Trainable):
         """
         if _core.panel_kind(self) != "Learner":
             raise TypeError("this Panel's learner takes no gradients; use learn instead")
-        keyed, rows = _keyed(keys, threads), as_rows(gradients, "gradients")
+        keyed = _keyed(keys, (), dict(gradients=gradients, next_hints=next_hints), threads)
+        rows = as_rows(gradients, "gradients")
         given = (
             rows,
             bool(actions),
@@ -179,5 +186,5 @@ class Panel(Trainable):
         >>> panel.predict([[1, 3], [1, 3]], keys=["Ely", "Rye"], allow_new=True)
         array([1., 2.])
         """
-        keyed = _keyed(keys, threads, allow_new)
+        keyed = _keyed(keys, arguments, options, threads, allow_new)
         return _PREDICT[_core.panel_kind(self)](self, keyed, *arguments, **options)

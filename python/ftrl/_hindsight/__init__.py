@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ftrl import _core
+from ftrl._arrays import read_array
 from ftrl._batches import as_rows
-from ftrl._containers import kind_of
+from ftrl._containers import TABLES, kind_of
 from ftrl._domains import Domain, Reals
 from ftrl._hindsight.kinked import Kinked, minimise_kinked
 from ftrl._hindsight.smooth import minimise_smooth
+from ftrl._indexes import require_same_order
 from ftrl._learners.ftrl import FTRL
 from ftrl._parts import Loss, from_core
 from ftrl._types import Array
@@ -43,7 +45,10 @@ def hindsight(
     >>> blend.round(6), round(least, 6)
     (array([0.75, 0.25]), 0.0)
     """
+    require_same_order(X=X, y=y, sample_weight=sample_weight)
     given = as_rows(X, "X")
+    if kind_of(given) in TABLES:  # so that categories are refused as they are in `learn`
+        given = read_array(given, "X", are_rows=True)[0]
     rows = _core.as_floats(given.toarray() if kind_of(given) == "sparse" else given, "X")
     rows = rows[:, None] if rows.ndim == 1 else rows
     if rows.ndim != 2:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from itertools import islice
 from typing import Any, TypeAlias, final
 
 from ftrl import _core
@@ -17,10 +18,15 @@ _Names: TypeAlias = tuple[str, ...] | Any  # any iterable is taken, and kept as 
 _OLD_ORDER = ("categorical", "numeric", "text", "ignore", "crosses", "ngrams", "bins", "seed")
 
 
+def _enough(items: Iterable[Any]) -> list[Any]:
+    """All of them, or enough for the core to refuse."""
+    return list(islice(items, _core.MOST_COLUMNS + 1))
+
+
 def _names(names: Iterable[Any], argument: str) -> list[str]:
     if not isinstance(names, Iterable) or isinstance(names, bytes):
         raise TypeError(f"{argument} must be a list of column names, but is {names!r}")
-    return [names] if isinstance(names, str) else list(map(str, names))
+    return [names] if isinstance(names, str) else _enough(map(str, names))
 
 
 def _cross(names: Iterable[Any]) -> list[str]:
@@ -43,9 +49,11 @@ class Features:
 
     Args:
         categorical: (column, value) = 1, for each value or each item of a list. Strings,
-            dictionaries, bools and lists are so by default. 7, 7.0 and "7" are one value.
-        numeric: (column) = the value, and its `bins`. Numbers are so by default.
-        text: an indicator for each distinct run of 1 to `ngrams` words.
+            bytes, UUIDs, dictionaries, bools and lists are so by default. 7, 7.0 and "7" are one
+            value.
+        numeric: (column) = the value, and its `bins`. Numbers and durations are so by default, and
+            so is each position of a list of floats. Text is read if its column is named here.
+        text: an indicator for each distinct run of 1 to `ngrams` words, in any script and case.
         time: indicators of the hour, the weekday, the month, and the hour with the weekday, and the
             sine and cosine of the day's and the year's turn. Timestamps, dates and times of day are
             so by default; text in ISO 8601 is read if its column is named here.
@@ -78,7 +86,7 @@ class Features:
         given = self._options()
         for option in fields(Features):
             if option.name == "crosses":
-                given["crosses"] = list(map(_cross, self.crosses))
+                given["crosses"] = _enough(map(_cross, self.crosses))
             elif option.default == ():
                 given[option.name] = _names(given[option.name], option.name)
         vars(self).update(_core.clean_features(given))

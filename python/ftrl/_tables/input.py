@@ -1,22 +1,26 @@
 """Tables as users hold them, in the few forms that the core reads.
 
-A table is ("stream", capsule, whole), ("rows", dicts) or ("columns", names, length, get), where
-get(place) gives a column; "matrix" is the last with places for names. A column is ("array", type,
-values, validity bits), ("time", array, ticks a second, zoned), ("objects", list), ("dictionary",
-codes, values), ("stream", capsule) or ("arrow", schema, array).
+A table is ("stream", capsule, whole), ("arrow", schema, array), ("rows", dicts), ("sparse", indptr,
+indices, values, names) or ("columns", names, length, get), where get(place) gives a column. "matrix"
+is the last with places for names, and ("any keys", table) one whose names are not checked.
+
+A column is ("array", type, values, validity bits), ("time", array, ticks a second, zoned),
+("duration", array, ticks a second), ("vectors", array, length of each), ("objects", list),
+("dictionary", codes, values), ("stream", capsule) or ("arrow", schema, array).
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ftrl._containers import is_pandas, kind_of
+from ftrl._containers import is_capsule_only, is_pandas, kind_of, require_eager, with_named_columns
+from ftrl._extras import require
 from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
 
@@ -29,28 +33,58 @@ class NamedValues:
 
     name: object
     values: NDArray[Any]
+    unscaled: NDArray[Any] | None = None  # the Series' own, if the values are not
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        return self.values
+    def __getitem__(self, rows: Any) -> NamedValues:
+        unscaled = None if self.unscaled is None else self.unscaled[rows]
+        return NamedValues(self.name, self.values[rows], unscaled)
 
-    @property
-    def ndim(self) -> int:
-        return self.values.ndim
+
+@dataclass(frozen=True)
+class SparseRows:
+    """A CSR matrix as rows that have only its non-zeros. With no names, its columns are 0, 1, ..."""
+
+    matrix: Any
+    names: list[str] | None
+
+    @classmethod
+    def of(cls, matrix: Any, names: list[str] | None = None) -> SparseRows:
+        rows = require("scipy.sparse", "scipy").csr_array(matrix, dtype=float, copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return cls(rows, names)
+
+
+@dataclass(frozen=True)
+class AnyKeys:
+    """A table that may lack columns, and have others that are named nearly the same."""
+
+    table: Any
 
 
 def as_table(table: Any) -> Spec:
+    if isinstance(table, AnyKeys):
+        return "any keys", as_table(table.table)
+    if isinstance(table, SparseRows):
+        parts = table.matrix.indptr, table.matrix.indices, table.matrix.data
+        return "any keys", ("sparse", *(_from_numpy(part, "X") for part in parts), table.names)
+    table = with_named_columns(table)
     kind = kind_of(table)
     if kind == "pandas frame":  # pandas would copy it to export it, and only with PyArrow
         names = list(map(str, table.columns))
         return "columns", names, len(table), lambda k: as_column(table.iloc[:, k], names[k])
+    if kind == "arrow table" and _has_polars_objects(table):
+        table, kind = table.to_dict(), "mapping"
     if hasattr(type(table), "__arrow_c_stream__"):
         return "stream", table.__arrow_c_stream__(), kind != "arrow stream"
+    if hasattr(type(table), "__arrow_c_array__"):
+        return "arrow", *table.__arrow_c_array__()
     if kind == "mapping":
         names, columns = list(map(str, table)), list(table.values())
         for name, column in zip(names, columns, strict=True):
             require_column(column, f"the column {name!r}", "; one row goes to a method named *_one")
-        length = len(columns[0]) if columns else 0
-        return "columns", names, length, lambda k: as_column(columns[k], names[k])
+        length = 0 if not columns else len(columns[0]) if isinstance(columns[0], Sized) else None
+        return "columns", names, length, lambda k: _as_feature(columns[k], names[k])
     if kind == "list":
         return "rows", list(table)
     is_array = kind == "other" and hasattr(type(table), "__array__")
@@ -66,14 +100,24 @@ def as_table(table: Any) -> Spec:
     )
 
 
-def as_target(target: Any, argument: str) -> Spec:
-    """y or sample_weight, as (the name of a column, values). Either may be None."""
+def as_target(target: Any, argument: str, table: Any) -> Spec:
+    """y or sample_weight, as (the name of a column, values, unscaled values). Any may be None."""
     if target is None or isinstance(target, str):
-        return target, None
+        return _column_name(target, table), None, None
+    if isinstance(target, NamedValues):
+        unscaled = None if target.unscaled is None else as_column(target.unscaled, argument)
+        return _column_name(target.name, table), as_column(target.values, argument), unscaled
     target = as_series(target)
     require_column(target, argument)
-    name = name_of(target)
-    return None if name is None else str(name), as_column(target, argument)
+    return _column_name(name_of(target), table), as_column(target, argument), None
+
+
+def _column_name(name: object, table: Any) -> str | None:
+    """Under several levels of labels, pandas gives the column ("y", "") for "y"."""
+    if name is not None and is_pandas(table, "DataFrame") and table.columns.nlevels > 1:
+        start = name if isinstance(name, tuple) else (name,)
+        name = start + ("",) * (table.columns.nlevels - len(start))
+    return None if name is None else str(name)
 
 
 def as_series(target: Any) -> Any:
@@ -84,7 +128,7 @@ def as_series(target: Any) -> Any:
         return target.iloc[:, 0]
     if hasattr(target, "to_series"):
         return target.to_series()
-    return target.column(0) if hasattr(target, "column") else np.ravel(target)
+    return target.column(0) if hasattr(target, "column") else np.ravel(computed(target))
 
 
 def name_of(series: Any) -> Any:
@@ -99,14 +143,37 @@ def name_of(series: Any) -> Any:
 
 def require_column(column: object, place: str, advice: str = "") -> None:
     is_array = hasattr(column, "__array__") and getattr(column, "ndim", 1) > 0
-    if not (is_array or isinstance(column, Sequence)) or isinstance(column, str | bytes):
+    is_list = isinstance(column, Sequence) and not isinstance(column, str | bytes)
+    if not (is_array or is_list or is_capsule_only(column)):
+        require_eager(column)
         raise TypeError(
             f"{place} must have a value for each row, but is one {type(column).__name__}{advice}"
         )
 
 
+def _has_polars_objects(value: Any) -> bool:
+    """Polars would export their addresses, as bytes."""
+    polars = sys.modules.get("polars")
+    if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
+        return False
+    return polars.Object in (value.dtypes if len(value.shape) == 2 else [value.dtype])
+
+
+def _as_feature(column: Any, name: str) -> Spec:
+    """A matrix of numbers has a vector in each row."""
+    if not (
+        isinstance(column, np.ndarray)
+        and column.ndim == 2
+        and column.dtype.kind in "biuf"
+        and column.shape[1] > 0
+    ):
+        return as_column(column, name)
+    numbers = column if column.dtype.kind == "f" else column.astype(float)
+    return "vectors", _from_numpy(np.ravel(numbers), name), column.shape[1]
+
+
 def as_column(column: Any, name: str) -> Spec:
-    column = computed(column)
+    column = column.to_list() if _has_polars_objects(column) else computed(column)
     if is_pandas(column, "Series") or is_pandas(column, "Index"):
         column = column.array
     if isinstance(column, np.ndarray):
@@ -143,7 +210,12 @@ def _from_numpy(array: NDArray[Any], name: str) -> Spec:
     if kind == "M":
         return _times(array, name, zoned=False)
     if kind == "m":
+        ticks, per_second = ticks_of_duration(array)
+        if per_second:
+            return "duration", _from_numpy(ticks, name), per_second
         return _unread(str(array.dtype), np.ma.filled(np.isnat(array), True))
+    if array.dtype.names:
+        return "objects", [dict(zip(array.dtype.names, row, strict=True)) for row in array]
     if kind not in "biuf":
         return "objects", array.tolist()
     code = f"{kind}{min(array.itemsize, 8)}"
@@ -156,6 +228,17 @@ def _times(array: NDArray[Any], name: str, *, zoned: bool) -> Spec:
     unit = unit if unit in _TICKS_A_SECOND else "s"
     ticks = array.astype(f"datetime64[{unit}]", copy=False).view(np.int64)
     return "time", _from_numpy(ticks, name), _TICKS_A_SECOND[unit], zoned
+
+
+def ticks_of_duration(durations: Any) -> tuple[Any, int]:
+    """And the ticks in a second, or 0 for a unit with no one length. The core calls this too."""
+    unit = np.datetime_data(durations.dtype)[0]
+    if unit in ("Y", "M", "generic"):
+        return durations.view(np.int64), 0
+    unit = unit if unit in _TICKS_A_SECOND else "s" if unit in "WDhm" else "ns"
+    return durations.astype(f"timedelta64[{unit}]", copy=False).view(np.int64), _TICKS_A_SECOND[
+        unit
+    ]
 
 
 def _unread(type_name: str, nulls: NDArray[np.bool_]) -> Spec:

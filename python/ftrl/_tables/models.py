@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from ftrl import _core
 from ftrl._batches import play
+from ftrl._indexes import require_same_order
 from ftrl._model import LearnerSettings, Trainable
 from ftrl._parts import Loss, from_core, require_no_subclass
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
@@ -14,16 +16,28 @@ from ftrl._tables.features import Features
 from ftrl._tables.input import as_table, as_target
 from ftrl._tables.predictors import ClassPredictor, Label, TablePredictor, ValuePredictor
 from ftrl._trace import Trace
-from ftrl._warnings import warn
 
 _PLAIN = Features()
 
 
-def _labels(labels: Iterable[Label], argument: str) -> list[Label]:
+def _labels(labels: Iterable[Label], argument: str) -> Iterator[Label]:
     if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
         raise TypeError(f"{argument} must be a list of labels, but is {labels!r}")
     # A set's order differs from one process to the next.
-    return sorted(labels) if isinstance(labels, set | frozenset) else list(labels)
+    return iter(sorted(labels) if isinstance(labels, set | frozenset) else labels)
+
+
+def _enough(labels: Iterable[Label]) -> list[Label]:
+    """All of them, or enough for the core to refuse."""
+    return list(islice(labels, _core.MOST_CLASSES + 1))
+
+
+def _distinct(labels: Iterable[Label]) -> Iterator[Label]:
+    seen = set()
+    for label in labels:
+        if label not in seen:
+            seen.add(label)
+            yield label
 
 
 class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
@@ -66,8 +80,9 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
             table: a pandas frame, anything with `__arrow_c_stream__` (Polars, PyArrow, DuckDB), a
                 dict of columns, a list of dicts, or a 2-D array, whose columns are named 0, 1, ...
                 New columns are taken on.
-            y: the labels, or the name of their column, which is then no feature. A Series or an
-                Arrow column that bears a column's name counts as naming it.
+            y: the labels, or the name of their column, which is then no feature. Nor is a column
+                whose name and values are those of a Series. With other values that is refused, and
+                so is a feature that equals the labels in the first 100 rows.
             sample_weight: weights of 0 or more, given in the same way.
             threads: with more than one, the others make features ahead. They change no bit.
             progress: show a tqdm bar.
@@ -79,28 +94,18 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         array([[0.5, 0.5],
                [1. , 0. ]])
         """
-        targets = as_target(y, "y"), as_target(sample_weight, "sample_weight")
-        is_first = self.rounds == 0
-        trace = play(
+        require_same_order(table=table, y=y, sample_weight=sample_weight)
+        targets = as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
+        return play(
             lambda report: _core.learn_table(
                 self, as_table(table), *targets, threads, predictions, report
             ),
             progress,
         )
-        if is_first:
-            self._warn_of_misspelt_ignore()
-        return trace
 
     def reset(self) -> None:
         """Go back to round 0, and forget the columns and any classes that were not given."""
         super().reset()
-
-    def _warn_of_misspelt_ignore(self) -> None:
-        """An ignored column may be absent, so a slip in its name would let a leak in silently."""
-        ignored = {name.strip().casefold(): name for name in self.features.ignore}
-        for column in self.columns if ignored else ():
-            if name := ignored.get(column.strip().casefold()):
-                warn(f"ignore has {name!r} but not {column!r}, so that column was learned")
 
 
 class TableClassifier(TrainableTable, ClassPredictor):
@@ -142,7 +147,7 @@ class TableClassifier(TrainableTable, ClassPredictor):
         horizon: int | None = None,
         slots: int = 2**20,
     ) -> None:
-        labels = None if classes is None else _labels(classes, "classes")
+        labels = None if classes is None else _enough(_labels(classes, "classes"))
         self._start(features, None, labels, learner, tiles=tiles, horizon=horizon, slots=slots)
 
     def _task(self) -> dict[str, Any]:
@@ -157,7 +162,7 @@ class TableClassifier(TrainableTable, ClassPredictor):
         >>> model.classes
         ('a', 'b', 'c')
         """
-        _core.add_classes(self, _labels(labels, "labels"))
+        _core.add_classes(self, _enough(_distinct(_labels(labels, "labels"))))
 
     def snapshot(self) -> ClassifierSnapshot:
         """An immutable predictor with this model's bits, and only its non-zero weights.

@@ -1,0 +1,32 @@
+// Noticing a feature that is a copy of the labels.
+#pragma once
+
+#include "tables/row_features.hpp"
+
+namespace ftrl::detail::tables {
+
+/// Whether they are one category, as 1, 1.0, "1" and True are.
+bool same_value(const Cell& a, const Cell& b);
+
+/// It follows the columns that have equalled the label in every row so far, but for those whose
+/// roles are named. One is refused if it does so for 100 rows whose labels are not all alike. Where
+/// they are, as with a rare event, it is refused once 10 other labels have come.
+class LeakWatch {
+ public:
+  static LeakWatch closed();
+  static LeakWatch read(ByteReader& in, const Schema& schema);
+  void write(ByteWriter& out, const Schema& schema) const;
+
+  [[nodiscard]] bool is_open() const { return rows_ == 0 || !suspects_.empty(); }
+  void take(const Schema& schema, std::span<const Entry> row, const Cell& label);
+  /// After each call's rows, since a later one of them may clear a column.
+  void require_no_rare_copy(const Schema& schema) const;
+
+ private:
+  std::vector<ColumnId> suspects_;  // in the order of their names
+  std::uint64_t rows_ = 0;
+  std::uint64_t unlike_ = 0;  // the first label
+  Hash first_label_ = 0;
+};
+
+}  // namespace ftrl::detail::tables

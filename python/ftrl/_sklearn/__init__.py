@@ -1,0 +1,1 @@
+"""The scikit-learn estimators. `ftrl.sklearn` exports them."""
