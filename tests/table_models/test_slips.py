@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.datasets import load_svmlight_file
 from sklearn.model_selection import cross_val_predict
 
 import ftrl
@@ -71,6 +72,21 @@ def test_a_good_predictor_is_no_leak(learn, rng):
     learn(pd.DataFrame({"a": nearly, "b": 1 - y, "c": np.where(y, "u", "v")}), y, Features())
     late = np.r_[np.zeros(300, int), y[:300]]
     learn(pd.DataFrame({"zeros": 0, "d": late * (np.arange(600) < 305)}), late, Features())
+
+
+def test_a_later_row_clears_a_column_unless_the_labels_have_many_values(rng):
+    amounts = rng.random(500)
+    flags = amounts < 0.3
+    TableClassifier().learn({"x": np.r_[flags[:-1], not flags[-1]]}, flags)
+    with pytest.raises(ValueError, match="'x' equals y in each of the first 100 rows"):
+        TableRegressor().learn({"x": np.r_[amounts[:100], amounts[:400]]}, amounts)
+
+
+def test_a_smell_that_tells_the_first_mushrooms_apart_is_no_leak(data_folder):
+    X, y = load_svmlight_file(data_folder / "agaricus_train.libsvm.gz")
+    assert np.array_equal(X[:100, 29].toarray().ravel(), y[:100])
+    assert ftrl.sklearn.TableClassifier().fit(X, y).score(X, y) > 0.99
+    assert TableClassifier().learn(X.toarray(), y).losses.mean() < 0.05
 
 
 def test_a_refused_leak_changes_nothing(rng):

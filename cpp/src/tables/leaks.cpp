@@ -6,6 +6,8 @@ namespace ftrl::detail::tables {
 namespace {
 
 constexpr std::uint64_t kFirstRows = 100, kFewestRare = 10;
+/// So many of the first labels differ from the very first only if they have many values.
+constexpr std::uint64_t kManyUnlike = 90;
 /// A column of zeros beside labels of 0 is given up on after these, since each row costs time.
 constexpr std::uint64_t kMostRows = 100'000;
 
@@ -60,13 +62,13 @@ void LeakWatch::take(const Schema& schema, std::span<const Entry> row, const Cel
     return;
   }
   if (rows_++ == 0) first_label_ = category_token(label, 0);
-  unlike_ += category_token(label, 0) == first_label_ ? 0 : 1;
-  if ((rows_ == kFirstRows && unlike_ > 0) || rows_ > kMostRows)
-    refuse_copy(schema[suspects_[0]], rows_);
+  if (category_token(label, 0) != first_label_) unlike_ += rows_ <= kFirstRows ? kFewestRare : 1;
+  if ((rows_ == kFirstRows && unlike_ >= kManyUnlike * kFewestRare) || rows_ > kMostRows)
+    require_no_copy(schema);
 }
 
-void LeakWatch::require_no_rare_copy(const Schema& schema) const {
-  if (rows_ > kFirstRows && unlike_ >= kFewestRare) refuse_copy(schema[suspects_[0]], rows_);
+void LeakWatch::require_no_copy(const Schema& schema) const {
+  if (rows_ >= kFirstRows && unlike_ >= kFewestRare) refuse_copy(schema[suspects_[0]], rows_);
 }
 
 void LeakWatch::write(ByteWriter& out, const Schema& schema) const {

@@ -9,8 +9,11 @@ namespace ftrl::detail::tables {
 bool same_value(const Cell& a, const Cell& b);
 
 /// It follows the columns that have equalled the label in every row so far, but for those whose
-/// roles are named. One is refused if it does so for 100 rows whose labels are not all alike. Where
-/// they are, as with a rare event, it is refused once 10 other labels have come.
+/// roles are named. One is refused if it has done so for 100 rows whose labels are not all alike.
+/// Where they are, as with a rare event, 10 other labels must come first.
+///
+/// With few classes an honest column can do that at the top of a sorted table, so a later row of
+/// the same call clears it.
 class LeakWatch {
  public:
   static LeakWatch closed();
@@ -19,13 +22,14 @@ class LeakWatch {
 
   [[nodiscard]] bool is_open() const { return rows_ == 0 || !suspects_.empty(); }
   void take(const Schema& schema, std::span<const Entry> row, const Cell& label);
-  /// After each call's rows, since a later one of them may clear a column.
-  void require_no_rare_copy(const Schema& schema) const;
+  /// After each call's rows.
+  void require_no_copy(const Schema& schema) const;
 
  private:
   std::vector<ColumnId> suspects_;  // in the order of their names
   std::uint64_t rows_ = 0;
-  std::uint64_t unlike_ = 0;  // the first label
+  /// The labels that differ from the first. One in the first 100 rows counts as 10.
+  std::uint64_t unlike_ = 0;
   Hash first_label_ = 0;
 };
 

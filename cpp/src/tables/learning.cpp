@@ -126,7 +126,7 @@ class LearnCall {
     draft.require_roles();
     LeakWatch leaks = model_.leaks;
     for (const LabelledBatch& batch : batches) batch.show_to(leaks);
-    leaks.require_no_rare_copy(model_.schema);
+    leaks.require_no_copy(model_.schema);
     if (classes != model_.task().classes) model_.set_classes(classes);
     model_.leaks = std::move(leaks);
     draft.keep();
@@ -248,7 +248,7 @@ std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCe
   std::optional<LeakWatch> leaks;
   if (model.leaks.is_open()) {
     leaks.emplace(model.leaks).take(model.schema, scratch.block.entries(), y);
-    leaks->require_no_rare_copy(model.schema);
+    leaks->require_no_copy(model.schema);
   }
   if (first_classes) model.set_classes(first_classes);
   double loss = 0;

@@ -22,21 +22,23 @@ class TunedFeatures::RowMaker {
     out.places_.resize(profiles.axes().size());
     places_ = out.places_.data();
     out.of_watched_.assign(profiles.watched().size(), kNoPlace);
-    out.others_.clear();
+    if (out.others_.size() < row_.size()) out.others_.resize(row_.size());
     out.novel_.clear();
   }
 
   FTRL_INLINE void add_served() {
     put(static_cast<std::int32_t>(slots_), 1, [] { return "intercept"; });
     std::uint32_t* const of_watched = out_.of_watched_.data();
+    std::uint32_t* const others = out_.others_.data();
+    size_t other_count = 0;
     for (std::uint32_t k = 0; k < row_.size(); ++k) {
       const ColumnProfile* const column = profiles_.find(row_[k].source);
       if (column != nullptr && column->place != kNoPlace && is_first_item(k)) {
         of_watched[column->place] = k;
+      } else if (column != nullptr || profiles_.knows_cross(schema_, row_[k].source)) {
+        others[other_count++] = k;
       } else {
-        (column != nullptr || profiles_.knows_cross(schema_, row_[k].source) ? out_.others_
-                                                                             : out_.novel_)
-            .push_back(k);
+        out_.novel_.push_back(k);
       }
     }
     for (const ColumnId id : profiles_.watched()) {
@@ -45,7 +47,8 @@ class TunedFeatures::RowMaker {
       of_watched[column.place] == kNoPlace ? add_gap(column)
                                            : add_cell(column, of_watched[column.place]);
     }
-    for (const std::uint32_t k : out_.others_) add_other(k, profiles_.find(row_[k].source));
+    for (const std::uint32_t k : std::span(others, other_count))
+      add_other(k, profiles_.find(row_[k].source));
     add_tiles();
     out_.served_.push_back(static_cast<std::uint32_t>(written() - out_.offsets_.back()));
   }

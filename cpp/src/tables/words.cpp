@@ -1,22 +1,29 @@
 #include "tables/words.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "tables/unicode.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
 
-/// A byte of a word in lower case, and 0 for one that splits words.
-constexpr std::array<char, 256> kWordBytes = [] {
-  std::array<char, 256> bytes{};
-  for (size_t c = 0; c < bytes.size(); ++c) {
-    if (c >= 128 || c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z'))
-      bytes[c] = static_cast<char>(c);
-    if (c >= 'A' && c <= 'Z') bytes[c] = static_cast<char>(c - 'A' + 'a');
-  }
-  return bytes;
-}();
+using Bytes = std::uint8_t __attribute__((vector_size(16)));
+
+/// Those of words in lower case, and 0 for those that split words. Any beyond ASCII is a letter.
+Bytes word_bytes(Bytes bytes) {
+  const Bytes lower = bytes | 32U;
+  const auto is_letter = static_cast<Bytes>(lower - 'a' < 26);
+  const auto is_other = static_cast<Bytes>((bytes - '0' < 10) | (bytes == '_') | (bytes >= 128));
+  return (lower & is_letter) | (bytes & is_other);
+}
+
+/// A bit for each of eight bytes that is not 0.
+Hash nonzero_bits(const char* bytes) {
+  constexpr Hash kLow = 0x7F7F7F7F7F7F7F7FU;
+  const auto word = load_bytes<Hash>(bytes);
+  return ((((word & kLow) + kLow) | word) & ~kLow) * 0x0002040810204081U >> 56U;
+}
 
 bool is_all_ascii(std::string_view text) {
   Hash bits = 0;
@@ -28,21 +35,38 @@ bool is_all_ascii(std::string_view text) {
 
 }  // namespace
 
+char* WordRuns::room_for(size_t bytes) {
+  if (folded_.size() < bytes) folded_.resize(bytes);
+  return folded_.data();
+}
+
 void WordRuns::split_bytes(std::string_view text) {
-  folded_.resize(text.size());
-  std::ranges::transform(text, folded_.begin(),
-                         [](char c) { return kWordBytes[static_cast<std::uint8_t>(c)]; });
-  for (size_t first = 0; first < folded_.size();) {
-    const std::string_view word = folded_.c_str() + first;
-    first += word.size() + 1;
-    if (!word.empty()) words_.emplace_back(word.data(), word.size());
+  constexpr size_t kRun = 64;                           // a bit for each
+  const size_t size = (text.size() / kRun + 1) * kRun;  // so it ends with a break
+  char* const bytes = room_for(size);
+  std::memset(bytes + size - kRun, 0, kRun);
+  std::ranges::copy(text, bytes);
+  const char* start = nullptr;
+  for (char* run = bytes; run != bytes + size; run += kRun) {
+    for (char* part = run; part != run + kRun; part += sizeof(Bytes)) {
+      const Bytes changed = word_bytes(load_bytes<Bytes>(part));
+      std::memcpy(part, &changed, sizeof changed);
+    }
+    Hash letters = 0;
+    for (size_t k = 0; k < kRun; k += 8) letters |= nonzero_bits(run + k) << k;
+    // Each bit is then where a word starts or ends.
+    for (Hash edges = letters ^ (letters << 1U | Hash{start != nullptr}); edges != 0;
+         edges &= edges - 1) {
+      const char* const edge = run + std::countr_zero(edges);
+      if (start != nullptr) words_.emplace_back(start, static_cast<size_t>(edge - start));
+      start = start == nullptr ? edge : nullptr;
+    }
   }
 }
 
 void WordRuns::split_characters(std::string_view text) {
   const Characters& characters = Characters::all();
-  folded_.resize(text.size() + text.size() / 2);  // two bytes may fold to three
-  char* end = folded_.data();
+  char* end = room_for(text.size() + text.size() / 2);  // two bytes may fold to three
   const char* start = end;
   const auto end_word = [&] {
     if (start != end) words_.emplace_back(start, static_cast<size_t>(end - start));

@@ -18,6 +18,7 @@ class WordRuns {
               std::vector<std::string>* names);
 
  private:
+  char* room_for(size_t bytes);
   void split_bytes(std::string_view text);
   void split_characters(std::string_view text);
 

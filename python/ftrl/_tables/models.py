@@ -82,7 +82,7 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
                 New columns are taken on.
             y: the labels, or the name of their column, which is then no feature. Nor is a column
                 whose name and values are those of a Series. With other values that is refused, and
-                so is a feature that equals the labels in the first 100 rows.
+                so is a feature that equals the labels throughout 100 rows or more.
             sample_weight: weights of 0 or more, given in the same way.
             threads: with more than one, the others make features ahead. They change no bit.
             progress: show a tqdm bar.
