@@ -33,7 +33,7 @@ def mean_loss(features: ftrl.Features, table: Any, y: Any) -> float:
 
 
 def bench_table_checks_in_learn(race: Race) -> None:
-    """A named role spares a column its checks, and a bare array has no column to be held against."""
+    """A named role spares a column its checks, and a bare array has no namesake."""
     table = mixed_table().append_column("clicked", pa.array(labels()))
     model = ftrl.TableClassifier()
     model.learn(table[:100], "clicked")
@@ -80,7 +80,7 @@ def messages(script: str) -> tuple[Any, Any]:
     words = ["".join(rng.choice(alphabet, 1 + size)) for size in rng.poisson(length - 1, 5000)]
     shares = 1 / np.arange(1, 5001)
     shares /= shares.sum()
-    count = round(120 / (shares @ [len((word + space).encode()) for word in words]))
+    count = round(120 / float(shares @ [len((word + space).encode()) for word in words]))
     chosen = rng.choice(5000, (ROWS, count), p=shares)
     texts = [space.join(words[k] for k in row).capitalize() for row in chosen]
     return pa.table({"text": texts}), (chosen == 4).any(axis=1)

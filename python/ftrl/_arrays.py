@@ -57,15 +57,10 @@ def read_array(
     if kind in ("sparse", "mapping", "other"):
         require_eager(value)
         return with_nans(value), []
-    if (
-        is_capsule_only(value)
-        and (are_rows or hasattr(value, "schema"))
-        and not hasattr(value, "__arrow_c_array__")
-    ):
-        # Reading would use a stream up, whatever then became of the call.
-        raise TypeError(
-            f"{argument} must be in memory, but is a {type(value).__name__}; pass pyarrow.table of it"
-        )
+    is_table = are_rows or hasattr(value, "schema")
+    if is_table and is_capsule_only(value):  # a stream, which even a refused call would use up
+        kind_name = type(value).__name__
+        raise TypeError(f"{argument} must be in memory, but is a {kind_name}; use pyarrow.table")
     if len(getattr(value, "shape", ())) == 2:
         # Polars would join its chunks, by a copy, to export a whole frame.
         is_split = (

@@ -155,6 +155,14 @@ def test_an_empty_stream_must_still_have_the_labels():
         TableRegressor().learn(empty(), "Y")
 
 
+@pytest.mark.parametrize(
+    ("header", "shown"), [("a,b, Late", "' Late'$"), ("a;b;late", "'a;b;late'$")]
+)
+def test_an_absent_column_is_named_beside_what_the_table_has(header, shown):
+    with pytest.raises(ValueError, match=f"lacks the column 'late', which y names; it has {shown}"):
+        TableClassifier().learn(pd.read_csv(io.StringIO(header)), "late")
+
+
 BY_INDEX = [
     lambda frame, given: TableRegressor().learn(frame, given),
     lambda frame, given: TableRegressor().learn(frame, "a", sample_weight=given),

@@ -15,7 +15,7 @@ TEXT = ftrl.Features(text="t")
 
 
 def shared_characters():
-    """Those that Python's version of Unicode and the pinned one, 15.0, both have and treat alike."""
+    """Those that Python's version of Unicode and the pinned one, 15.0, have in common."""
     newer = tuple(map(int, unicodedata.unidata_version.split("."))) > (15, 0, 0)
     known = unicodedata.ucd_3_2_0 if newer else unicodedata
     assigned = {c for c in map(chr, range(0x110000)) if known.category(c) not in ("Cn", "Co", "Cs")}

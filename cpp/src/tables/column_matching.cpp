@@ -208,11 +208,9 @@ class ColumnMatcher {
         if (matcher_.draft != nullptr || !column.ignored) absent.push_back(id);
         continue;
       }
-      const auto twin = std::ranges::find_if(
-          strangers_, [&](std::string_view name) { return nearly_same(name, column.name); });
-      refuse("the table lacks the column ", in_quotes(column.name), ", which ",
-             column.learned ? "the model has learned from" : "the features name",
-             twin == strangers_.end() ? "" : "; it has " + in_quotes(*twin));
+      refuse_absent(column.name,
+                    column.learned ? "the model has learned from" : "the features name",
+                    batch_.names);
     }
     for (const std::string_view name : strangers_)
       require_no_slip(schema_, absent, name, "the table");

@@ -39,19 +39,23 @@ std::vector<ColumnId> learned_absent(const Schema& schema, std::span<const Colum
   return absent;
 }
 
-[[noreturn]] void refuse_strangers(const Schema& schema, std::string_view first,
-                                   std::optional<size_t> number) {
+std::string first_few(std::span<const std::string> names) {
   constexpr size_t kShown = 5;
-  const std::vector<ColumnId> ids = schema.learned_ids();
-  std::string columns;
-  for (size_t k = 0; k < std::min(ids.size(), kShown); ++k)
-    columns += (k == 0 ? "" : ", ") + in_quotes(schema[ids[k]].name);
-  refuse(holder_of(number), " has ", in_quotes(first),
-         ", but none of the model's columns: ", columns, ids.size() > kShown ? " and more" : "",
-         "; use those names, or give one of them as None if all are unknown");
+  std::string shown;
+  for (const std::string& name : names.first(std::min(names.size(), kShown)))
+    shown += (shown.empty() ? "" : ", ") + in_quotes(name);
+  return names.empty() ? "none" : shown + (names.size() > kShown ? " and more" : "");
 }
 
 }  // namespace
+
+void refuse_absent(std::string_view column, std::string_view reason,
+                   std::span<const std::string> names) {
+  const auto twin =
+      std::ranges::find_if(names, [&](std::string_view name) { return nearly_same(name, column); });
+  refuse("the table lacks the column ", in_quotes(column), ", which ", reason, "; it has ",
+         twin == names.end() ? first_few(names) : in_quotes(*twin));
+}
 
 void require_no_slip(const Schema& schema, std::span<const ColumnId> absent, std::string_view name,
                      std::string_view holder) {
@@ -95,8 +99,15 @@ void require_no_slip_in_request(const Schema& schema, std::span<const NamedCell>
     while (id < schema.size() && !is_near(schema[id], named.name, sketch)) ++id;
     if (id == schema.size()) remembered(mark_of(named)) = mark_of(named);
   }
-  if (present.empty() && !schema.learned_ids().empty())
-    refuse_strangers(schema, matched.strangers[0].name, number);
+  if (!present.empty()) return;
+  std::vector<std::string> learned;
+  for (const ColumnId id : schema.learned_ids()) {
+    if (!schema.is_position(id)) learned.push_back(schema[id].name);
+  }
+  if (learned.empty()) return;
+  refuse(holder_of(number), " has ", in_quotes(matched.strangers[0].name),
+         ", but none of the model's columns: ", first_few(learned),
+         "; use those names, or give one of them as None if all are unknown");
 }
 
 void require_no_slip_in_new_keys(const Schema& schema, std::span<const NamedCell> row,

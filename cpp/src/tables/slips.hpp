@@ -9,6 +9,11 @@ namespace ftrl::detail::tables {
 void require_no_slip(const Schema& schema, std::span<const ColumnId> absent, std::string_view name,
                      std::string_view holder);
 
+/// `reason` says who wants the column. It shows the name that is nearly the same, or else the first
+/// few, in which a wrong separator or header of a CSV is plain to see.
+[[noreturn]] void refuse_absent(std::string_view column, std::string_view reason,
+                                std::span<const std::string> names);
+
 /// For a row to predict, which has strangers. It must also have a key that the model knows.
 void require_no_slip_in_request(const Schema& schema, std::span<const NamedCell> row,
                                 std::optional<size_t> number, MatchedRow& matched);

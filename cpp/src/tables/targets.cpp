@@ -1,6 +1,7 @@
 #include "tables/targets.hpp"
 
 #include "parts/losses.hpp"
+#include "tables/slips.hpp"
 
 namespace ftrl::detail::tables {
 
@@ -116,8 +117,7 @@ void TargetColumn::read_named(std::string_view name, const TableBatch& batch) {
     return;
   }
   const size_t place = place_of(name, batch);
-  if (place == batch.names.size())
-    refuse("the table lacks the column ", in_quotes(name), ", which ", argument_, " names");
+  if (place == batch.names.size()) refuse_absent(name, text(argument_, " names"), batch.names);
   own_ = batch.column(place);
   require_size(argument_, own_.length(), rows_);
 }

@@ -44,7 +44,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     random_state: Any = 0
 
     def _store(self, parameters: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in parameters.items() if value is not self})
+        self.__dict__.update(
+            {name: value for name, value in parameters.items() if value is not self}
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -165,7 +167,7 @@ def _unmasked(y: Any) -> Any:
     y = computed(y)
     if is_capsule_only(y):
         raise TypeError(
-            f"y is a {type(y).__name__}, which scikit-learn cannot read; pass pyarrow.chunked_array(y)"
+            f"scikit-learn cannot read a {type(y).__name__}; pass pyarrow.chunked_array(y)"
         )
     if hasattr(type(y), "__array__") and np.ma.is_masked(masked := as_masked(y)):
         row = np.nonzero(np.atleast_1d(np.ma.getmaskarray(masked)))[0][0]

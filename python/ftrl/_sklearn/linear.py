@@ -73,11 +73,12 @@ class _Linear(Estimator):
         if self.scale if is_first else self._sample is not None:
             rows, labels, weights = self._rescale(rows, labels, weights, is_fit and self.shuffle)
         for order in self._orders(len(labels), is_fit):
-            for block in blocks(rows) if self._scaling or order is not None else [None]:
+            if self._scaling is None and order is None:
+                self._play(rows, labels, weights)
+                continue
+            for block in blocks(rows):
                 chosen = block if order is None else order[block]
-                self._play(
-                    *(part if chosen is None else part[chosen] for part in (rows, labels, weights))
-                )
+                self._play(rows[chosen], labels[chosen], weights[chosen])
 
     def _require_no_leak(self, rows: Any, labels: NDArray[Any]) -> None:
         if (
@@ -161,7 +162,7 @@ class FTRLClassifier(Classifier, _Linear):
 
     The first parameters are those of `ftrl.FTRLProximal`. `loss` is "logistic" or "hinge".
     `class_weight`, a dict or "balanced", multiplies the weight of each row by that of its class.
-    `fit` makes `n_passes` passes, each in an order drawn from `random_state` unless `shuffle` is off.
+    `fit` makes `n_passes` passes, which with `shuffle` take their orders from `random_state`.
 
     With `scale` it learns on each feature as (x - centre) / spread, to which `alpha` and the
     penalties then apply. `coef_` and `intercept_` are in the features' own units.

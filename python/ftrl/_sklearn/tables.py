@@ -86,7 +86,7 @@ class _Tabular(Estimator):
 
     def _name_columns(self, labels: list[Any] | None) -> None:
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         self._names = None if labels is None or self._zeros_are_gaps else list(map(str, labels))
         if labels is not None:
             self.n_features_in_ = len(labels)

@@ -1,8 +1,8 @@
 """Tables as users hold them, in the few forms that the core reads.
 
 A table is ("stream", capsule, whole), ("arrow", schema, array), ("rows", dicts), ("sparse", indptr,
-indices, values, names) or ("columns", names, length, get), where get(place) gives a column. "matrix"
-is the last with places for names, and ("any keys", table) one whose names are not checked.
+indices, values, names) or ("columns", names, length, get), where get(place) gives a column. A
+"matrix" is the last with places for names, and ("any keys", table) one whose names are not checked.
 
 A column is ("array", type, values, validity bits), ("time", array, ticks a second, zoned),
 ("duration", array, ticks a second), ("vectors", array, length of each), ("objects", list),
@@ -42,7 +42,7 @@ class NamedValues:
 
 @dataclass(frozen=True)
 class SparseRows:
-    """A CSR matrix as rows that have only its non-zeros. With no names, its columns are 0, 1, ..."""
+    """A CSR matrix as rows that have only its non-zeros. With no names, its columns are 0, 1..."""
 
     matrix: Any
     names: list[str] | None
