@@ -101,3 +101,21 @@ def test_a_bad_row_is_named_as_the_caller_counts(houses):
 def test_a_table_that_is_sorted_by_class(kind, load):
     X, y = load(return_X_y=True)
     assert kind().fit(X, y).score(X, y) > 0.8
+
+
+def test_long_rows_and_small_weights(rng):
+    X = rng.normal(size=(3000, 500))
+    y = X[:, :20].sum(axis=1)
+    model = FTRLRegressor().fit(X[:2000], y[:2000], sample_weight=1 / 2000)
+    assert model.score(X[2000:], y[2000:]) > 0.9
+
+
+def test_partial_fit_goes_on_from_fit_and_a_bad_row_changes_nothing(houses):
+    X, y = houses
+    model = FTRLRegressor(shuffle=False, n_passes=50, alpha=0.01).fit(X[:300], y[:300])
+    assert model.partial_fit(X[:1], y[:1]).score(X, y) > 0.97
+    before, many = pickle.dumps(model), np.tile(X, (20, 1))
+    many[-1, 0] = 1e200
+    with pytest.raises(ValueError, match="row 99999"):
+        model.partial_fit(many, np.tile(y, 20))
+    assert pickle.dumps(model) == before

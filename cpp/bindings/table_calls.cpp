@@ -104,12 +104,14 @@ py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& 
 }
 
 void check_table(py::handle self, const py::tuple& table, const py::tuple& y,
-                 const py::tuple& sample_weight) {
+                 const py::tuple& sample_weight, const std::optional<py::list>& labels) {
+  const auto classes =
+      labels ? std::make_shared<tables::Classes>(as_labels(*labels, "y")) : nullptr;
   TableInput input;
   const tables::LearnArguments arguments{
       input.target(y), input.target(sample_weight), 1, {}, {}, {}};
   without_gil([&, &model = model_of<TrainableModel>(self), rows = input.table(table)] {
-    check_ahead(model, rows, arguments);
+    check_ahead(model, rows, arguments, classes);
   });
 }
 
@@ -155,7 +157,23 @@ py::object columns_in(const TableModel& model) {
   return roles;
 }
 
+/// Whether that column has learned a 0 or a False, as a value and not as a gap.
+bool has_learned_zero(py::handle self, std::string_view name) {
+  const auto& model = model_of<TableModel>(self);
+  const Reading pass(model.guard);
+  const tables::ColumnId id = model.schema.find(name);
+  if (id == tables::kNoColumn) return false;
+  if (model.profiles) return model.profiles->find(id) != nullptr && (*model.profiles)[id].zeros > 0;
+  const tables::Entry zero{id, tables::Cell::of_integer(0)};
+  tables::RowFeatures features;
+  return model.schema[id].role != Role::kText &&
+         std::ranges::any_of(features.of(model.schema, {&zero, 1}), [&](const auto& feature) {
+           return model.weights().term(tables::slot_of(feature.token, model.dim()), 0).weight != 0;
+         });
+}
+
 void bind_table_queries(py::module_& m) {
+  m.def("has_learned_zero", has_learned_zero);
   m.def("table_features", query<features_in>);
   m.def("table_loss", query<loss_in>);
   m.def("table_classes", query<classes_in>);

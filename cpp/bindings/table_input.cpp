@@ -142,14 +142,13 @@ tables::TableBatch TableInput::batch_of_sparse(const py::tuple& form) {
   const tables::Column starts = column(form[1]);
   const tables::Column places = column(form[2]);
   const tables::Column values = column(form[3]);
-  if (!form[4].is_none()) names_ = form[4].cast<std::vector<std::string>>();
+
   detail::require_size("the values", values.length(), places.length());
   row_cells_.resize(values.length());
   values.each(0, values.length(), arena_,
               [&](std::size_t k, const tables::Cell& value) { row_cells_[k].cell = value; });
   places.each(0, places.length(), arena_, [&](std::size_t k, const tables::Cell& place) {
-    row_cells_[k].name = names_.empty() ? arena_.keep(std::to_string(place.as.integer))
-                                        : names_.at(static_cast<std::size_t>(place.as.integer));
+    row_cells_[k].name = arena_.keep(std::to_string(place.as.integer));
   });
   starts.each(0, starts.length(), arena_, [&](std::size_t /*row*/, const tables::Cell& start) {
     row_starts_.push_back(static_cast<std::size_t>(start.as.integer));
@@ -176,10 +175,11 @@ tables::TableBatch TableInput::batch_of_columns(const py::tuple& form) {
 tables::Table TableInput::table(const py::tuple& form) {
   forms_.push_back(form);
   const auto kind = form[0].cast<std::string_view>();
-  if (kind == "any keys") {
-    tables::Table unchecked = table(form[1]);
-    unchecked.keys = tables::KeyRule::kAny;
-    return unchecked;
+  if (kind == "any keys" || kind == "passed") {
+    tables::Table inner = table(form[1]);
+    inner.keys = tables::KeyRule::kAny;
+    inner.has_passed = kind == "passed";
+    return inner;
   }
   if (kind == "stream")
     return keeping_interrupts(tables::read_table(stream_in(form[1]), form[2].cast<bool>()));
@@ -190,7 +190,7 @@ tables::Table TableInput::table(const py::tuple& form) {
   std::optional batch = kind == "rows"     ? batch_of_rows(form[1])
                         : kind == "sparse" ? batch_of_sparse(form)
                                            : batch_of_columns(form);
-  batch->is_array = kind == "matrix" || (kind == "sparse" && names_.empty());
+  batch->is_array = kind == "matrix" || kind == "sparse";
   return {[only = std::move(batch)]() mutable { return std::exchange(only, std::nullopt); }, true};
 }
 

@@ -21,7 +21,8 @@ Kind: TypeAlias = Literal[
     "other",
 ]
 
-TABLES: tuple[Kind, ...] = ("pandas frame", "arrow table", "arrow stream")
+FRAMES: tuple[Kind, ...] = ("pandas frame", "arrow table")
+TABLES: tuple[Kind, ...] = (*FRAMES, "arrow stream")
 
 
 def kind_of(value: object) -> Kind:
@@ -50,6 +51,15 @@ def is_pandas(value: object, name: str) -> bool:
     """Whether it is of that one class of pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, getattr(pandas, name))
+
+
+def labels_of(X: Any) -> list[Any] | None:
+    """Those of its columns. None for a list of dicts, whose names have no order."""
+    if isinstance(X, Mapping):
+        return list(X)
+    is_pyarrow = kind_of(X) != "pandas frame" and hasattr(X, "column_names")
+    labels = X.column_names if is_pyarrow else getattr(X, "columns", None)
+    return None if labels is None else list(labels)
 
 
 def is_capsule_only(value: object) -> bool:

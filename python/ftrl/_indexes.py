@@ -1,9 +1,15 @@
-"""Rows go by position, where pandas would pair them by index."""
+"""Whether the arguments of a call belong together, as far as their names and indexes tell."""
 
 from __future__ import annotations
 
 import sys
 from typing import Any
+
+import numpy as np
+
+from ftrl._containers import FRAMES, kind_of, labels_of
+
+LEAK_ROWS = 100  # fewer may equal their labels by chance
 
 
 def require_same_order(**arguments: Any) -> None:
@@ -21,9 +27,22 @@ def require_same_order(**arguments: Any) -> None:
                 first, known = place, part.index
             elif _is_reordered(part.index, known):
                 raise ValueError(
-                    f"{place} has the index of {first} in another order; to pair the rows by "
-                    f"index, pass {place}.loc[{first}.index], or by position, {place}.to_numpy()"
+                    f"{place} has the index of {first} in another order; if its rows are in the "
+                    f"right order, as after reset_index, pass {place}.to_numpy(), and if the index "
+                    f"pairs them, pass {place}.loc[{first}.index]"
                 )
+
+
+def require_label_apart(X: Any, y: Any) -> None:
+    """For a learner of arrays, which takes every column of a frame."""
+    name = getattr(y, "name", None)
+    if name is None or kind_of(X) not in FRAMES or len(X) < LEAK_ROWS:
+        return
+    if name in (labels_of(X) or ()) and np.array_equal(X[name], y):
+        raise ValueError(
+            f"the column {name!r} is y, so the model would learn the label from itself; drop the "
+            "column, or if it is known before the label is, pass y.to_numpy()"
+        )
 
 
 def _is_reordered(index: Any, known: Any) -> bool:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ftrl import _core
 from ftrl._batches import as_rows, play
 from ftrl._domains import Domain, Reals
-from ftrl._indexes import require_same_order
+from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import LearnerSettings
 from ftrl._parts import Loss, Part
 from ftrl._snapshots import Snapshot
@@ -184,6 +184,7 @@ class Predictor(Learner, _core.Predictor):
         array([0., 2., 3.])
         """
         require_same_order(X=X, y=y, sample_weight=sample_weight)
+        require_label_apart(X, y)
         common = self, as_rows(X, "X", self), bool(actions), bool(regret), comparator
         return play(lambda report: _core.learn(*common, report, y, loss, sample_weight), progress)
 

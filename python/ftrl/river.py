@@ -5,7 +5,6 @@ As is usual in river, any key may come or go, so they take none for a misspellin
 
 from __future__ import annotations
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,10 @@ from ftrl import _core
 from ftrl._containers import is_pandas
 from ftrl._extras import require
 from ftrl._indexes import require_same_order
-from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._model import LearnerSettings, refuse_assignment
 from ftrl._parts import Loss
 from ftrl._tables.features import Features
-from ftrl._tables.input import AnyKeys, NamedValues, SparseRows, as_table, as_target, name_of
+from ftrl._tables.input import NamedValues, Vouched, as_table, as_target, name_of, rows_at
 from ftrl._tables.models import TableClassifier, TableRegressor
 
 require("river", "river")
@@ -26,19 +24,6 @@ require("river", "river")
 from river import base
 
 __all__ = ["Classifier", "Regressor"]
-
-
-def _table(X: Any) -> Any:
-    """The zeros of a sparse frame, such as river's bag of words, are the keys that a row lacks."""
-    types = set(X.dtypes) if is_pandas(X, "DataFrame") else ()
-    if types and all(is_pandas(kind, "SparseDtype") and kind.fill_value == 0 for kind in types):
-        return SparseRows.of(X.sparse.to_coo(), list(map(str, X.columns)))
-    return AnyKeys(X)
-
-
-def _targets(X: Any, y: Any, w: Any) -> tuple[Any, Any]:
-    require_same_order(X=X, y=y, w=w)
-    return y, np.full(len(X), w) if np.isscalar(w) else w
 
 
 def _answers(X: Any, kind: str, values: Any, **options: Any) -> Any:
@@ -51,7 +36,10 @@ class _Adapter:
     tiles: int = 32
     horizon: int | None = 1
     slots: int = 2**20
+    # The columns that were first learned from sparse frames, in which a zero is an absent key.
+    _sparse_keys: frozenset[str] = frozenset()
     learner: LearnerSettings | None
+    model: Any
 
     def __setattr__(self, name: str, value: object) -> None:
         settings = "features", "classes", "loss", "learner", "tiles", "horizon", "slots"
@@ -63,6 +51,46 @@ class _Adapter:
         """With a learner, the default horizon is that of the model, which takes no other."""
         horizon = None if self.learner is not None and self.horizon == 1 else self.horizon
         return dict(learner=self.learner, tiles=self.tiles, horizon=horizon, slots=self.slots)
+
+    def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
+        if not (keys := self._sparse_keys):
+            return x
+        return {key: value for key, value in x.items() if str(key) not in keys or value != 0}
+
+    def _frame(self, X: Any) -> tuple[Any, frozenset[str]]:
+        """X with gaps for the zeros that are absent keys, and the columns that have such zeros.
+
+        river's bag of words leaves a zero out of a row, and its one-hot encoder keeps it, but both
+        make sparse frames. So each column keeps to what it has learned.
+        """
+        if not is_pandas(X, "DataFrame"):
+            return X, self._sparse_keys
+        keys = self._sparse_keys.union(
+            str(label)
+            for label, kind in X.dtypes.items()
+            if is_pandas(kind, "SparseDtype")
+            and kind.fill_value == 0
+            and not _core.has_learned_zero(self.model, str(label))
+        )
+        if not keys:
+            return X, keys
+        return {
+            label: np.ma.masked_equal(column, 0) if str(label) in keys else column
+            for label, column in X.items()
+        }, keys
+
+    def _learn_frame(self, X: Any, y: Any, w: Any) -> None:
+        require_same_order(X=X, y=y, w=w)
+        y = X[y] if isinstance(y, str) else y
+        table, keys = self._frame(X)
+        self._learn_table(table, y, np.full(len(y), w) if np.isscalar(w) else w)
+        self._sparse_keys = keys
+
+    def _learn_table(self, table: Any, y: Any, w: Any) -> None:
+        self.model.learn(Vouched("any keys", table), y, sample_weight=w, predictions=False)
+
+    def _request(self, X: Any) -> Vouched:
+        return Vouched("any keys", self._frame(X)[0])
 
 
 class Classifier(_Adapter, base.MiniBatchClassifier):
@@ -104,59 +132,54 @@ class Classifier(_Adapter, base.MiniBatchClassifier):
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, with the weight `w`."""
         if self.classes is not None or y in self._labels:
-            self.model._learn_any(x, y, sample_weight=w)
-            return
-        # A row that is refused must add no class, so its cells and its weight are tried first.
-        self.model._predict_any(x)
-        trial = TableClassifier(self.model.features, learner=NormalizedFTRL(1))
-        trial._learn_any(x, 0, sample_weight=w)
-        self._add_label(y)
-        self.model._learn_any(x, y, sample_weight=w)
+            self.model._learn_any(self._row(x), y, sample_weight=w)
+        else:
+            self._learn_table([self._row(x)], [y], [w])
 
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn the rows of a frame, as `learn_one` would. `w` is one weight, or one for each."""
-        y, w = _targets(X, y, w)
+        self._learn_frame(X, y, w)
+
+    def _learn_table(self, table: Any, y: Any, w: Any) -> None:
         labels = y.to_list() if hasattr(y, "to_list") else list(y)
-        new = (
-            []
-            if self.classes is not None
-            else [label for label in dict.fromkeys(labels) if label not in self._labels]
-        )
-        if not new:
-            self.model.learn(_table(X), y, sample_weight=w, predictions=False)
+        new = [label for label in dict.fromkeys(labels) if label not in self._labels]
+        if self.classes is not None or not new:
+            super()._learn_table(table, y, w)
             return
-        # So that a bad row adds no class, and is named by its own place.
-        trial = copy.deepcopy(self)
-        for label in new:
-            trial._add_label(label)
-        targets = as_target(y, "y", X), as_target(w, "w", X)
-        _core.check_table(trial.model, as_table(_table(X)), *targets)
-        starts = sorted({0, *map(labels.index, new)})
-        for rows in map(slice, starts, [*starts[1:], None]):
-            if labels[rows.start] not in self._labels:
-                self._add_label(labels[rows.start])
+        # The rows are checked first, so that a bad one adds no class.
+        model: Any = self.model if self._labels else self._first_model(new[0])
+        targets = as_target(y, "y", table), as_target(w, "w", table)
+        classes = list(dict.fromkeys([*model.classes[:2], *labels]))
+        _core.check_table(model, as_table(Vouched("any keys", table)), *targets, classes)
+        self.model, starts = model, sorted({0, *map(labels.index, new)})
+        for rows in np.split(np.arange(len(labels)), starts[1:]):
+            if labels[rows[0]] not in self._labels:
+                self._add_label(labels[rows[0]])
+            part = (
+                Vouched("passed", rows_at(table, rows)),
+                NamedValues(name_of(y), np.asarray(y)[rows]),
+            )
             weights = None if w is None else NamedValues(name_of(w), np.asarray(w)[rows])
-            part = _table(X[rows]), NamedValues(name_of(y), np.asarray(y)[rows])
-            self.model.learn(*part, sample_weight=weights, predictions=False)
+            model.learn(*part, sample_weight=weights, predictions=False)
+
+    def _first_model(self, y: Any) -> TableClassifier:
+        """A lone label is learned against one that stands in for the second."""
+        other = f"not {y}" if isinstance(y, str) else y == 0
+        return self._new_model(sorted([y, other]) if y in (0, 1) else [y, other])
 
     def _add_label(self, y: Any) -> None:
-        if not self._labels:
-            # A lone label is learned against one that stands in for the second.
-            other = f"not {y}" if isinstance(y, str) else y == 0
-            self.model = self._new_model(sorted([y, other]) if y in (0, 1) else [y, other])
-            self._labels = [False, True] if isinstance(y, bool) else [y]
-            return
         if len(self._labels) == 1:
-            _core.rename_class(self.model, 1 - (self.model.classes or ()).index(*self._labels), [y])
-        else:
+            _core.rename_class(self.model, 1 - self.model.classes.index(*self._labels), [y])
+        elif self._labels:
             self.model.add_classes([y])
-        self._labels.append(y)
+        self._labels += [False, True] if isinstance(y, bool) and not self._labels else [y]
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         """A dict of class -> probability, which is empty before any label is known."""
         if len(self._labels) < 2:
             return dict.fromkeys(self._labels, 1.0)
-        return self.model._weigh_any(x)
+        chances: dict[Any, float] = self.model._weigh_any(self._row(x))
+        return chances
 
     def predict_proba_many(self, X: Any) -> Any:
         """A pandas frame with a column of probabilities for each class."""
@@ -165,14 +188,14 @@ class Classifier(_Adapter, base.MiniBatchClassifier):
                 X, "DataFrame", np.ones((len(X), len(self._labels))), columns=self._labels
             )
         return _answers(
-            X, "DataFrame", self.model.predict_proba(_table(X)), columns=self.model.classes
+            X, "DataFrame", self.model.predict_proba(self._request(X)), columns=self.model.classes
         )
 
     def predict_many(self, X: Any) -> Any:
         """A pandas Series of the likeliest classes, which are None before any label is known."""
         if len(self._labels) < 2:
             return _answers(X, "Series", (self._labels or [None]) * len(X))
-        return _answers(X, "Series", self.model.predict(_table(X)))
+        return _answers(X, "Series", self.model.predict(self._request(X)))
 
 
 class Regressor(_Adapter, base.MiniBatchRegressor):
@@ -202,17 +225,16 @@ class Regressor(_Adapter, base.MiniBatchRegressor):
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, with the weight `w`."""
-        self.model._learn_any(x, y, sample_weight=w)
+        self.model._learn_any(self._row(x), y, sample_weight=w)
 
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn the rows of a frame, as `learn_one` would. `w` is one weight, or one for each."""
-        y, w = _targets(X, y, w)
-        self.model.learn(_table(X), y, sample_weight=w, predictions=False)
+        self._learn_frame(X, y, w)
 
     def predict_one(self, x: dict[Any, Any]) -> Any:
         """The predicted value."""
-        return self.model._predict_any(x)
+        return self.model._predict_any(self._row(x))
 
     def predict_many(self, X: Any) -> Any:
         """A pandas Series of the predicted values."""
-        return _answers(X, "Series", self.model.predict(_table(X)))
+        return _answers(X, "Series", self.model.predict(self._request(X)))

@@ -6,7 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse as sp
-from river import checks, compose, datasets, evaluate, feature_extraction, metrics
+from river import checks, compose, datasets, evaluate, feature_extraction, metrics, preprocessing
 from sklearn.model_selection import GridSearchCV
 
 import ftrl
@@ -268,3 +268,45 @@ def test_rivers_bag_of_words_in_batches():
     assert by_batch.predict_proba_many(texts).iloc[1].to_dict() == by_row.predict_proba_one(
         texts[1]
     )
+
+
+@pytest.mark.parametrize("learner", [None, ftrl.NormalizedFTRL(2**20)])
+@pytest.mark.parametrize("in_batches", [False, True])
+@pytest.mark.parametrize("encoder", [preprocessing.OneHotEncoder, feature_extraction.BagOfWords])
+def test_rivers_sparse_frames_agree_with_its_rows(encoder, in_batches, learner, rng):
+    words, pipeline = (
+        pd.Series(rng.choice(["xx", "yy", "zz"], 300)),
+        encoder() | ftrl.river.Classifier(learner=learner),
+    )
+    is_text, y = encoder is feature_extraction.BagOfWords, (words == "xx") ^ (rng.random(300) < 0.1)
+    X = words if is_text else words.to_frame("c")
+    rows = list(words) if is_text else X.to_dict("records")
+    if in_batches:
+        pipeline.learn_many(X, y)
+    for row, label in zip(rows, y[: 9 if in_batches else None], strict=False):
+        pipeline.learn_one(row, label)
+    chances = pipeline.predict_proba_many(X)[True]
+    assert chances.tolist() == [pipeline.predict_proba_one(row)[True] for row in rows]
+    assert (chances > 0.5).equals((words == "xx").rename(True))
+
+
+def test_river_judges_a_batch_whole_and_adds_no_class_for_a_refused_row():
+    model = ftrl.river.Classifier()
+    model.learn_many({"x": [0, 1] * 75 + [0] * 10}, [0, 1] * 75 + [2] * 10)
+    for k in range(19):
+        model.learn_one({"text": f"{k}.25"}, 0)
+    with pytest.raises(ValueError, match="numbers with fractions"):
+        model.learn_one({"text": "77.5"}, 3)
+    assert (model.model.rounds, model.model.classes) == (179, (0, 1, 2))
+
+
+def test_fit_shuffles_what_pyarrow_cannot_take_rows_of():
+    plain = pa.table({"c": list("abcd"), "n": [1, 1, 2, 2]})
+    odd = pa.table(
+        {
+            "c": plain["c"].cast(pa.string_view()),
+            "n": pa.RunEndEncodedArray.from_arrays([2, 4], [1, 2]),
+        }
+    )
+    fitted = (TableRegressor().fit(table, range(4)).predict(plain) for table in (plain, odd))
+    assert np.array_equal(*fitted)

@@ -178,6 +178,8 @@ BY_INDEX = [
     lambda frame, given: ftrl.Panel(ftrl.QuantileTracker(0.5)).learn(frame.a, keys=given),
     lambda frame, given: ftrl.sklearn.FTRLRegressor().fit(frame, given),
     lambda frame, given: ftrl.sklearn.TableClassifier().fit(frame, [0, 1, 0], given),
+    lambda frame, given: TableRegressor().predict({"a": frame.a, "c": given}),
+    lambda frame, given: ftrl.sklearn.FTRLRegressor().fit(frame, [1, 2, 3]).score(frame, given),
     lambda frame, given: ftrl.river.Classifier().learn_many(frame, given),
 ]
 
@@ -185,7 +187,7 @@ BY_INDEX = [
 @pytest.mark.parametrize("call", BY_INDEX)
 def test_an_index_in_another_order_is_refused(call):
     frame = pd.DataFrame({"a": [1.0, 2, 3], "b": [4.0, 6, 5]}, index=[2, 0, 1])
-    with pytest.raises(ValueError, match=r"in another order.*\.loc.*to_numpy"):
+    with pytest.raises(ValueError, match=r"in another order.*to_numpy.*\.loc"):
         call(frame, pd.Series([1, 2, 3]))
     for index in (frame.index, [7, 8, 9], [1, 2, 3]):
         call(frame, pd.Series([1, 2, 3], index=index))
@@ -361,3 +363,63 @@ def test_river_passes_any_key(kind):
     for label, row in enumerate([{"card": 1}, {"Card": 1}, {"https": 1}]):
         model.learn_one(row, label)
     assert model.predict_one({"cards": 1}) == model.predict_one({})
+
+
+def test_a_rare_first_label_is_not_many_labels(rng):
+    y = np.r_[1, np.zeros(150), rng.integers(2, size=99)]
+    TableClassifier().learn({"x": np.r_[y[:151], 1 - y[151:]]}, y)
+
+
+@pytest.mark.parametrize(
+    ("kind", "labels"), [("TableClassifier", ["No", "Yes"]), ("FTRLClassifier", [1, 2])]
+)
+def test_a_label_that_cross_validation_has_numbered_is_still_seen(kind, labels, rng):
+    frame = pd.DataFrame({"noise": rng.random(300), "churn": rng.choice(labels, 300)})
+    estimator = getattr(ftrl.sklearn, kind)()
+    with pytest.raises(ValueError, match="'churn' is y"):
+        cross_val_predict(estimator, frame, frame.churn, method="predict_proba")
+    cross_val_predict(estimator, frame[["noise"]], frame.churn, method="predict_proba")
+    estimator.fit(
+        frame, (frame.churn == labels[1]).to_numpy(int)
+    )  # a mere predictor, for all it knows
+
+
+def test_a_learner_of_arrays_refuses_its_own_label(rng):
+    frame = pd.DataFrame(rng.random((100, 2)), columns=["x", "y"])
+    for learn in (
+        ftrl.OnlineRidge(2).learn,
+        ftrl.Mixture(2).learn,
+        lambda X, y: ftrl.hindsight(X, y, loss="squared"),
+        lambda X, y: ftrl.Panel(ftrl.OnlineRidge(2)).learn(X, y, loss="squared", keys=[1] * 100),
+    ):
+        with pytest.raises(ValueError, match="'y' is y"):
+            learn(frame, frame.y)
+        learn(frame, frame.y.to_numpy())
+    estimator = ftrl.sklearn.FTRLRegressor().partial_fit(frame[:50], frame.y[:50])
+    with pytest.raises(ValueError, match="'y' equals y"):
+        estimator.partial_fit(frame[50:], frame.y[50:])
+
+
+def test_amounts_are_seen_behind_a_head_of_other_cells(rng):
+    for head in (["not known"] * 50, ["7"] * 500):
+        with pytest.raises(ValueError, match="numbers with fractions"):
+            TableRegressor().learn(
+                {"x": (head + list(rng.random(5000).astype(str)))[:5000]}, np.ones(5000)
+            )
+
+
+def test_fit_counts_each_cell_once():
+    ftrl.sklearn.TableRegressor(n_passes=9).fit(
+        {"x": ["1.5", "2.1", "3.2"] * 4 + ["beta"]}, range(13)
+    )
+
+
+def test_a_misspelt_ignore_of_a_struct_is_refused():
+    with pytest.raises(ValueError, match="ignore names 'leaks'"):
+        TableRegressor(Features(ignore="leaks")).learn_one({"Leaks": {"a": 1.0}}, 1)
+
+
+def test_a_message_may_be_all_new_words_to_a_large_vocabulary():
+    model = TableClassifier()
+    model.learn([{f"w{k}": 1} for k in range(2000)], [0, 1] * 1000)
+    assert model.predict_proba_one({"new": 1}) == model.predict_proba_one({})

@@ -112,7 +112,7 @@ def test_a_daily_cycle_is_learned_and_served_from_text(learner):
         *(
             (text, TypeError, "ISO text")
             for text in (
-                "",
+                "?",
                 "1/2/2024",
                 "2023-02-29",
                 "2024-01-01T24:00",
@@ -146,3 +146,13 @@ def test_times_at_the_ends_of_their_type_are_finite():
     extremes = {"at": np.array([2**63 - 1, 1 - 2**63, 0]).view("M8[s]")}
     for rows in (table, extremes):
         assert np.isfinite(ftrl.TableRegressor().learn(rows, [1, 2, 3]).predictions).all()
+
+
+def test_moments_as_text_are_times_but_bare_dates_are_categories():
+    at = pd.Series(pd.date_range("2024-01-01", periods=50, freq="7h")).mask(lambda s: s.index == 3)
+    table = {"at": at.dt.strftime("%Y-%m-%d %H:%M").fillna(""), "day": ["2024-05-17"] * 50}
+    as_text, clean = ftrl.TableRegressor(), ftrl.TableRegressor()
+    as_text.learn(table, range(50))
+    clean.learn(table | {"at": at}, range(50))
+    assert as_text.columns == {"at": "time", "day": "categorical"}
+    assert pickle.dumps(as_text) == pickle.dumps(clean)

@@ -278,3 +278,27 @@ def test_keys_past_the_limit_are_hashed_and_not_listed(rng):
         assert [model.predict_one({key: 2.5, "kind": "b"}) for key in ("late3", "late5")] == [1, 0]
     with pytest.raises(ValueError, match="'late9' has the number inf"):
         whole.learn_one({"late9": np.inf}, 0)
+
+
+def test_a_flag_keeps_its_spelling_after_a_placeholder_and_in_any_case():
+    model = TableRegressor()
+    model.learn({"x": ["?", "True", "False"] * 20}, Y)
+    expected = model.predict({"x": ["True", "False"]}).tolist()
+    for served in ([True, False], ["true", "FALSE"], [1, 0], [1.0, 0.0]):
+        assert model.predict(pa.table({"x": served})).tolist() == expected
+        assert [model.predict_one({"x": cell}) for cell in served] == expected
+
+
+@pytest.mark.parametrize("cells", [[{"a": 1.0}, "n/a"], ["n/a", {"a": 1.0}]])
+def test_a_column_holds_structs_or_else_none(cells):
+    rows, model = (
+        [{"x": float(k)} for k in range(2000)] + [{"u": cell} for cell in cells],
+        TableRegressor(),
+    )
+    with pytest.raises(ValueError, match=r"'u': row 2001 has .*struct"):
+        model.learn(rows, np.ones(2002))
+    assert pickle.dumps(model) == pickle.dumps(TableRegressor())
+    model.learn_one(rows[-2], 1)
+    for refused in (lambda: model.predict_one(rows[-1]), lambda: model.predict({"u": cells[1:]})):
+        with pytest.raises(ValueError, match="struct"):
+            refused()

@@ -73,7 +73,7 @@ struct Chunk {
 
   /// `row` includes the offset.
   [[nodiscard]] bool is_valid(size_t row) const {
-    return validity == nullptr || bit_is_set(validity, row);
+    return validity == nullptr || bit_is_set(validity, row - validity_start);
   }
   /// The end of the buffer that a chunk of text keeps its short strings in.
   [[nodiscard]] const char* end_of_short_text() const;
@@ -93,7 +93,7 @@ struct Chunk {
   /// That position of its lists, which is a null in one that is too short.
   [[nodiscard]] Chunk position(size_t place) const;
   /// That field of its structs, which is a null in one that lacks it. The name must outlive it.
-  [[nodiscard]] Chunk field(std::string_view field_name) const;
+  [[nodiscard]] Chunk field(std::string_view field_name, size_t likely_place) const;
   [[nodiscard]] Chunk slice(size_t first, size_t count) const;
   /// The place of a code in the dictionary, or its length for a null. pandas marks those with -1.
   [[nodiscard]] size_t place_of(const Cell& code) const {
@@ -109,7 +109,7 @@ struct Chunk {
   const char* data = nullptr;              // values, offsets, views or codes
   std::ptrdiff_t stride = 0;               // the bytes from one of those to the next
   const void* const* buffers = nullptr;    // the characters of strings, or the sizes of list views
-  /// A decimal's scale, a fixed list's size, a part's position or -1, or the ticks in a second of a
+  /// A decimal's scale, a fixed list's size, a part's place, or the ticks in a second of a
   /// time or a duration, with 0 for days.
   std::int64_t parameter = 0;
   Clock clock = Clock::kNaive;
@@ -118,6 +118,9 @@ struct Chunk {
   std::string_view name{};       // of a struct's child, or of a part that is a field
   std::shared_ptr<const Chunk> dictionary{};
   std::shared_ptr<const std::vector<Chunk>> children{};  // a list's one child has its items
+  /// For a field, which is null where its struct is: the bits, and the row that the first is for.
+  std::shared_ptr<const std::vector<std::uint8_t>> own_validity{};
+  size_t validity_start = 0;
 
  private:
   template <class T>

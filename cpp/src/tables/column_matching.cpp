@@ -1,7 +1,7 @@
 #include "tables/column_matching.hpp"
 
 #include <algorithm>
-#include <set>
+#include <map>
 #include <unordered_set>
 
 #include "tables/slips.hpp"
@@ -45,8 +45,17 @@ bool holds_singles(const Chunk& chunk) {
 
 bool fits_by_size(const Chunk& chunk, const KnownColumn& known) {
   if (known.role == Role::kNumeric) return is_below(chunk, kLimit);
-  return known.role == Role::kCategorical &&
+  return known.role == Role::kCategorical && keeps_bools(known.spelling) &&
          is_below(chunk, holds_singles(chunk) ? kMostExactSingle : kMostExact);
+}
+
+bool is_struct_or_blank(const Column& column) {
+  bool is_so = true;
+  column.scan(0, column.length(), [&](size_t /*row*/, const Cell& cell) {
+    is_so = is_blank(cell) || cell.kind == Cell::Kind::kStruct;
+    return is_blank(cell);
+  });
+  return is_so;
 }
 
 class ColumnMatcher {
@@ -64,7 +73,7 @@ class ColumnMatcher {
       return schema_[a.first].precedes(schema_[b.first]);
     });
     for (auto& [id, column] : out_.columns) {
-      if (matcher_.draft != nullptr && schema_[id].tally.is_open()) take_tally(id, column);
+      if (matcher_.draft != nullptr && schema_[id].is_unsettled()) observe(id, column);
       column = fitted_column(schema_[id], column);
     }
     return std::move(out_);
@@ -105,6 +114,9 @@ class ColumnMatcher {
       refuse("the column ", in_quotes(name), " has ", column.length(), " rows, and the table ",
              batch_.rows);
     if (id == kNoColumn || (learns && !schema_[id].learned)) id = meet(name, id, column, learns);
+    // A model that has learned user.age as a plain column takes it from a struct too.
+    if (id == kNoColumn ? is_struct_or_blank(column) : schema_[id].has_fields)
+      return match_fields(name, column);
     if (id == kNoColumn) return;
     if (schema_[id].positions != 0) return match_positions(name, id, column);
     out_.columns.emplace_back(id, std::move(column));
@@ -112,33 +124,30 @@ class ColumnMatcher {
 
   /// Goes by the first cell that is not blank. Returns the column that it has become, if any.
   ColumnId meet(std::string_view name, ColumnId id, const Column& column, bool learns) {
-    const KnownColumn* const known = id == kNoColumn ? nullptr : &schema_[id];
     ColumnId met = kNoColumn;
-    bool has_fields = known == nullptr;  // for all that a blank column shows
-    column.scan(0, column.length(), [&](size_t /*row*/, const Cell& cell) {
-      if (is_blank(cell)) return true;
-      has_fields = has_fields && cell.kind == Cell::Kind::kStruct;
-      if (has_fields || !learns) return false;
-      const Role role = begins_vectors(known, cell)     ? Role::kNumeric
+    column.scan(0, learns ? column.length() : 0, [&](size_t /*row*/, const Cell& cell) {
+      const KnownColumn* const known = id == kNoColumn ? nullptr : &schema_[id];
+      if (is_gap(known, cell)) return true;
+      const bool has_parts = cell.kind == Cell::Kind::kStruct || begins_vectors(known, cell);
+      const Role role = has_parts                       ? Role::kNumeric
                         : column.chunks()[0].dictionary ? Role::kCategorical
                                                         : role_for(cell);
       met = matcher_.draft->admit(name, role, cell);
       return false;
     });
-    if (has_fields) match_fields(name, column);
     return met;
   }
 
   void match_fields(std::string_view name, const Column& column) {
     holders_.insert(name);
-    std::set<std::string_view> fields;
+    std::map<std::string_view, size_t> fields;  // each with a place at which it has been
     column.each_run(
         0, column.length(), [&](size_t number, size_t /*start*/, size_t count, size_t first) {
           const Chunk& chunk = column.chunks()[number];
           if (chunk.storage == Storage::kStruct) {
-            std::set<std::string_view> own;
+            std::map<std::string_view, size_t> own;
             for (const Chunk& child : *chunk.children) {
-              if (!own.insert(child.name).second)
+              if (!own.emplace(child.name, own.size()).second)
                 refuse("the column ", in_quotes(name), " has two fields named ",
                        in_quotes(child.name));
             }
@@ -146,20 +155,21 @@ class ColumnMatcher {
           }
           column.scan(first, count, [&](size_t row, const Cell& cell) {
             if (is_blank(cell)) return true;
-            if (cell.kind != Cell::Kind::kStruct)
-              refuse_type(
-                  in_column(name, first_row_ + row), " has ", describe(cell),
-                  ", but the column holds structs; make it one or a null, or ignore the column");
-            for (const NamedCell& field : cell.fields()) fields.insert(field.name);
+            if (cell.kind != Cell::Kind::kStruct) {
+              KnownColumn holder(name, 0);
+              holder.has_fields = true;
+              refuse_shape(holder, cell, first_row_ + row);
+            }
+            for (size_t k = 0; k < cell.size; ++k) fields.try_emplace(cell.fields()[k].name, k);
             if (fields.size() > kMostFields)
               refuse("the column ", in_quotes(name), " has more than ", kMostFields,
                      " fields; pass the table as a list of dicts, which may have any number");
             return true;
           });
         });
-    for (const std::string_view field : fields) {
-      match_part(name_of_field(name, field, out_.arena), column,
-                 [&](const Chunk& chunk) { return chunk.field(field); });
+    for (const auto& field : fields) {
+      match_part(name_of_field(name, field.first, out_.arena), column,
+                 [&](const Chunk& chunk) { return chunk.field(field.first, field.second); });
     }
   }
 
@@ -174,7 +184,7 @@ class ColumnMatcher {
           }
           column.scan(first + done, count - done, [&](size_t row, const Cell& cell) {
             if ((cell.kind != Cell::Kind::kList || cell.size != length) && !is_blank(cell))
-              refuse_vector(schema_[id], cell, first_row_ + row);
+              refuse_shape(schema_[id], cell, first_row_ + row);
             return true;
           });
         });
@@ -203,7 +213,8 @@ class ColumnMatcher {
     std::vector<ColumnId> absent;
     for (ColumnId id = 0; id < schema_.size(); ++id) {
       const KnownColumn& column = schema_[id];
-      if (present_.contains(column.name) || column.name == kOtherKeys) continue;
+      if (present_.contains(column.name) || column.has_fields || column.name == kOtherKeys)
+        continue;
       if (column.ignored || is_held(column.name)) {
         if (matcher_.draft != nullptr || !column.ignored) absent.push_back(id);
         continue;
@@ -216,16 +227,16 @@ class ColumnMatcher {
       require_no_slip(schema_, absent, name, "the table");
   }
 
-  void take_tally(ColumnId id, const Column& column) {
-    Tally& tally = matcher_.draft->tally(id);
+  void observe(ColumnId id, const Column& column) {
     column.scan(0, column.length(), [&](size_t row, const Cell& cell) {
-      if (!cell.is_null()) tally.take(cell, schema_[id].name, first_row_ + row);
-      return tally.is_open();
+      if (!cell.is_null()) matcher_.draft->observe(id, cell, first_row_ + row);
+      return schema_[id].is_unsettled();
     });
-    if (tally.shows_amounts() && std::ranges::all_of(column.chunks(), [](const Chunk& chunk) {
+    if (schema_[id].tally.shows_amounts() &&
+        std::ranges::all_of(column.chunks(), [](const Chunk& chunk) {
           return chunk.dictionary && chunk.dictionary->length <= kFewCategories;
         }))
-      tally = {};
+      matcher_.draft->trust(id);
   }
 
   Column fitted_column(const KnownColumn& known, const Column& column) {
@@ -253,7 +264,9 @@ class ColumnMatcher {
       const Cell fit = fitted(known, cell, first + row, unkept);
       const bool is_list = cell.kind == Cell::Kind::kList && known.role == Role::kCategorical;
       out_.are_flat = out_.are_flat && !is_list;
-      is_changed = is_changed || (!is_list && (fit.kind != cell.kind || fit.size != cell.size));
+      is_changed = is_changed ||
+                   (!is_list && (fit.kind != cell.kind ||
+                                 (fit.kind == Cell::Kind::kText && fit.text() != cell.text())));
       return true;
     });
     if (!is_changed) return chunk;

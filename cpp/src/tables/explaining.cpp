@@ -193,7 +193,7 @@ std::vector<std::pair<std::vector<std::string>, double>> importances(const Table
   const std::vector<double> means = deviations.means();
   std::map<std::vector<std::string>, double> named;
   for (ColumnId id = 0; id < schema.size(); ++id) {
-    if (schema[id].role && schema[id].positions == 0) named[{schema[id].name}] = means[id];
+    if (schema[id].role && !schema[id].has_parts()) named[{schema[id].name}] = means[id];
   }
   for (size_t k = 0; k < schema.crosses().size(); ++k)
     named[schema.options().crosses[schema.crosses()[k].place]] = means[schema.size() + k];

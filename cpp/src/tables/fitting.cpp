@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tables/times.hpp"
-
 namespace ftrl::detail::tables {
 namespace {
 
@@ -47,7 +45,6 @@ class Placed {
     if (cell.is_number() || (cell.kind == Cell::Kind::kTime && column_.has_named_role)) return cell;
     if (cell.kind == Cell::Kind::kList && !column_.learned) return {};  // a vector, still unlearned
     if (cell.kind == Cell::Kind::kText && column_.has_named_role) {
-      if (is_placeholder(cell.text())) return {};
       if (const auto number = number_in(cell.text())) {
         require_single(Cell::of_real(*number));
         return Cell::of_real(*number);
@@ -55,9 +52,9 @@ class Placed {
     }
     const bool would_do =
         cell.kind == Cell::Kind::kText && (is_placeholder(cell.text()) || number_in(cell.text()));
-    refuse_type(found(cell), ", but the column is numeric; make it a number",
-                would_do ? ", or train with the column in numeric, which reads such text" : "",
-                ", or train with it in categorical");
+    refuse_type(found(cell),
+                ", but the column is numeric; make it a number, or train with the column named in ",
+                would_do ? "numeric, which then reads such text, or in " : "", "categorical");
   }
 
   void require_categories(const Cell& list) const {
@@ -89,10 +86,16 @@ bool is_blank(const Cell& cell) {
                             std::ranges::all_of(cell.items(), &Cell::is_null));
 }
 
+bool is_gap(const KnownColumn* column, const Cell& cell) {
+  if (column == nullptr || cell.kind != Cell::Kind::kText) return is_blank(cell);
+  if (column->role == Role::kTime) return cell.size == 0;
+  return column->role == Role::kNumeric && column->has_named_role && is_placeholder(cell.text());
+}
+
 Cell fitted(const KnownColumn& column, const Cell& cell, std::optional<size_t> row, Arena& arena) {
   const Placed placed(column, row);
   if (cell.kind != Cell::Kind::kList) placed.require_single(cell);
-  if (is_blank(cell)) return {};
+  if (is_gap(&column, cell)) return {};
   if (column.role == Role::kNumeric) return placed.amount(cell);
   if (column.role == Role::kTime) placed.require_time(cell);
   if (column.role == Role::kText && cell.kind != Cell::Kind::kText)
@@ -110,7 +113,12 @@ bool begins_vectors(const KnownColumn* column, const Cell& cell) {
   return std::ranges::any_of(cell.items(), is_real) && std::ranges::all_of(cell.items(), is_amount);
 }
 
-void refuse_vector(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
+void refuse_shape(const KnownColumn& column, const Cell& cell, std::optional<size_t> row) {
+  if (column.has_fields) {
+    refuse_type(
+        in_column(column.name, row), " has ", describe(cell),
+        ", but the column holds structs; make it one or a null, or train with it in ignore");
+  }
   refuse_type(in_column(column.name, row), " has ", describe(cell),
               cell.kind == Cell::Kind::kList ? text(" of length ", cell.size) : "",
               ", but the column holds lists of ", column.positions,

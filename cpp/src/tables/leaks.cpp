@@ -6,8 +6,8 @@ namespace ftrl::detail::tables {
 namespace {
 
 constexpr std::uint64_t kFirstRows = 100, kFewestRare = 10;
-/// So many of the first labels differ from the very first only if they have many values.
-constexpr std::uint64_t kManyUnlike = 90;
+/// Of the 64 marks, about 25 distinct labels set this many.
+constexpr int kManyLabels = 20;
 /// A column of zeros beside labels of 0 is given up on after these, since each row costs time.
 constexpr std::uint64_t kMostRows = 100'000;
 
@@ -57,18 +57,22 @@ void LeakWatch::take(const Schema& schema, std::span<const Entry> row, const Cel
     if (is_suspect && is_copy(cell, label)) left.push_back(id);
   }
   suspects_ = std::move(left);
-  if (suspects_.empty() || (rows_ == kMostRows && unlike_ < kFewestRare)) {
+  if (suspects_.empty() || (rows_ == kMostRows && !varied_at_first_ && unlike_ < kFewestRare)) {
     *this = closed();
     return;
   }
-  if (rows_++ == 0) first_label_ = category_token(label, 0);
-  if (category_token(label, 0) != first_label_) unlike_ += rows_ <= kFirstRows ? kFewestRare : 1;
-  if ((rows_ == kFirstRows && unlike_ >= kManyUnlike * kFewestRare) || rows_ > kMostRows)
+  const Hash token = category_token(label, 0);
+  if (rows_++ == 0) first_label_ = token;
+  unlike_ += token == first_label_ ? 0 : 1;
+  marks_ |= Hash{1} << token % 64;
+  if (rows_ == kFirstRows) varied_at_first_ = unlike_ > 0;
+  if ((rows_ == kFirstRows && std::popcount(marks_) >= kManyLabels) || rows_ > kMostRows)
     require_no_copy(schema);
 }
 
 void LeakWatch::require_no_copy(const Schema& schema) const {
-  if (rows_ >= kFirstRows && unlike_ >= kFewestRare) refuse_copy(schema[suspects_[0]], rows_);
+  if (varied_at_first_ || (rows_ > kFirstRows && unlike_ >= kFewestRare))
+    refuse_copy(schema[suspects_[0]], rows_);
 }
 
 void LeakWatch::write(ByteWriter& out, const Schema& schema) const {
@@ -76,8 +80,8 @@ void LeakWatch::write(ByteWriter& out, const Schema& schema) const {
   out.field(static_cast<std::uint32_t>(suspects_.size()));
   for (const ColumnId id : suspects_) out.text(schema[id].name);
   if (suspects_.empty()) return;
-  out.field(unlike_);
-  out.field(first_label_);
+  for (const std::uint64_t number : {unlike_, first_label_, marks_}) out.field(number);
+  out.field(varied_at_first_);
 }
 
 LeakWatch LeakWatch::read(ByteReader& in, const Schema& schema) {
@@ -89,8 +93,9 @@ LeakWatch LeakWatch::read(ByteReader& in, const Schema& schema) {
     if (id == kNoColumn) refuse("a column is unknown");
   }
   if (watch.suspects_.empty()) return watch.rows_ == 0 ? watch : closed();
-  in.field(watch.unlike_);
-  in.field(watch.first_label_);
+  for (std::uint64_t* number : {&watch.unlike_, &watch.first_label_, &watch.marks_})
+    in.field(*number);
+  in.field(watch.varied_at_first_);
   return watch;
 }
 

@@ -28,9 +28,10 @@ class LeakWatch {
  private:
   std::vector<ColumnId> suspects_;  // in the order of their names
   std::uint64_t rows_ = 0;
-  /// The labels that differ from the first. One in the first 100 rows counts as 10.
-  std::uint64_t unlike_ = 0;
+  std::uint64_t unlike_ = 0;  // the labels that differ from the first
   Hash first_label_ = 0;
+  Hash marks_ = 0;  // each label sets one bit, by its hash
+  bool varied_at_first_ = false;
 };
 
 }  // namespace ftrl::detail::tables

@@ -87,7 +87,8 @@ class LearnCall {
     require_no_more_targets();
   }
 
-  void check() {
+  void check(std::shared_ptr<const Classes> classes) {
+    classes_ahead_ = std::move(classes);
     std::deque<LabelledBatch> batches;
     take_checked(batches);
   }
@@ -100,7 +101,8 @@ class LearnCall {
   /// the model's only once all has been checked.
   bool take_checked(std::deque<LabelledBatch>& batches) {
     Schema::Draft draft(model_.schema);
-    const Matcher matcher{model_.schema, &draft, table_.keys};
+    const Matcher matcher = table_.has_passed ? Matcher{model_.schema, nullptr, KeyRule::kAny}
+                                              : Matcher{model_.schema, &draft, table_.keys};
     while (!ended_ && (table_.whole || batches.empty())) {
       std::optional<TableBatch> next = table_.next();
       ended_ = !next;
@@ -110,8 +112,7 @@ class LearnCall {
                     .matched.rows();
     }
     if (table_.whole) require_no_more_targets();
-    namesakes_[0].require_difference("y");
-    namesakes_[1].require_difference("sample_weight");
+
     std::shared_ptr<const Classes> classes = model_.task().classes;
     if (model_.task().classifies() && !classes) {
       ClassFinder finder;
@@ -120,13 +121,18 @@ class LearnCall {
     }
     for (const LabelledBatch& batch : batches) {
       batch.matched.each_block([&](size_t first, size_t count) {
-        blocks_[0].read_labels(batch, first, count, model_.task().loss, classes.get());
+        blocks_[0].read_labels(batch, first, count, model_.task().loss,
+                               (classes_ahead_ ? classes_ahead_ : classes).get());
       });
     }
-    draft.require_roles();
     LeakWatch leaks = model_.leaks;
-    for (const LabelledBatch& batch : batches) batch.show_to(leaks);
-    leaks.require_no_copy(model_.schema);
+    if (!table_.has_passed) {
+      namesakes_[0].require_difference("y");
+      namesakes_[1].require_difference("sample_weight");
+      draft.require_roles();
+      for (const LabelledBatch& batch : batches) batch.show_to(leaks);
+      leaks.require_no_copy(model_.schema);
+    }
     if (classes != model_.task().classes) model_.set_classes(classes);
     model_.leaks = std::move(leaks);
     draft.keep();
@@ -197,6 +203,7 @@ class LearnCall {
   const Table& table_;
   const LearnArguments& arguments_;
   std::array<Namesake, 2> namesakes_{};
+  std::shared_ptr<const Classes> classes_ahead_;
   size_t taken_ = 0;  // rows
   size_t cells_ = 0;  // in those
   double *losses_ = nullptr, *predictions_ = nullptr;
@@ -214,10 +221,10 @@ size_t learn(TrainableModel& model, const Table& table, const LearnArguments& ar
   return model.width();
 }
 
-void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments) {
+void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments,
+                 std::shared_ptr<const Classes> classes) {
   const AccessGuard::Writer pass(model.guard);
-  LearnCall(model, table, arguments).check();
-  model.leaks = LeakWatch::closed();
+  LearnCall(model, table, arguments).check(std::move(classes));
 }
 
 std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,

@@ -16,8 +16,9 @@ struct LearnArguments {
 /// Returns how many numbers each prediction has.
 size_t learn(TrainableModel& model, const Table& table, const LearnArguments& arguments);
 /// Checks a whole table and takes on its columns, so that its rows may then be learned in any order
-/// while messages count them in this one.
-void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments);
+/// or pieces while messages count them in this one. Any `classes` are those that it will have.
+void check_ahead(TrainableModel& model, const Table& table, const LearnArguments& arguments,
+                 std::shared_ptr<const Classes> classes);
 /// Returns the prediction that came before, which is valid until this thread's next call on one
 /// row.
 std::span<const double> learn_one(TrainableModel& model, std::span<const NamedCell> row,

@@ -4,10 +4,10 @@
 namespace ftrl::detail::tables {
 namespace {
 
-Chunk part_of(const Chunk& whole, std::int64_t position, std::string_view field) {
+Chunk part_of(const Chunk& whole, size_t place, std::string_view field) {
   return {.storage = Storage::kPart,
           .length = whole.length,
-          .parameter = position,
+          .parameter = static_cast<std::int64_t>(place),
           .name = field,
           .children = std::make_shared<std::vector<Chunk>>(1, whole)};
 }
@@ -66,18 +66,15 @@ Cell Chunk::nested(size_t row, Arena& arena) const {
 Cell Chunk::part(size_t row, Arena& arena) const {
   const Chunk& whole = child(0);
   const auto place = static_cast<size_t>(parameter);
-  if (whole.holds_lists() || whole.storage == Storage::kStruct) {  // so the rest stays unread
+  if (whole.holds_lists()) {  // so the rest stays unread
     if (!whole.is_valid(whole.offset + row)) return {};
-    if (whole.holds_lists()) {
-      const auto [first, count] = whole.items_of(whole.offset + row);
-      return place < count ? whole.child(0).one(first + place, arena) : Cell();
-    }
-    const auto found = std::ranges::find(*whole.children, name, &Chunk::name);
-    return found == whole.children->end() ? Cell() : found->one(whole.offset + row, arena);
+    const auto [first, count] = whole.items_of(whole.offset + row);
+    return place < count ? whole.child(0).one(first + place, arena) : Cell();
   }
   const Cell cell = whole.one(row, arena);
   if (cell.kind == Cell::Kind::kList) return place < cell.size ? cell.items()[place] : Cell();
   if (cell.kind != Cell::Kind::kStruct) return {};
+  if (place < cell.size && cell.fields()[place].name == name) return cell.fields()[place].cell;
   const auto found = std::ranges::find(cell.fields(), name, &NamedCell::name);
   return found == cell.fields().end() ? Cell() : found->cell;
 }
@@ -100,7 +97,7 @@ Chunk Chunk::position(size_t place) const {
   if (storage != Storage::kFixedList || place >= size || validity != nullptr ||
       child(0).validity != nullptr ||
       (child(0).storage != Storage::kFloat && child(0).storage != Storage::kDouble))
-    return part_of(*this, static_cast<std::int64_t>(place), {});
+    return part_of(*this, place, {});
   // An embedding, which is read as the columns of a matrix are.
   const Chunk items = child(0).slice(offset * size, length * size);
   return {.storage = items.storage,
@@ -109,12 +106,21 @@ Chunk Chunk::position(size_t place) const {
           .stride = items.stride * parameter};
 }
 
-Chunk Chunk::field(std::string_view field_name) const {
-  if (storage == Storage::kStruct && validity == nullptr) {
-    const auto found = std::ranges::find(*children, field_name, &Chunk::name);
-    if (found != children->end()) return found->slice(offset, length);
+Chunk Chunk::field(std::string_view field_name, size_t likely_place) const {
+  if (storage != Storage::kStruct || likely_place >= children->size() ||
+      child(likely_place).name != field_name)
+    return part_of(*this, likely_place, field_name);
+  Chunk own = child(likely_place).slice(offset, length);
+  if (validity == nullptr) return own;
+  std::vector<std::uint8_t> bits(length / 8 + 1);
+  for (size_t k = 0; k < length; ++k) {
+    if (is_valid(offset + k) && own.is_valid(own.offset + k))
+      bits[k / 8] |= static_cast<std::uint8_t>(1U << k % 8);
   }
-  return part_of(*this, -1, field_name);
+  own.own_validity = std::make_shared<std::vector<std::uint8_t>>(std::move(bits));
+  own.validity = own.own_validity->data();
+  own.validity_start = own.offset;
+  return own;
 }
 
 Chunk Chunk::slice(size_t first, size_t count) const {

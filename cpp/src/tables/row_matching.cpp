@@ -27,20 +27,24 @@ void add_categories(std::string_view key, const Cell& cell, Arena& arena, std::v
 void Matcher::spread(const NamedCell& named, std::optional<size_t> number, MatchedRow& out) const {
   const auto& [name, cell] = named;
   ColumnId id = is_nested(named) ? schema.find(name) : kNoColumn;
-  if (cell.kind == Cell::Kind::kStruct && id == kNoColumn && !is_target(name)) {
+  const bool has_fields = cell.kind == Cell::Kind::kStruct && !is_target(name) &&
+                          (id == kNoColumn || schema[id].has_fields);
+  if (draft != nullptr && !is_target(name) && (id != kNoColumn || !schema.is_full()) &&
+      (has_fields ? id == kNoColumn
+                  : begins_vectors(id == kNoColumn ? nullptr : &schema[id], cell))) {
+    if (id == kNoColumn) out.strangers.push_back(named);
+    id = draft->admit(name, Role::kNumeric, cell);
+  }
+  if (has_fields) {
+    out.spread.push_back({name, {}});  // so that the row is seen to have it
     for (const auto& [field, value] : cell.fields())
       spread({name_of_field(name, field, out.arena), value}, number, out);
     return;
   }
-  if (draft != nullptr && !is_target(name) && (id != kNoColumn || !schema.is_full()) &&
-      begins_vectors(id == kNoColumn ? nullptr : &schema[id], cell)) {
-    if (id == kNoColumn) out.strangers.push_back(named);
-    id = draft->admit(name, Role::kNumeric, cell);
-  }
   if (id == kNoColumn || cell.kind != Cell::Kind::kList || cell.size == 0 ||
       cell.size != schema[id].positions)
     return out.spread.push_back(named);
-  out.spread.push_back({name, {}});  // so that the row is seen to have it
+  out.spread.push_back({name, {}});
   for (size_t place = 0; place < cell.size; ++place)
     out.spread.push_back({name_of_position(name, place, out.arena), cell.items()[place]});
 }
@@ -48,7 +52,7 @@ void Matcher::spread(const NamedCell& named, std::optional<size_t> number, Match
 ColumnId Matcher::meet(const NamedCell& named, ColumnId id, MatchedRow& out) const {
   const auto& [name, cell] = named;
   if (id == kNoColumn ? is_saved_index(name) : schema[id].ignored) return kNoColumn;
-  if (is_blank(cell)) return kNoColumn;
+  if (is_gap(id == kNoColumn ? nullptr : &schema[id], cell)) return kNoColumn;
   if (id == kNoColumn) out.strangers.push_back(named);
   if (draft == nullptr || (id == kNoColumn && schema.is_full())) return kNoColumn;
   return draft->admit(name, role_for(cell), cell);
@@ -107,13 +111,13 @@ void Matcher::match(std::span<const NamedCell> row, std::optional<size_t> number
       id = met;
     }
     const KnownColumn& column = schema[id];
+    if (draft != nullptr && column.is_unsettled()) draft->observe(id, cell, number);
     *next = {id, cell};
-    if (column.positions != 0 || !surely_fits(column, cell)) [[unlikely]] {
-      if (column.positions != 0 && !is_blank(cell)) refuse_vector(column, cell, number);
+    if (column.has_parts() || !surely_fits(column, cell)) [[unlikely]] {
+      if (column.has_parts() && !is_blank(cell)) refuse_shape(column, cell, number);
       next->cell = fitted(column, cell, number, out.arena);
       if (next->cell.is_null()) continue;
     }
-    if (draft != nullptr && column.tally.is_open()) draft->tally(id).take(cell, name, number);
     sorted = sorted && (next == entries.data() || schema[next[-1].column].precedes(column));
     ++next;
   }

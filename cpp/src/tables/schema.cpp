@@ -16,6 +16,7 @@ ColumnState read_column_state(ByteReader& in) {
   if (in.version < 3) return saved;
   saved.spelling = static_cast<Spelling>(in.get<std::uint8_t>());
   in.field(saved.positions);
+  in.field(saved.has_fields);
   saved.tally = Tally::read(in);
   return saved;
 }
@@ -117,6 +118,7 @@ ColumnId Schema::Draft::admit(std::string_view name, Role role, const Cell& firs
   const ColumnId id = schema_.find_or_add(name);
   KnownColumn& column = change(id);
   has_admitted_ = column.learned = true;
+  column.has_fields = first.kind == Cell::Kind::kStruct && id >= schema_.named_count_;
   if (!column.has_named_role) {
     column.role = role;
     column.tally = {role, first};
@@ -130,6 +132,12 @@ ColumnId Schema::Draft::admit(std::string_view name, Role role, const Cell& firs
   if (const Cell time = column.role == Role::kTime ? time_in(first) : Cell(); !time.is_null())
     column.clock = time.clock;
   return id;
+}
+
+void Schema::Draft::observe(ColumnId id, const Cell& cell, std::optional<size_t> row) {
+  KnownColumn& column = change(id);
+  if (column.spelling == Spelling::kUnseen) column.spelling = spelling_for(cell);
+  column.tally.take(cell, column.name, row);
 }
 
 void Schema::Draft::require_roles() const {
@@ -169,6 +177,7 @@ void Schema::write(ByteWriter& out) const {
     if (column.clock) out.field(static_cast<std::uint8_t>(*column.clock));
     out.field(static_cast<std::uint8_t>(column.spelling));
     out.field(column.positions);
+    out.field(column.has_fields);
     column.tally.write(out);
   }
   out.field(static_cast<std::uint32_t>(array_width_));

@@ -28,9 +28,16 @@ struct ColumnState {
   bool learned = false;          // only such a column is saved
   std::optional<Clock> clock{};  // of its times
   Spelling spelling = Spelling::kAsGiven;
-  /// The length of its vectors. It then gives nothing itself, since each position is a column.
-  std::uint32_t positions = 0;
+  std::uint32_t positions = 0;  // the length of its vectors
+  bool has_fields = false;
   Tally tally{};
+
+  /// It then gives nothing itself, since each position or field is a column.
+  [[nodiscard]] bool has_parts() const { return positions != 0 || has_fields; }
+  /// Whether the cells that it learns may still change this state.
+  [[nodiscard]] bool is_unsettled() const {
+    return tally.is_open() || spelling == Spelling::kUnseen;
+  }
 };
 
 struct KnownColumn : ColumnState {
@@ -43,7 +50,7 @@ struct KnownColumn : ColumnState {
   NameSketch sketch;
   bool has_named_role = false, ignored = false, crossed = false;
 
-  [[nodiscard]] bool is_listed() const { return role && positions == 0 && name != kOtherKeys; }
+  [[nodiscard]] bool is_listed() const { return role && !has_parts() && name != kOtherKeys; }
   [[nodiscard]] bool precedes(const KnownColumn& other) const {
     return prefix != other.prefix ? prefix < other.prefix : name < other.name;
   }
@@ -111,7 +118,9 @@ class Schema {
     ColumnId admit(std::string_view name, Role role, const Cell& first);
     void admit_array(size_t width) { schema_.array_width_ = width; }
     [[nodiscard]] bool has_admitted() const { return has_admitted_; }
-    Tally& tally(ColumnId id) { return change(id).tally; }
+    /// For an unsettled column, and a cell that is not null.
+    void observe(ColumnId id, const Cell& cell, std::optional<size_t> row);
+    void trust(ColumnId id) { change(id).tally = {}; }
     /// Refuses a column whose tally speaks against its role.
     void require_roles() const;
     void keep();

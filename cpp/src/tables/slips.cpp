@@ -8,6 +8,8 @@ namespace {
 /// A row that lacks more columns than this, and more than it has, is taken for a bag of words. In
 /// one of those "cards" is no slip for "card".
 constexpr size_t kMostGaps = 64;
+/// A model with more columns is taken for one of words, to which a row may well be all new.
+constexpr size_t kFewestWords = 1024;
 
 std::string holder_of(std::optional<size_t> row) { return row ? text("row ", *row) : "the row"; }
 
@@ -31,7 +33,8 @@ std::vector<ColumnId> learned_absent(const Schema& schema, std::span<const Colum
                                      size_t most) {
   std::vector<ColumnId> absent;
   for (ColumnId id = 0; id < schema.size(); ++id) {
-    if (!schema[id].learned || std::ranges::binary_search(present, id) || schema.is_position(id))
+    if (!schema[id].learned || std::ranges::binary_search(present, id) || schema[id].has_fields ||
+        schema.is_position(id))
       continue;
     if (absent.size() == most) return {};
     absent.push_back(id);
@@ -101,10 +104,12 @@ void require_no_slip_in_request(const Schema& schema, std::span<const NamedCell>
   }
   if (!present.empty()) return;
   std::vector<std::string> learned;
-  for (const ColumnId id : schema.learned_ids()) {
-    if (!schema.is_position(id)) learned.push_back(schema[id].name);
+  for (ColumnId id = 0; id < schema.size(); ++id) {
+    if (schema[id].learned && !schema.is_position(id)) learned.push_back(schema[id].name);
+    if (learned.size() > kFewestWords) return;
   }
   if (learned.empty()) return;
+  std::ranges::sort(learned);
   refuse(holder_of(number), " has ", in_quotes(matched.strangers[0].name),
          ", but none of the model's columns: ", first_few(learned),
          "; use those names, or give one of them as None if all are unknown");

@@ -36,8 +36,9 @@ bool is_range(const Cell& cell) {
 }  // namespace
 
 bool is_placeholder(std::string_view text) {
-  constexpr std::array<std::string_view, 12> kWords{"NA",   "N/A",  "n/a",  "#N/A", "NaN",  "nan",
-                                                    "null", "NULL", "None", "\\N",  "<NA>", "—"};
+  constexpr std::array<std::string_view, 15> kWords{"unknown", "Unknown", "missing", "NA",   "N/A",
+                                                    "n/a",     "#N/A",    "NaN",     "nan",  "null",
+                                                    "NULL",    "None",    "\\N",     "<NA>", "—"};
   text = trimmed(text, " \t?-.");
   return text.empty() || std::ranges::find(kWords, text) != kWords.end();
 }
@@ -83,13 +84,14 @@ Likeness likeness_of(std::string_view text) {
 
 bool is_known(Spelling spelling) {
   return static_cast<size_t>(spelling) <
-         static_cast<size_t>(Spelling::kFirstWords) + kFlagWords.size() / 2;
+         static_cast<size_t>(Spelling::kTrue) + kFlagWords.size() / 2;
 }
 
 Spelling spelling_for(const Cell& first) {
   if (first.kind == Cell::Kind::kBool) return Spelling::kBools;
   if (const size_t place = place_among_flags(first); place < kFlagWords.size())
-    return static_cast<Spelling>(static_cast<size_t>(Spelling::kFirstWords) + place / 2);
+    return static_cast<Spelling>(static_cast<size_t>(Spelling::kTrue) + place / 2);
+  if (first.kind == Cell::Kind::kText && is_placeholder(first.text())) return Spelling::kUnseen;
   return is_range(first) ? Spelling::kRanges : Spelling::kAsGiven;
 }
 
@@ -98,9 +100,15 @@ Cell respelled(const Cell& cell, Spelling spelling, Arena& arena) {
     const size_t place = place_among_flags(cell);
     return place < kFlagWords.size() ? Cell::of_bool(place % 2 == 1) : cell;
   }
-  if (!keeps_bools(spelling) && cell.kind == Cell::Kind::kBool) {
-    const size_t pair = static_cast<size_t>(spelling) - static_cast<size_t>(Spelling::kFirstWords);
-    return Cell::of_text(kFlagWords[2 * pair + static_cast<size_t>(cell.as.integer)]);
+  if (!keeps_bools(spelling)) {
+    // A lone letter may be anything among other text, so only True and False change their case.
+    const size_t place = place_among_flags(cell);
+    const std::int64_t flag = place < 6 && !keeps_text(spelling)
+                                  ? static_cast<std::int64_t>(place % 2)
+                                  : whole_number(cell).value_or(-1);
+    const size_t pair = static_cast<size_t>(spelling) - static_cast<size_t>(Spelling::kTrue);
+    return flag == 0 || flag == 1 ? Cell::of_text(kFlagWords[2 * pair + static_cast<size_t>(flag)])
+                                  : cell;
   }
   if (spelling != Spelling::kRanges || !is_range(cell)) return cell;
   std::string range(cell.text());

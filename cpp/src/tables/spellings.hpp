@@ -18,17 +18,26 @@ enum class Likeness : std::uint8_t { kNoNumber, kZero, kWhole, kFraction };
 Likeness likeness_of(std::string_view text);
 
 /// How a column of categories writes values that have several spellings. The values are part of the
-/// saved format, and those from kFirstWords on are places in a list of words for true and false.
-enum class Spelling : std::uint8_t { kAsGiven, kBools, kRanges, kFirstWords };
+/// saved format, and those from kTrue on are places in a list of words for true and false.
+enum class Spelling : std::uint8_t {
+  kAsGiven,
+  kUnseen,  // it has had only placeholders
+  kBools,
+  kRanges,
+  kTrue,  // these three differ only in case
+  kLowerTrue,
+  kUpperTrue
+};
 bool is_known(Spelling spelling);
 inline bool keeps_text(Spelling spelling) {
-  return spelling != Spelling::kBools && spelling != Spelling::kRanges;
+  return spelling < Spelling::kBools || spelling > Spelling::kUpperTrue;
 }
-inline bool keeps_bools(Spelling spelling) { return spelling < Spelling::kFirstWords; }
+inline bool keeps_bools(Spelling spelling) { return spelling < Spelling::kTrue; }
 /// That of a column which begins with this cell.
 Spelling spelling_for(const Cell& first);
 /// The same category as such a column writes it. A column of bools reads "True" and "no" as bools,
-/// one of such words reads bools as words, and one of ranges reads "(0.0, 5.0]" as "(0, 5]".
+/// one of such words reads bools, 0 and 1 as its own, and one of ranges reads "(0.0, 5.0]" as "(0,
+/// 5]".
 Cell respelled(const Cell& cell, Spelling spelling, Arena& arena);
 
 }  // namespace ftrl::detail::tables

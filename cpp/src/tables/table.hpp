@@ -33,6 +33,8 @@ struct Table {
   /// Whether it is all in memory, so that every batch can be checked before any is learned.
   bool whole = false;
   KeyRule keys = KeyRule::kChecked;
+  /// Whether its rows have passed `check_ahead`, which has taken on their columns and counted them.
+  bool has_passed = false;
 };
 
 }  // namespace ftrl::detail::tables

@@ -9,7 +9,9 @@
 namespace ftrl::detail::tables {
 namespace {
 
-constexpr std::uint64_t kEnoughToRefuse = 20, kEnoughToTrust = 100;
+constexpr std::uint64_t kEnoughToRefuse = 20, kEnoughToTrust = 1000;
+/// Beyond one for every nine numbers.
+constexpr std::uint64_t kMostOthers = 100;
 /// For a few values that all look like numbers, as versions do. A "?" may yet come.
 constexpr std::uint64_t kEnoughToTrustFew = 10'000;
 /// Of the 64 marks, about 60 distinct values set this many.
@@ -51,7 +53,8 @@ void Tally::take_category(const Cell& cell, std::optional<size_t> row) {
       example_row_ = row;
     }
   }
-  if (others_ > 10 + numbers_ / 9 || (numbers_ >= kEnoughToTrust && 3 * fractions_ < numbers_) ||
+  if (others_ > kMostOthers + numbers_ / 9 ||
+      (numbers_ >= kEnoughToTrust && 3 * fractions_ < numbers_) ||
       (numbers_ >= kEnoughToTrustFew && !shows_amounts()))
     *this = {};
 }
@@ -77,11 +80,12 @@ bool Tally::shows_amounts() const {
 
 void Tally::require_no_amounts(std::string_view column) const {
   if (!shows_amounts()) return;
-  refuse(in_column(column, example_row_),
-         example_.empty() ? " is text, but all of it looks like numbers with fractions"
-                          : " has " + example_ + ", but the rest looks like numbers with fractions",
-         "; if they are amounts, convert them to numbers, or name the column in numeric; if they "
-         "are codes, name it in categorical");
+  refuse(
+      in_column(column, example_row_),
+      example_.empty() ? " is text, but all of it looks like numbers with fractions"
+                       : " has " + example_ + ", but the rest looks like numbers with fractions",
+      "; if they are amounts, convert them to numbers, or if they are as plain as 12.5, name the "
+      "column in numeric; if they are codes, name it in categorical");
 }
 
 void Tally::write(ByteWriter& out) const {

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ftrl import _core
 from ftrl._batches import play
 from ftrl._forecasts.experts import by_expert
-from ftrl._indexes import require_same_order
+from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss, Rule, from_core
 from ftrl._trace import Trace
@@ -36,6 +36,8 @@ def learn_forecasts(
     """`learn`, for a mixture or for a panel of them."""
     if isinstance(y, str):
         raise TypeError(f"y must hold the outcomes, and not name them: pass table[{y!r}]")
+    if hasattr(y, "name") and not _core.expert_names(owner):
+        require_label_apart(forecasts, y)
     given = *by_expert(owner, forecasts, awake), y, delay, bool(actions), bool(regret)
     return play(lambda report: _core.learn_forecasts(owner, keyed, report, *given), progress)
 

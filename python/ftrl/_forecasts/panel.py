@@ -12,7 +12,7 @@ from ftrl._batches import as_rows, play
 from ftrl._containers import is_pandas
 from ftrl._forecasts.mixture import Mixture, learn_forecasts, predict_forecasts
 from ftrl._forecasts.tracker import QuantileTracker, learn_scores
-from ftrl._indexes import require_same_order
+from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss
 from ftrl._protocol import Learner
@@ -35,6 +35,7 @@ def _learn_rows(
     comparator: ArrayLike | None = None,
     progress: bool = False,
 ) -> Trace:
+    require_label_apart(X, y)
     given = as_rows(X, "X"), bool(actions), bool(regret), comparator, None, (y, loss, sample_weight)
     return play(lambda report: _core.play_panel(panel, keyed, report, *given), progress)
 

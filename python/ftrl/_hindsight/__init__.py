@@ -14,7 +14,7 @@ from ftrl._containers import TABLES, kind_of
 from ftrl._domains import Domain, Reals
 from ftrl._hindsight.kinked import Kinked, minimise_kinked
 from ftrl._hindsight.smooth import minimise_smooth
-from ftrl._indexes import require_same_order
+from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._learners.ftrl import FTRL
 from ftrl._parts import Loss, from_core
 from ftrl._types import Array
@@ -46,6 +46,7 @@ def hindsight(
     (array([0.75, 0.25]), 0.0)
     """
     require_same_order(X=X, y=y, sample_weight=sample_weight)
+    require_label_apart(X, y)
     given = as_rows(X, "X")
     if kind_of(given) in TABLES:  # so that categories are refused as they are in `learn`
         given = read_array(given, "X", are_rows=True)[0]

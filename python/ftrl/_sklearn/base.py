@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import traceback
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -16,8 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_array, check_random_state, column_or_1d
 
 from ftrl import _core, losses
-from ftrl._containers import is_capsule_only
-from ftrl._indexes import require_same_order
+from ftrl._containers import FRAMES, is_capsule_only, kind_of, labels_of
+from ftrl._indexes import LEAK_ROWS, require_same_order
 from ftrl._masks import as_masked, computed
 from ftrl._parts import Loss
 from ftrl._tables.input import as_series
@@ -90,6 +91,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _learn(self, X: Any, targets: Targets, is_first: bool, is_fit: bool) -> None:
         raise NotImplementedError
 
+    def _require_no_coded_label(self, X: Any, labels: Any, settled: Collection[str] = ()) -> None:
+        """For probabilities, `cross_val_predict` gives an estimator each label's rank in its place.
+        The label's own column then has neither the name of y nor its values."""
+        if len(labels) < LEAK_ROWS or not _is_given_ranks() or kind_of(X) not in FRAMES:
+            return
+        for name in labels_of(X) or ():
+            column = None if str(name) in settled else np.asarray(X[name])
+            if column is not None and all(
+                _have_same_ranks(column[:n], labels[:n]) for n in (LEAK_ROWS, None)
+            ):
+                raise ValueError(
+                    f"the column {name!r} is y, which cross_val_predict has numbered, so the model "
+                    "would learn the label from itself; drop the column, or if it is known before "
+                    "the label is, name its role in a table estimator"
+                )
+
     def _orders(self, rows: int, is_fit: bool) -> Iterator[NDArray[np.intp] | None]:
         """The rows of each pass. None leaves them as they are."""
         random = check_random_state(self.random_state) if is_fit and self.shuffle else None
@@ -102,6 +119,11 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     # For pickles that lack them.
     class_weight: Any = None
     _class_factors: Array | None = None
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """The share of rows whose class is predicted."""
+        require_same_order(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Any:
         """Learn these rows once, in order. The first call names all the `classes`, and fixes the
@@ -152,6 +174,11 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         tags.target_tags.positive_only = is_loss(self.loss, losses.Poisson)
         return tags
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """R², the share of the variance that is explained."""
+        require_same_order(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
+
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Learn these rows once, in order. The first call fixes the settings."""
         return self._train(X, y, sample_weight, None, is_fit=False)
@@ -160,6 +187,22 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 def is_loss(loss: object, *kinds: type[Loss]) -> bool:
     names = [kind.__name__.lower() for kind in kinds if not kind._fields]  # others have none
     return isinstance(loss, kinds) or (isinstance(loss, str) and loss in names)
+
+
+def _is_given_ranks() -> bool:
+    """Only the calls that led here can tell those from labels that a feature predicts well."""
+    return any(
+        frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict"
+        for frame, _ in traceback.walk_stack(None)
+    )
+
+
+def _have_same_ranks(column: Any, labels: Any) -> bool:
+    try:
+        own, given = (np.unique(values, return_inverse=True)[1] for values in (column, labels))
+    except (TypeError, ValueError):  # a column with gaps or lists, as labels have none
+        return False
+    return np.array_equal(own, given)
 
 
 def _unmasked(y: Any) -> Any:

@@ -19,6 +19,7 @@ from sklearn.utils.validation import (
 
 from ftrl import _core, losses
 from ftrl._arrays import screened
+from ftrl._indexes import LEAK_ROWS
 from ftrl._learners.proximal import FTRLProximal
 from ftrl._parts import Loss
 from ftrl._sklearn.base import Classifier, Estimator, Regressor, Targets, is_loss
@@ -27,7 +28,6 @@ from ftrl._types import Array
 
 _ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "order": "C"}
 _SAMPLE_ROWS = 1000  # which set the scaling of rows that come in order
-_LEAK_ROWS = 100  # fewer may equal their labels by chance
 
 
 class _Linear(Estimator):
@@ -39,6 +39,7 @@ class _Linear(Estimator):
     # As an estimator that was pickled without them behaved.
     scale: bool = False
     _scaling: Scaling | None = None
+    _weight_unit: float  # if there is a scaling
     # The rows, labels and weights so far, while they are too few to settle the scaling.
     _sample: tuple[Any, Any, Array] | None = None
 
@@ -66,14 +67,20 @@ class _Linear(Estimator):
         _core.checked_targets(self._loss, next(self._outputs(labels)), targets.weights, len(labels))
         weights = np.ones(len(labels)) if targets.weights is None else targets.weights
         if is_first:
-            self._require_no_leak(rows, labels)
+            self._require_no_coded_label(X, labels)
             names = "alpha", "beta", "l1", "l2", "fit_intercept"
             self._start(rows.shape[1], {name: getattr(self, name) for name in names})
             self._scaling = self._sample = None
-        if self.scale if is_first else self._sample is not None:
-            rows, labels, weights = self._rescale(rows, labels, weights, is_fit and self.shuffle)
+        is_early = is_first or self._sample is not None
+        if self.scale if is_first else is_early:
+            rows, labels, weights = self._rescale(rows, labels, weights, is_fit)
+        if is_early:
+            self._require_no_leak(rows, labels)
+        if is_fit and self.shuffle and not self.scale:
+            self._models[0].predict(rows)  # which names a bad row by its own place
         for order in self._orders(len(labels), is_fit):
-            if self._scaling is None and order is None:
+            # A model that has learned before takes one block, so that a bad row changes nothing.
+            if not is_early or (self._scaling is None and order is None):
                 self._play(rows, labels, weights)
                 continue
             for block in blocks(rows):
@@ -82,14 +89,14 @@ class _Linear(Estimator):
 
     def _require_no_leak(self, rows: Any, labels: NDArray[Any]) -> None:
         if (
-            len(labels) < _LEAK_ROWS
+            len(labels) < LEAK_ROWS
             or labels.dtype.kind not in "biuf"
             or (labels == labels[0]).all()
         ):
             return
         if not hasattr(self, "feature_names_in_") or sparse.issparse(rows):
             return
-        for place in np.flatnonzero((rows[:_LEAK_ROWS] == labels[:_LEAK_ROWS, None]).all(axis=0)):
+        for place in np.flatnonzero((rows[:LEAK_ROWS] == labels[:LEAK_ROWS, None]).all(axis=0)):
             if np.array_equal(rows[:, place], labels):
                 raise ValueError(
                     f"the column {self.feature_names_in_[place]!r} equals y in every row, so the "
@@ -101,7 +108,7 @@ class _Linear(Estimator):
         count = len(self.classes_) if len(getattr(self, "classes_", ())) > 2 else 1
         self._models = [FTRLProximal(**{"dim": width, **settings}) for _ in range(count)]
 
-    def _rescale(self, rows: Any, labels: Any, weights: Array, takes_all: bool) -> tuple[Any, ...]:
+    def _rescale(self, rows: Any, labels: Any, weights: Array, is_fit: bool) -> tuple[Any, ...]:
         """Starts anew, and returns all the rows so far. So their cuts change no bit."""
         if self._sample is not None:
             known, known_labels, known_weights = self._sample
@@ -113,12 +120,14 @@ class _Linear(Estimator):
             )
             labels, weights = np.append(known_labels, labels), np.append(known_weights, weights)
             self._start(rows.shape[1], dict(self._models[0].settings))
-        counted = np.flatnonzero(weights[: None if takes_all else _SAMPLE_ROWS])
+        counted = np.flatnonzero(weights[: None if is_fit and self.shuffle else _SAMPLE_ROWS])
         chosen: Any = (
             slice(None) if len(counted) == len(labels) else counted if len(counted) else [0]
         )
         self._set_scaling(rows[chosen], labels[chosen], self._models[0].settings["fit_intercept"])
-        is_settled = takes_all or len(labels) >= _SAMPLE_ROWS
+        # Small weights would shrink the steps, while large ones hardly change them.
+        self._weight_unit = min(weights[chosen].mean(), 1) or 1
+        is_settled = is_fit or len(labels) >= _SAMPLE_ROWS
         self._sample = None if is_settled else (rows.copy(), labels.copy(), weights.copy())
         return rows, labels, weights
 
@@ -132,7 +141,7 @@ class _Linear(Estimator):
     def _play(self, rows: Any, labels: Any, weights: Array, loss: str | Loss | None = None) -> None:
         if self._scaling is not None:
             self._scaling = self._scaling.widened(rows if weights.all() else rows[weights != 0])
-            rows = self._scaling.applied(rows)
+            rows, weights = self._scaling.applied(rows), weights / self._weight_unit
         for model, y in zip(self._models, self._outputs(labels), strict=True):
             model.learn(rows, y, loss=loss or self._loss, sample_weight=weights)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.utils.validation import check_array
 
 from ftrl._batches import as_rows
@@ -19,15 +19,6 @@ def has_names(X: Any) -> bool:
     if kind_of(X) == "list":
         return len(X) > 0 and isinstance(X[0], Mapping)
     return kind_of(X) in (*TABLES, "mapping", "arrow column")  # which may be one of structs
-
-
-def labels_of(X: Any) -> list[Any] | None:
-    """Those of its columns. None for a list of dicts, whose names have no order."""
-    if isinstance(X, Mapping):
-        return list(X)
-    is_pyarrow = kind_of(X) != "pandas frame" and hasattr(X, "column_names")
-    labels = X.column_names if is_pyarrow else getattr(X, "columns", None)
-    return None if labels is None else list(labels)
 
 
 def as_matrix(X: Any) -> Any:
@@ -44,19 +35,17 @@ def can_reorder(X: Any) -> bool:
     return kind_of(X) != "arrow stream" and not is_capsule_only(X)
 
 
-def reordered(X: Any, order: NDArray[np.intp]) -> Any:
-    """Those rows of a table or a column."""
-    if isinstance(X, Mapping):
-        return {name: reordered(column, order) for name, column in X.items()}
-    if isinstance(X, SparseRows):
-        return SparseRows(X.matrix[order], X.names)
-    if isinstance(X, Sequence):
-        return [X[row] for row in order.tolist()]
-    return X.take(order) if hasattr(X, "take") and not isinstance(X, np.ndarray) else X[order]
+def entries_of(X: Any) -> SparseRows:
+    rows = csr_array(X, dtype=float, copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    return SparseRows(rows)
 
 
 def by_position(given: Any, labels: list[Any] | None, argument: str) -> Any:
     """Names of columns, from a mask, or from positions that are not labels themselves."""
+    if isinstance(given, str) and given == "from_dtype" and given not in (labels or ()):
+        return ()  # as HistGradientBoostingClassifier spells the default
     if labels is None or isinstance(given, str) or not hasattr(given, "__len__"):
         return given
     if len(given) > 0 and all(isinstance(item, bool | np.bool_) for item in given):

@@ -18,6 +18,8 @@ from ftrl._sklearn.base import is_loss
 from ftrl._types import Array
 
 _BLOCK_CELLS = 2**18
+# Every weight takes a step of its own, so on a row with more entries their sum would overshoot.
+_LONG_ROW = 64
 _ROUNDING = 1e-12  # of a mean, beside which a spread is none
 
 
@@ -42,7 +44,8 @@ class Scaling:
         centre = _sums(X, np.asarray) / X.shape[0] * share * has_intercept
         with np.errstate(over="ignore"):
             squares = sum(_sums(_shifted(X[rows], centre), np.square) for rows in blocks(X))
-        return cls._of(centre, np.sqrt(squares / np.maximum(filled, 1)), "X")
+        length = max(filled.sum() / X.shape[0] / _LONG_ROW, 1)
+        return cls._of(centre, np.sqrt(length * squares / np.maximum(filled, 1)), "X")
 
     @classmethod
     def of_targets(cls, y: Array, loss: str | Loss, has_intercept: bool) -> Scaling:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ftrl import _core
-from ftrl._containers import kind_of, with_named_columns
+from ftrl._containers import kind_of, labels_of, with_named_columns
 from ftrl._learners.normalized import NormalizedFTRL
 from ftrl._learners.proximal import FTRLProximal
 from ftrl._parts import Loss
@@ -18,7 +18,15 @@ from ftrl._sklearn import rows
 from ftrl._sklearn.base import Classifier, Estimator, Regressor, Targets
 from ftrl._tables import models
 from ftrl._tables.features import Features
-from ftrl._tables.input import NamedValues, SparseRows, as_series, as_table, as_target, name_of
+from ftrl._tables.input import (
+    NamedValues,
+    Vouched,
+    as_series,
+    as_table,
+    as_target,
+    name_of,
+    rows_at,
+)
 from ftrl._types import Array
 
 _LEARNERS_DEFAULTS = {"dim": 2**20, "alpha": None, "rate_decay": 1.0, "fit_intercept": True}
@@ -78,7 +86,7 @@ class _Tabular(Estimator):
         self._saw_array = not rows.has_names(X)
         X = rows.as_matrix(X) if self._saw_array else X
         self._zeros_are_gaps = kind_of(X) == "sparse" and X.shape[1] > _WIDEST_DENSE
-        labels = list(range(X.shape[1])) if self._saw_array else rows.labels_of(X)
+        labels = list(range(X.shape[1])) if self._saw_array else labels_of(X)
         learning = dict(tiles=self.tiles, horizon=self.horizon, slots=self.slots)
         self.model_ = self._new_model(self._features(labels), learner=self._learner(), **learning)
         self._name_columns(labels)
@@ -96,7 +104,7 @@ class _Tabular(Estimator):
     def _of_matrix(self, X: Any) -> Any:
         """Its columns take the names that `fit` saw, by position."""
         if self._zeros_are_gaps:
-            return SparseRows.of(X)
+            return rows.entries_of(X)
         columns = X.toarray(order="F").T if kind_of(X) == "sparse" else X.T
         return dict(zip(self._names or (), columns, strict=True))
 
@@ -117,6 +125,12 @@ class _Tabular(Estimator):
     def _learn(self, X: Any, targets: Targets, is_first: bool, is_fit: bool) -> None:
         table = self._start(with_named_columns(X)) if is_first else self._table(X)
 
+        if is_first:
+            features = self.model_.features
+            self._require_no_coded_label(
+                X, targets.labels, [n for role in _ROLES for n in getattr(features, role)]
+            )
+
         def named(given: Any, values: Any, unscaled: Any = None) -> Any:
             name = None if self._saw_array else name_of(as_series(given))
             return None if values is None else NamedValues(name, values, unscaled)
@@ -125,17 +139,20 @@ class _Tabular(Estimator):
         weights = named(targets.given_weights, targets.weights, targets.own_weights)
         if is_fit and not rows.can_reorder(table):
             self._require_one_pass_in_order(targets.labels)
-        elif is_fit and (self.shuffle or self.n_passes > 1):
+        if is_fit and rows.can_reorder(table) and (self.shuffle or self.n_passes > 1):
             given = as_target(y, "y", table), as_target(weights, "sample_weight", table)
-            _core.check_table(self.model_, as_table(table), *given)
-        for order in self._orders(len(targets.labels), is_fit and rows.can_reorder(table)):
-            parts = [
-                part if order is None or part is None else rows.reordered(part, order)
-                for part in (table, y, weights)
-            ]
-            self.model_.learn(*parts[:2], sample_weight=parts[2], predictions=False)
+            _core.check_table(self.model_, as_table(table), *given, None)
+            for order in self._orders(len(targets.labels), is_fit):
+                X, labels, factors = (
+                    part if order is None or part is None else rows_at(part, order)
+                    for part in (table, y, weights)
+                )
+                passed = Vouched("passed", X)
+                self.model_.learn(passed, labels, sample_weight=factors, predictions=False)
+        else:
+            self.model_.learn(table, y, sample_weight=weights, predictions=False)
         if not is_first and not self._saw_array and self._names is not None:
-            self._name_new_columns(rows.labels_of(table) or [], self._names)
+            self._name_new_columns(labels_of(table) or [], self._names)
 
     def _require_one_pass_in_order(self, labels: NDArray[Any]) -> None:
         if self.n_passes > 1:

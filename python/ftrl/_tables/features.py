@@ -56,7 +56,7 @@ class Features:
         text: an indicator for each distinct run of 1 to `ngrams` words, in any script and case.
         time: indicators of the hour, the weekday, the month, and the hour with the weekday, and the
             sine and cosine of the day's and the year's turn. Timestamps, dates and times of day are
-            so by default; text in ISO 8601 is read if its column is named here.
+            so by default. Text in ISO 8601 is read too, but a bare date only if it is named here.
         ignore: columns that give nothing, and may hold anything.
         crosses: tuples of 2 or 3 columns; an indicator for each tuple of their values, in which a
             number stands for its coarse bin.

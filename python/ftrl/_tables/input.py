@@ -1,8 +1,8 @@
 """Tables as users hold them, in the few forms that the core reads.
 
 A table is ("stream", capsule, whole), ("arrow", schema, array), ("rows", dicts), ("sparse", indptr,
-indices, values, names) or ("columns", names, length, get), where get(place) gives a column. A
-"matrix" is the last with places for names, and ("any keys", table) one whose names are not checked.
+indices, values) or ("columns", names, length, get), where get(place) gives a column. A "matrix" is
+the last with places for names. See `Vouched` for ("any keys", table) and ("passed", table).
 
 A column is ("array", type, values, validity bits), ("time", array, ticks a second, zoned),
 ("duration", array, ticks a second), ("vectors", array, length of each), ("objects", list),
@@ -12,15 +12,15 @@ A column is ("array", type, values, validity bits), ("time", array, ticks a seco
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ftrl._containers import is_capsule_only, is_pandas, kind_of, require_eager, with_named_columns
-from ftrl._extras import require
+from ftrl._indexes import require_same_order
 from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
 
@@ -42,32 +42,29 @@ class NamedValues:
 
 @dataclass(frozen=True)
 class SparseRows:
-    """A CSR matrix as rows that have only its non-zeros. With no names, its columns are 0, 1..."""
+    """A CSR matrix as rows that have only its entries, in columns named 0, 1, ..."""
 
     matrix: Any
-    names: list[str] | None
 
-    @classmethod
-    def of(cls, matrix: Any, names: list[str] | None = None) -> SparseRows:
-        rows = require("scipy.sparse", "scipy").csr_array(matrix, dtype=float, copy=True)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        return cls(rows, names)
+    def __getitem__(self, rows: Any) -> SparseRows:
+        return SparseRows(self.matrix[rows])
 
 
 @dataclass(frozen=True)
-class AnyKeys:
-    """A table that may lack columns, and have others that are named nearly the same."""
+class Vouched:
+    """A table that is spared some checks. With "any keys" it may lack columns, and have others that
+    are named nearly the same. "passed" is for rows that `_core.check_table` has seen."""
 
+    mark: Literal["any keys", "passed"]
     table: Any
 
 
 def as_table(table: Any) -> Spec:
-    if isinstance(table, AnyKeys):
-        return "any keys", as_table(table.table)
+    if isinstance(table, Vouched):
+        return table.mark, as_table(table.table)
     if isinstance(table, SparseRows):
         parts = table.matrix.indptr, table.matrix.indices, table.matrix.data
-        return "any keys", ("sparse", *(_from_numpy(part, "X") for part in parts), table.names)
+        return "any keys", ("sparse", *(_from_numpy(part, "X") for part in parts))
     table = with_named_columns(table)
     kind = kind_of(table)
     if kind == "pandas frame":  # pandas would copy it to export it, and only with PyArrow
@@ -80,6 +77,7 @@ def as_table(table: Any) -> Spec:
     if hasattr(type(table), "__arrow_c_array__"):
         return "arrow", *table.__arrow_c_array__()
     if kind == "mapping":
+        require_same_order(table=table)
         names, columns = list(map(str, table)), list(table.values())
         for name, column in zip(names, columns, strict=True):
             require_column(column, f"the column {name!r}", "; one row goes to a method named *_one")
@@ -100,6 +98,22 @@ def as_table(table: Any) -> Spec:
     )
 
 
+def rows_at(table: Any, places: NDArray[np.intp]) -> Any:
+    """Those rows of a table or a column that is in memory."""
+    if isinstance(table, Mapping):
+        return {name: rows_at(column, places) for name, column in table.items()}
+    if isinstance(table, Sequence):
+        return [table[place] for place in places.tolist()]
+    if isinstance(table, np.ndarray) or not hasattr(table, "take"):
+        return table[places]
+    try:
+        return table.take(places)
+    except NotImplementedError:  # as for PyArrow's views and runs
+        if hasattr(table, "column_names"):
+            return rows_at(dict(zip(table.column_names, table.columns, strict=True)), places)
+        return rows_at(table.to_pylist(), places)
+
+
 def as_target(target: Any, argument: str, table: Any) -> Spec:
     """y or sample_weight, as (the name of a column, values, unscaled values). Any may be None."""
     if target is None or isinstance(target, str):
@@ -114,6 +128,7 @@ def as_target(target: Any, argument: str, table: Any) -> Spec:
 
 def _column_name(name: object, table: Any) -> str | None:
     """Under several levels of labels, pandas gives the column ("y", "") for "y"."""
+    table = table.table if isinstance(table, Vouched) else table
     if name is not None and is_pandas(table, "DataFrame") and table.columns.nlevels > 1:
         start = name if isinstance(name, tuple) else (name,)
         name = start + ("",) * (table.columns.nlevels - len(start))
