@@ -216,7 +216,7 @@ Cell CellReader::uncommon(const py::object& value, std::size_t depth) {
   const py::object plain = plain_form(value);
   if (plain && !has_attribute(plain, "ndim")) return cell(plain.ptr(), depth);
   if (is_uuid(value))
-    return Cell::of_uuid(std::string(py::bytes(attribute(value, "bytes"))).data(), arena_);
+    return Cell::of_uuid(std::string_view(py::bytes(attribute(value, "bytes"))), arena_);
   if (const auto real = any_real_ ? real_in(value) : std::nullopt) return Cell::of_real(*real);
   return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
 }

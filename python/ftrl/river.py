@@ -10,13 +10,22 @@ from typing import Any
 import numpy as np
 
 from ftrl import _core
-from ftrl._containers import is_pandas
+from ftrl._containers import is_pandas, kind_of
 from ftrl._extras import require
 from ftrl._indexes import require_same_order
 from ftrl._model import LearnerSettings, refuse_assignment
 from ftrl._parts import Loss
 from ftrl._tables.features import Features
-from ftrl._tables.input import NamedValues, Vouched, as_table, as_target, name_of, rows_at
+from ftrl._tables.input import (
+    NamedValues,
+    Vouched,
+    as_list,
+    as_series,
+    as_table,
+    as_target,
+    name_of,
+    rows_at,
+)
 from ftrl._tables.models import TableClassifier, TableRegressor
 
 require("river", "river")
@@ -24,6 +33,8 @@ require("river", "river")
 from river import base
 
 __all__ = ["Classifier", "Regressor"]
+
+_NUMBERS = (int, float, np.number, np.bool_)
 
 
 def _answers(X: Any, kind: str, values: Any, **options: Any) -> Any:
@@ -55,24 +66,29 @@ class _Adapter:
     def _row(self, x: dict[Any, Any]) -> dict[Any, Any]:
         if not (keys := self._sparse_keys):
             return x
-        return {key: value for key, value in x.items() if str(key) not in keys or value != 0}
+        return {
+            key: value
+            for key, value in x.items()
+            if not (isinstance(value, _NUMBERS) and value == 0 and str(key) in keys)
+        }
 
-    def _frame(self, X: Any) -> tuple[Any, frozenset[str]]:
+    def _frame(self, X: Any, *targets: Any) -> tuple[Any, frozenset[str]]:
         """X with gaps for the zeros that are absent keys, and the columns that have such zeros.
 
         river's bag of words leaves a zero out of a row, and its one-hot encoder keeps it, but both
         make sparse frames. So each column keeps to what it has learned.
         """
-        if not is_pandas(X, "DataFrame"):
+        if not is_pandas(X, "DataFrame") or not X.columns.is_unique:
             return X, self._sparse_keys
         keys = self._sparse_keys.union(
             str(label)
             for label, kind in X.dtypes.items()
             if is_pandas(kind, "SparseDtype")
             and kind.fill_value == 0
+            and label not in map(name_of, targets)
             and not _core.has_learned_zero(self.model, str(label))
         )
-        if not keys:
+        if keys.isdisjoint(map(str, X.columns)):
             return X, keys
         return {
             label: np.ma.masked_equal(column, 0) if str(label) in keys else column
@@ -81,8 +97,8 @@ class _Adapter:
 
     def _learn_frame(self, X: Any, y: Any, w: Any) -> None:
         require_same_order(X=X, y=y, w=w)
-        y = X[y] if isinstance(y, str) else y
-        table, keys = self._frame(X)
+        y, w = (X[given] if isinstance(given, str) else as_series(given) for given in (y, w))
+        table, keys = self._frame(X, y, w)
         self._learn_table(table, y, np.full(len(y), w) if np.isscalar(w) else w)
         self._sparse_keys = keys
 
@@ -141,11 +157,13 @@ class Classifier(_Adapter, base.MiniBatchClassifier):
         self._learn_frame(X, y, w)
 
     def _learn_table(self, table: Any, y: Any, w: Any) -> None:
-        labels = y.to_list() if hasattr(y, "to_list") else list(y)
+        labels = as_list(y)
         new = [label for label in dict.fromkeys(labels) if label not in self._labels]
         if self.classes is not None or not new:
             super()._learn_table(table, y, w)
             return
+        if kind_of(table) == "arrow stream":
+            raise TypeError("a stream needs `classes`; give them, or pass pyarrow.table(X)")
         # The rows are checked first, so that a bad one adds no class.
         model: Any = self.model if self._labels else self._first_model(new[0])
         targets = as_target(y, "y", table), as_target(w, "w", table)

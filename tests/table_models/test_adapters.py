@@ -310,3 +310,18 @@ def test_fit_shuffles_what_pyarrow_cannot_take_rows_of():
     )
     fitted = (TableRegressor().fit(table, range(4)).predict(plain) for table in (plain, odd))
     assert np.array_equal(*fitted)
+
+
+def test_the_edges_of_rivers_batches():
+    sparse = pd.DataFrame({"a": [1, 0], "y": [0, 1]}).astype(pd.SparseDtype(int, 0))
+    model = ftrl.river.Classifier()
+    model.learn_many(sparse, sparse.y)
+    model.learn_many(sparse[[]], pa.array([0, 2]))
+    model.learn_many(sparse[["a"]], np.array([[3], [0]]))
+    assert (model.model.classes, list(model.model.columns)) == ((0, 1, 2, 3), ["a"])
+    assert model.predict_many(sparse[[]]).tolist() == [model.predict_one({"a": pd.NA})] * 2
+    before = pickle.dumps(model)
+    for X in (sparse[["a", "a"]], pa.table({"n": [1, 2]}).to_reader()):
+        with pytest.raises((TypeError, ValueError), match=r"two columns|a stream"):
+            model.learn_many(X, [0, 9])
+    assert pickle.dumps(model) == before

@@ -156,3 +156,12 @@ def test_moments_as_text_are_times_but_bare_dates_are_categories():
     clean.learn(table | {"at": at}, range(50))
     assert as_text.columns == {"at": "time", "day": "categorical"}
     assert pickle.dumps(as_text) == pickle.dumps(clean)
+
+
+def test_moments_after_a_placeholder_need_a_role():
+    table = {"at": ["", "2024-05-17 08:30"]}
+    with pytest.raises(ValueError, match=r"'at': row 1 .* in time.* in categorical"):
+        ftrl.TableRegressor().learn(table, [1, 2])
+    clean = {"at": [None, dt.datetime(2024, 5, 17, 8, 30)]}
+    for features in (ftrl.Features(time="at"), ftrl.Features(numeric="at")):
+        assert (features.transform(table, 99) != features.transform(clean, 99)).nnz == 0

@@ -302,3 +302,9 @@ def test_a_column_holds_structs_or_else_none(cells):
     for refused in (lambda: model.predict_one(rows[-1]), lambda: model.predict({"u": cells[1:]})):
         with pytest.raises(ValueError, match="struct"):
             refused()
+
+
+def test_a_code_that_begins_with_a_flags_letter_keeps_its_numbers():
+    model = TableRegressor()
+    model.learn({"x": ["N", "0", "1"] * 20}, Y)
+    assert np.array_equal(model.predict({"x": [0, 1]}), model.predict({"x": ["0", "1"]}))

@@ -30,7 +30,7 @@ FTRL_INLINE inline char32_t next_character(std::string_view text, std::size_t& p
   const char32_t b = tail(1);
   if (lead < 0xF0) {
     const char32_t point = (lead & 15U) << 12U | a << 6U | b;
-    return taken(point, 2, (a | b) < 64 && point >= 0x800 && point >> 11U != 0xD800 >> 11U);
+    return taken(point, 2, (a | b) < 64 && point >= 0x800 && point >> 11U != 0xD800U >> 11U);
   }
   const char32_t c = tail(2);
   const char32_t point = (lead & 15U) << 18U | a << 12U | b << 6U | c;

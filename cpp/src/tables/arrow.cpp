@@ -3,6 +3,7 @@
 #include <charconv>
 #include <deque>
 #include <system_error>
+#include <utility>
 
 namespace ftrl::detail::tables {
 namespace {
@@ -121,7 +122,8 @@ void read_parameters(std::string_view format, Chunk& chunk) {
   const std::vector<std::int64_t> numbers = parameters_of(format);
   chunk.parameter = numbers[0];
   if (chunk.storage != Storage::kDecimal) {
-    require_well_formed(numbers[0] >= 0 && numbers[0] < std::int64_t{1} << 31U, "a size is bad");
+    require_well_formed(numbers[0] >= 0 && std::in_range<std::int32_t>(numbers[0]),
+                        "a size is bad");
     if (chunk.storage == Storage::kFixedBytes) chunk.stride = numbers[0];
     return;
   }
@@ -201,6 +203,7 @@ void read_children(const ArrowSchema& schema, const ArrowArray& array, Chunk& ch
           (chunk.storage == Storage::kStruct || array.n_children == (has_runs ? 2 : 1)),
       "a child is missing");
   std::vector<Chunk> children;
+  children.reserve(static_cast<size_t>(array.n_children));
   for (std::int64_t k = 0; k < array.n_children; ++k)
     children.push_back(view_within(*schema.children[k], *array.children[k], depth));
   require_well_formed(!has_runs || children[0].holds_integers(),

@@ -30,22 +30,22 @@ Cell Cell::of_duration(__int128_t ticks, std::int64_t per_second) {
 
 Cell Cell::of_bytes(std::string_view bytes, Arena& arena) {
   if (bytes.size() == 16 && (bytes.find('\0') != std::string_view::npos || !is_utf8(bytes)))
-    return of_uuid(bytes.data(), arena);
+    return of_uuid(bytes, arena);
   Cell cell = of_text(bytes);
   cell.source = Source::kBytes;
   return cell;
 }
 
-Cell Cell::of_uuid(const char* bytes, Arena& arena) {
+Cell Cell::of_uuid(std::string_view bytes, Arena& arena) {
   constexpr std::string_view kDigits = "0123456789abcdef";
   char* const first = arena.allocate<char>(36);
   char* next = first;
-  for (size_t k = 0; k < 16; ++k) {
+  for (size_t k = 0; k < std::min<size_t>(bytes.size(), 16); ++k) {
     if (k == 4 || k == 6 || k == 8 || k == 10) *next++ = '-';
     *next++ = kDigits[static_cast<std::uint8_t>(bytes[k]) / 16];
     *next++ = kDigits[static_cast<std::uint8_t>(bytes[k]) % 16];
   }
-  Cell cell = of_text({first, 36});
+  Cell cell = of_text({first, static_cast<size_t>(next - first)});
   cell.source = Source::kUuid;
   return cell;
 }

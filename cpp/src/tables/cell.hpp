@@ -96,7 +96,7 @@ struct Cell {
   /// one.
   static Cell of_bytes(std::string_view bytes, Arena& arena);
   /// The category of its text, from its 16 bytes.
-  static Cell of_uuid(const char* bytes, Arena& arena);
+  static Cell of_uuid(std::string_view bytes, Arena& arena);
   static Cell of_fields(const NamedCell* fields, size_t count) {
     return {{.fields = fields}, static_cast<std::uint32_t>(count), Kind::kStruct};
   }

@@ -105,7 +105,7 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
     case Storage::kFixedBytes:
       return Cell::of_bytes({bytes(), static_cast<size_t>(stride)}, arena);
     case Storage::kUuid:
-      return Cell::of_uuid(bytes(), arena);
+      return Cell::of_uuid({bytes(), 16}, arena);
     case Storage::kNulls:
       return {};
     case Storage::kOther:

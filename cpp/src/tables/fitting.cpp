@@ -32,7 +32,7 @@ class Placed {
     if (time.is_null()) {
       refuse_type(found(cell),
                   ", but the column holds times; make it a timestamp or ISO text such as "
-                  "2024-05-17T08:30, or train with the column in categorical or numeric");
+                  "2024-05-17T08:30, or a null, or train with the column in categorical");
     }
     constexpr std::array kClocks{"times with no zone", "times with a zone", "times of day"};
     if (const Clock clock = column_.clock.value_or(time.clock); clock != time.clock) {
@@ -45,6 +45,7 @@ class Placed {
     if (cell.is_number() || (cell.kind == Cell::Kind::kTime && column_.has_named_role)) return cell;
     if (cell.kind == Cell::Kind::kList && !column_.learned) return {};  // a vector, still unlearned
     if (cell.kind == Cell::Kind::kText && column_.has_named_role) {
+      if (const Cell time = time_in(cell); !time.is_null()) return time;
       if (const auto number = number_in(cell.text())) {
         require_single(Cell::of_real(*number));
         return Cell::of_real(*number);

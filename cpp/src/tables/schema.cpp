@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tables/times.hpp"
+#include "tables/fitting.hpp"
 #include "tables/tokens.hpp"
 
 namespace ftrl::detail::tables {
@@ -135,8 +135,17 @@ ColumnId Schema::Draft::admit(std::string_view name, Role role, const Cell& firs
 }
 
 void Schema::Draft::observe(ColumnId id, const Cell& cell, std::optional<size_t> row) {
+  if (is_blank(cell)) return;
   KnownColumn& column = change(id);
-  if (column.spelling == Spelling::kUnseen) column.spelling = spelling_for(cell);
+  if (column.spelling == Spelling::kUnseen) {
+    if (!column.has_named_role && role_for(cell) == Role::kTime) {
+      refuse(
+          in_column(column.name, row), " has ", describe(cell),
+          ", but the column began with text that is no time; name it in time, with nulls or \"\" "
+          "for its gaps, or in categorical");
+    }
+    column.spelling = spelling_for(cell);
+  }
   column.tally.take(cell, column.name, row);
 }
 

@@ -13,6 +13,8 @@ constexpr std::array<std::string_view, 20> kFlagWords{
     "False", "True", "false", "true", "FALSE", "TRUE", "No", "Yes", "no", "yes",
     "NO",    "YES",  "N",     "Y",    "n",     "y",    "F",  "T",   "f",  "t"};
 
+constexpr std::int64_t kTrueAndFalseWords = 6;
+
 size_t place_among_flags(const Cell& cell) {
   if (cell.kind != Cell::Kind::kText) return kFlagWords.size();
   return static_cast<size_t>(std::ranges::find(kFlagWords, cell.text()) - kFlagWords.begin());
@@ -101,14 +103,17 @@ Cell respelled(const Cell& cell, Spelling spelling, Arena& arena) {
     return place < kFlagWords.size() ? Cell::of_bool(place % 2 == 1) : cell;
   }
   if (!keeps_bools(spelling)) {
-    // A lone letter may be anything among other text, so only True and False change their case.
-    const size_t place = place_among_flags(cell);
-    const std::int64_t flag = place < 6 && !keeps_text(spelling)
-                                  ? static_cast<std::int64_t>(place % 2)
-                                  : whole_number(cell).value_or(-1);
     const size_t pair = static_cast<size_t>(spelling) - static_cast<size_t>(Spelling::kTrue);
-    return flag == 0 || flag == 1 ? Cell::of_text(kFlagWords[2 * pair + static_cast<size_t>(flag)])
-                                  : cell;
+    const auto word = [&](std::int64_t flag) {
+      return Cell::of_text(kFlagWords[2 * pair + static_cast<size_t>(flag)]);
+    };
+    if (cell.kind == Cell::Kind::kBool) return word(cell.as.integer);
+    // N may be one code among others, such as 0. Only True and False are surely flags.
+    if (keeps_text(spelling)) return cell;
+    const auto place = static_cast<std::int64_t>(place_among_flags(cell));
+    const std::int64_t flag =
+        place < kTrueAndFalseWords ? place % 2 : whole_number(cell).value_or(-1);
+    return flag == 0 || flag == 1 ? word(flag) : cell;
   }
   if (spelling != Spelling::kRanges || !is_range(cell)) return cell;
   std::string range(cell.text());

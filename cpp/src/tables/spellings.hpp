@@ -36,7 +36,7 @@ inline bool keeps_bools(Spelling spelling) { return spelling < Spelling::kTrue; 
 /// That of a column which begins with this cell.
 Spelling spelling_for(const Cell& first);
 /// The same category as such a column writes it. A column of bools reads "True" and "no" as bools,
-/// one of such words reads bools, 0 and 1 as its own, and one of ranges reads "(0.0, 5.0]" as "(0,
+/// one of such words reads bools as its own, and one of ranges reads "(0.0, 5.0]" as "(0,
 /// 5]".
 Cell respelled(const Cell& cell, Spelling spelling, Arena& arena);
 

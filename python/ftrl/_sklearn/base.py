@@ -21,7 +21,7 @@ from ftrl._containers import FRAMES, is_capsule_only, kind_of, labels_of
 from ftrl._indexes import LEAK_ROWS, require_same_order
 from ftrl._masks import as_masked, computed
 from ftrl._parts import Loss
-from ftrl._tables.input import as_series
+from ftrl._tables.input import as_list, as_series
 from ftrl._types import Array
 
 _MOST_CLASSES = 2**20
@@ -97,9 +97,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if len(labels) < LEAK_ROWS or not _is_given_ranks() or kind_of(X) not in FRAMES:
             return
         for name in labels_of(X) or ():
-            column = None if str(name) in settled else np.asarray(X[name])
-            if column is not None and all(
-                _have_same_ranks(column[:n], labels[:n]) for n in (LEAK_ROWS, None)
+            if str(name) not in settled and all(
+                _have_same_ranks(as_list(X[name][:n]), labels[:n]) for n in (LEAK_ROWS, None)
             ):
                 raise ValueError(
                     f"the column {name!r} is y, which cross_val_predict has numbered, so the model "

@@ -146,6 +146,14 @@ def as_series(target: Any) -> Any:
     return target.column(0) if hasattr(target, "column") else np.ravel(computed(target))
 
 
+def as_list(column: Any) -> list[Any]:
+    """Of Python's own values."""
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(column, method):
+            return list(getattr(column, method)())
+    return list(column)
+
+
 def name_of(series: Any) -> Any:
     """None if it has none.
 
