@@ -90,7 +90,7 @@ def messages(script: str) -> tuple[Any, Any]:
 def bench_table_scripts(race: Race, script: str) -> None:
     ours, plain = messages(script), messages("ASCII")
     learn = partial(mean_loss, ftrl.Features(text="text"))
-    label = Label("Rows and text", "learn on messages of 120 bytes", "script", script)
+    label = Label("Rows and text", "learn on messages of 120 bytes", variant=script)
     answers = race.run(
         label, ROWS, partial(learn, *ours), {"ASCII": partial(learn, *plain)}, repeats=9
     )
