@@ -41,7 +41,7 @@ quality: .venv/bench
 lint: .venv/group-test .venv/group-lint .venv/group-wheel .venv/bench cpp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy python/ftrl bench examples
+	$(BIN)/mypy python/ftrl bench examples cpp/src/tables/unicode_table.py
 	$(BIN)/python -m mypy.stubtest ftrl._core
 	$(BIN)/clang-format --dry-run --Werror $(CPP)
 	$(BIN)/cmake -S . -B build/tidy -G Ninja -DFTRL_PYTHON=ON -DFTRL_TESTS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
