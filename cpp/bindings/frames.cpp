@@ -40,9 +40,7 @@ class AmountReader {
             first, count, arena,
             [this, c, width, to = out + rows_ * width + c](std::size_t k, const tables::Cell& cell)
                 FTRL_INLINE {
-                  to[k * width] = cell.is_number() && cell.source == tables::Cell::Source::kItself
-                                      ? cell.number()
-                                      : other(cell, k, c);
+                  to[k * width] = cell.is_plain_number() ? cell.number() : other(cell, k, c);
                 });
       }
       rows_ += count;
@@ -69,8 +67,7 @@ class AmountReader {
     std::string found;
     column.scan(0, column.length(), [&](std::size_t row, const tables::Cell& cell) {
       if (cell.is_null() && !gap) gap = rows_ + row;
-      const bool reads = (cell.is_number() && cell.kind != tables::Cell::Kind::kBool &&
-                          cell.source == tables::Cell::Source::kItself) ||
+      const bool reads = (cell.is_plain_number() && cell.kind != tables::Cell::Kind::kBool) ||
                          (parses_text_ && cell.kind == tables::Cell::Kind::kText);
       if (reads && found.empty()) found = describe(cell);
       return true;

@@ -21,7 +21,7 @@ using detail::KeyView;
   const std::string place = detail::where(row ? "keys" : "key", row);
   constexpr const char* kRule = ", but a key must be a string, or an integer of at most 64 bits";
   if (cell.is_null()) detail::refuse(place, " is missing", kRule);
-  if (cell.is_number() && cell.source == tables::Cell::Source::kItself)
+  if (cell.is_plain_number())
     detail::refuse(place, " is ", describe(cell), kRule,
                    may_be_rounded(cell) ? tables::kMayBeRounded : "");
   tables::refuse_type(place, " is ", describe(cell), kRule, "; pass a date or a tuple as text");

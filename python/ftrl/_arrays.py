@@ -6,7 +6,6 @@ table models, a column at a time, so each is judged by its own type. The core ca
 
 from __future__ import annotations
 
-import sys
 from collections import UserList, deque
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._batches import as_rows
-from ftrl._containers import is_capsule_only, is_pandas, kind_of, require_eager
+from ftrl._containers import is_capsule_only, is_pandas, kind_of, polars_types, require_eager
 from ftrl._masks import computed, with_nans
 from ftrl._names import Names
 from ftrl._tables.input import as_table
@@ -65,16 +64,16 @@ def read_array(
         # Polars would join its chunks, by a copy, to export a whole frame.
         is_split = (
             in_place
-            and (types := _polars_types(value))
+            and (types := polars_types(value))
             and "Object" not in types
             and max(value.n_chunks("all")) > 1
         )
         form = _column_streams(value) if is_split else as_table(value)
         matrix, columns = _amounts(form, value.shape[1], argument, are_rows, parses_text, in_place)
         return matrix, [Names(columns, of_frame=True)]
-    if _polars_types(value) == {"Array"}:  # a row in each entry
+    if polars_types(value) == {"Array"}:  # a row in each entry
         return read_array(value.arr.to_struct(), argument, are_rows, parses_text)[0], []
-    if _polars_types(value) == {"Struct"}:
+    if polars_types(value) == {"Struct"}:
         return read_array(value.struct.unnest(), argument, are_rows, parses_text)
     name = getattr(value, "name", None)
     form = as_table({name or "": value})
@@ -125,19 +124,11 @@ def _float_frame(frame: Any, argument: str) -> Any:
         return None
     columns = [("array", _FLOATS[array.dtype], array, None) for array in arrays]
     form = "columns", [""] * len(columns), len(frame), columns.__getitem__
-    return _core.read_amounts(form, len(columns), argument, False, False, (), True)[0]
+    return _amounts(form, len(columns), argument, False, False, in_place=True)[0]
 
 
 def _is_sparse(dtype: Any) -> bool:
     return is_pandas(dtype, "SparseDtype") and _is_real(dtype.subtype) and dtype.fill_value == 0
-
-
-def _polars_types(value: Any) -> set[str]:
-    """The types of a Polars frame's columns, or of a Series; none for anything else."""
-    polars = sys.modules.get("polars")
-    if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
-        return set()
-    return {type(t).__name__ for t in (value.dtypes if len(value.shape) == 2 else [value.dtype])}
 
 
 def _column_streams(frame: Any) -> Spec:

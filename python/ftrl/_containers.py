@@ -53,6 +53,14 @@ def is_pandas(value: object, name: str) -> bool:
     return pandas is not None and isinstance(value, getattr(pandas, name))
 
 
+def polars_types(value: object) -> set[str]:
+    """The types of a Polars frame's columns, or of a Series; none for anything else."""
+    polars = sys.modules.get("polars")
+    if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
+        return set()
+    return {type(t).__name__ for t in (value.dtypes if len(value.shape) == 2 else [value.dtype])}
+
+
 def labels_of(X: Any) -> list[Any] | None:
     """Those of its columns. None for a list of dicts, whose names have no order."""
     if isinstance(X, Mapping):

@@ -111,6 +111,8 @@ struct Cell {
 
   [[nodiscard]] bool is_null() const { return kind == Kind::kNull; }
   [[nodiscard]] bool is_number() const { return kind >= Kind::kBool && kind <= Kind::kLongInteger; }
+  /// A number that was given as one, and not as a duration.
+  [[nodiscard]] bool is_plain_number() const { return is_number() && source == Source::kItself; }
   [[nodiscard]] std::string_view text() const { return {as.chars, size}; }
   [[nodiscard]] std::span<const Cell> items() const { return {as.items, size}; }
   [[nodiscard]] std::span<const NamedCell> fields() const;

@@ -126,7 +126,7 @@ class ColumnMatcher {
   ColumnId meet(std::string_view name, ColumnId id, const Column& column, bool learns) {
     ColumnId met = kNoColumn;
     column.scan(0, learns ? column.length() : 0, [&](size_t /*row*/, const Cell& cell) {
-      const KnownColumn* const known = id == kNoColumn ? nullptr : &schema_[id];
+      const KnownColumn* const known = schema_.if_known(id);
       if (is_gap(known, cell)) return true;
       const bool has_parts = cell.kind == Cell::Kind::kStruct || begins_vectors(known, cell);
       const Role role = has_parts                       ? Role::kNumeric

@@ -30,8 +30,10 @@ struct Bin {
   static Hash word(double x) {
     return std::bit_cast<Hash>(x + 0.0) >> Shift;  // adding 0 turns -0 into 0
   }
+  /// The end of its bin that is nearer to 0.
+  static double inner_edge(double x) { return std::bit_cast<double>(word(x) << Shift); }
   static std::string name(const KnownColumn& column, double x) {
-    const std::string inner = shortest(std::bit_cast<double>(word(x) << Shift));
+    const std::string inner = shortest(inner_edge(x));
     const std::string outer = shortest(std::bit_cast<double>((word(x) + 1) << Shift));
     if (x == 0) return column.name + "=0";
     return x > 0 ? text(column.name, " in [", inner, ", ", outer, ")")

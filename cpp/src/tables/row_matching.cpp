@@ -19,7 +19,7 @@ void add_categories(std::string_view key, const Cell& cell, Arena& arena, std::v
   if (role_for(cell) != Role::kNumeric) return add("=", spelling(cell));
   if (cell.number() == 0) return;
   add(cell.number() > 0 ? " > " : " < ", "0");
-  add(" near ", shortest(std::bit_cast<double>(CoarseBin::word(cell.number()) << 51U)));
+  add(" near ", shortest(CoarseBin::inner_edge(cell.number())));
 }
 
 }  // namespace
@@ -30,8 +30,7 @@ void Matcher::spread(const NamedCell& named, std::optional<size_t> number, Match
   const bool has_fields = cell.kind == Cell::Kind::kStruct && !is_target(name) &&
                           (id == kNoColumn || schema[id].has_fields);
   if (draft != nullptr && !is_target(name) && (id != kNoColumn || !schema.is_full()) &&
-      (has_fields ? id == kNoColumn
-                  : begins_vectors(id == kNoColumn ? nullptr : &schema[id], cell))) {
+      (has_fields ? id == kNoColumn : begins_vectors(schema.if_known(id), cell))) {
     if (id == kNoColumn) out.strangers.push_back(named);
     id = draft->admit(name, Role::kNumeric, cell);
   }
@@ -52,7 +51,7 @@ void Matcher::spread(const NamedCell& named, std::optional<size_t> number, Match
 ColumnId Matcher::meet(const NamedCell& named, ColumnId id, MatchedRow& out) const {
   const auto& [name, cell] = named;
   if (id == kNoColumn ? is_saved_index(name) : schema[id].ignored) return kNoColumn;
-  if (is_gap(id == kNoColumn ? nullptr : &schema[id], cell)) return kNoColumn;
+  if (is_gap(schema.if_known(id), cell)) return kNoColumn;
   if (id == kNoColumn) out.strangers.push_back(named);
   if (draft == nullptr || (id == kNoColumn && schema.is_full())) return kNoColumn;
   return draft->admit(name, role_for(cell), cell);

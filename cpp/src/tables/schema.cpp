@@ -80,7 +80,7 @@ ColumnId Schema::find_or_add(std::string_view name) {
 std::map<std::string, Role> Schema::learned() const {
   std::map<std::string, Role> roles;
   for (const KnownColumn& column : columns_) {
-    if (column.learned && column.role && column.is_listed())
+    if (column.learned && column.role && !column.has_parts() && column.name != kOtherKeys)
       roles.emplace(column.name, *column.role);
   }
   return roles;

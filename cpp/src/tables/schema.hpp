@@ -50,7 +50,6 @@ struct KnownColumn : ColumnState {
   NameSketch sketch;
   bool has_named_role = false, ignored = false, crossed = false;
 
-  [[nodiscard]] bool is_listed() const { return role && !has_parts() && name != kOtherKeys; }
   [[nodiscard]] bool precedes(const KnownColumn& other) const {
     return prefix != other.prefix ? prefix < other.prefix : name < other.name;
   }
@@ -83,6 +82,9 @@ class Schema {
   [[nodiscard]] const Features& recipe() const { return recipe_; }
   [[nodiscard]] const FeatureOptions& options() const { return recipe_.options(); }
   [[nodiscard]] const KnownColumn& operator[](ColumnId id) const { return columns_[id]; }
+  [[nodiscard]] const KnownColumn* if_known(ColumnId id) const {
+    return id == kNoColumn ? nullptr : &columns_[id];
+  }
   [[nodiscard]] size_t size() const { return columns_.size(); }
   /// The columns that the recipe names come first.
   [[nodiscard]] size_t named_count() const { return named_count_; }

@@ -93,8 +93,9 @@ void require_no_slip_in_request(const Schema& schema, std::span<const NamedCell>
   const std::vector<ColumnId> present = columns_in(schema, row);
   const size_t most = std::max(kMostGaps, present.size());
   const std::vector<ColumnId> absent = learned_absent(schema, present, most);
+  const std::string holder = holder_of(number);
   for (const NamedCell& named : matched.strangers) {
-    require_no_slip(schema, absent, named.name, holder_of(number));
+    require_no_slip(schema, absent, named.name, holder);
     if (schema.size() > present.size() + most || matched.strangers.size() > matched.harmless.size())
       continue;
     const NameSketch sketch(named.name);
@@ -110,7 +111,7 @@ void require_no_slip_in_request(const Schema& schema, std::span<const NamedCell>
   }
   if (learned.empty()) return;
   std::ranges::sort(learned);
-  refuse(holder_of(number), " has ", in_quotes(matched.strangers[0].name),
+  refuse(holder, " has ", in_quotes(matched.strangers[0].name),
          ", but none of the model's columns: ", first_few(learned),
          "; use those names, or give one of them as None if all are unknown");
 }
@@ -131,8 +132,8 @@ void require_no_slip_in_new_keys(const Schema& schema, std::span<const NamedCell
     if (!schema[id].learned && !std::ranges::binary_search(present, id)) absent.push_back(id);
   }
   if (absent.empty()) return;
-  for (const NamedCell& named : strangers)
-    require_no_slip(schema, absent, named.name, holder_of(number));
+  const std::string holder = holder_of(number);
+  for (const NamedCell& named : strangers) require_no_slip(schema, absent, named.name, holder);
 }
 
 }  // namespace ftrl::detail::tables

@@ -137,9 +137,10 @@ class _Tabular(Estimator):
 
         y = named(targets.given_y, targets.labels)
         weights = named(targets.given_weights, targets.weights, targets.own_weights)
-        if is_fit and not rows.can_reorder(table):
+        can_reorder = is_fit and rows.can_reorder(table)
+        if is_fit and not can_reorder:
             self._require_one_pass_in_order(targets.labels)
-        if is_fit and rows.can_reorder(table) and (self.shuffle or self.n_passes > 1):
+        if can_reorder and (self.shuffle or self.n_passes > 1):
             given = as_target(y, "y", table), as_target(weights, "sample_weight", table)
             _core.check_table(self.model_, as_table(table), *given, None)
             for order in self._orders(len(targets.labels), is_fit):

@@ -19,7 +19,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ftrl._containers import is_capsule_only, is_pandas, kind_of, require_eager, with_named_columns
+from ftrl._containers import (
+    is_capsule_only,
+    is_pandas,
+    kind_of,
+    polars_types,
+    require_eager,
+    with_named_columns,
+)
 from ftrl._indexes import require_same_order
 from ftrl._masks import as_masked, computed
 from ftrl._types import Spec
@@ -176,10 +183,7 @@ def require_column(column: object, place: str, advice: str = "") -> None:
 
 def _has_polars_objects(value: Any) -> bool:
     """Polars would export their addresses, as bytes."""
-    polars = sys.modules.get("polars")
-    if polars is None or not isinstance(value, polars.DataFrame | polars.Series):
-        return False
-    return polars.Object in (value.dtypes if len(value.shape) == 2 else [value.dtype])
+    return "Object" in polars_types(value)
 
 
 def _as_feature(column: Any, name: str) -> Spec:
