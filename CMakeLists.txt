@@ -109,6 +109,7 @@ target_include_directories(ftrl PUBLIC
 # Each takes as long to compile as a whole unit of the others.
 set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${fewer_passes}")
+set_property(SOURCE cpp/src/learners/l2/fused.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)

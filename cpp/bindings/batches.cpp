@@ -9,6 +9,7 @@
 #include "gil.hpp"
 #include "learner_type.hpp"
 #include "learners/l2/prefix.hpp"
+#include "numpy_api.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 
@@ -26,21 +27,31 @@ class Batch {
         matrix(rows, name, learner.dim(), ByColumns::kInPlace),
         named_(engine_of(learner), matrix.numbers(), name),
         comparator_(comparator, "comparator"),
-        progress_(progress) {
+        report_(progress) {
     require_same_order(engine_of(learner), comparator_.numbers(), "comparator");
     options.actions = actions;
     options.regret = regret;
     options.comparator = comparator_.get();
-    options.progress = [this](std::size_t done) { progress_(done, matrix.count()); };
   }
 
-  /// Calls body(view) without the GIL, and returns the fields of the Trace.
+  /// Calls body(view), and returns the Trace.
   template <class Body>
-  py::tuple play(bool predicts, Body&& body) {
-    const TraceArrays arrays(matrix.count(), detail::shape_of(options, learner.dim(), predicts));
+  py::object play(bool predicts, Body&& body) {
+    const std::size_t count = matrix.count();
+    const TraceArrays arrays(count, detail::shape_of(options, learner.dim(), predicts));
+    // A few microseconds' work keeps the GIL: another thread could hold it for milliseconds.
+    constexpr std::size_t kFewEntries = 256;
+    if (count * learner.dim() <= kFewEntries && report_.is_none()) {
+      body(arrays.view());
+      return arrays.trace();
+    }
+    Progress progress(report_);
+    options.progress = [&](std::size_t done) {
+      if (done < count) progress(done, count);
+    };
     without_gil([&] { body(arrays.view()); });
-    progress_.finish(matrix.count());
-    return arrays.fields();
+    progress.finish(count);
+    return arrays.trace();
   }
 
   Learner& learner;
@@ -50,14 +61,20 @@ class Batch {
  private:
   const NamedRounds named_;
   const Optional comparator_;
-  Progress progress_;
+  py::handle report_;
 };
 
-py::tuple run(py::handle self, py::handle gradients, bool actions, bool regret,
-              py::handle comparator, py::handle progress, py::handle next_hints,
-              py::handle threads) {
-  Batch batch(self, gradients, "gradients", actions, regret, comparator, progress);
-  batch.options.threads = as_count(threads, "threads");
+bool is_true(py::handle flag) {
+  if (!flag) return false;
+  const int truth = unless_exiting([&] { return PyObject_IsTrue(flag.ptr()); });
+  if (truth < 0) throw py::error_already_set();
+  return truth != 0;
+}
+
+py::object run_rows(py::handle self, py::handle gradients, py::handle next_hints, bool actions,
+                    bool regret, py::handle comparator, std::size_t threads, py::handle report) {
+  Batch batch(self, gradients, "gradients", actions, regret, comparator, report);
+  batch.options.threads = threads;
   std::optional<Matrix> hints;
   if (!next_hints.is_none()) {
     batch.options.next_hints =
@@ -80,11 +97,11 @@ py::object run_part(py::handle self, py::handle gradients, std::size_t first_row
                   .out = out,
                   .options = &batch.options,
                   .first_row = first_row});
-  })[0];
+  });
 }
 
-py::tuple learn(py::handle self, py::handle rows, bool actions, bool regret, py::handle comparator,
-                py::handle progress, py::handle y, py::handle loss, py::handle sample_weight) {
+py::object learn(py::handle self, py::handle rows, bool actions, bool regret, py::handle comparator,
+                 py::handle progress, py::handle y, py::handle loss, py::handle sample_weight) {
   const Loss chosen = as_loss(loss, losses_of(learner_of(self)));
   Batch batch(self, rows, "X", actions, regret, comparator, progress);
   const Targets targets(y, sample_weight, batch.matrix.count());
@@ -128,6 +145,27 @@ py::tuple losses_at(py::handle loss, py::handle predictions, py::handle y, py::h
 
 }  // namespace
 
+py::object run(py::handle self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords) {
+  const auto [gradients, actions, regret, comparator, next_hints, threads, progress] = match<7>(
+      "run", {"gradients", "actions", "regret", "comparator", "next_hints", "threads", "progress"},
+      1, arguments, count, keywords);
+  py::handle rows = gradients;
+  py::handle hints = next_hints ? next_hints : Py_None;
+  py::object converted;
+  if (!hints.is_none() || !PyArray_CheckExact(rows.ptr())) {
+    converted = call(attribute(self, "_as_rows"), rows, hints);
+    rows = converted[py::int_(0)];
+    hints = converted[py::int_(1)];
+  }
+  const auto play = [self, rows, hints, keeps_actions = is_true(actions),
+                     keeps_curves = is_true(regret), against = comparator ? comparator : Py_None,
+                     most_threads = threads ? as_count(threads, "threads") : 1](py::handle report) {
+    return run_rows(self, rows, hints, keeps_actions, keeps_curves, against, most_threads, report);
+  };
+  if (!is_true(progress)) return play(Py_None);
+  return call(imported("ftrl._batches", "play"), py::cpp_function(play), true);
+}
+
 TraceArrays::TraceArrays(std::size_t count, detail::TraceShape shape, bool by_expert) {
   const auto matrix = [&](std::size_t width) {
     return new_array(std::array{static_cast<Py_ssize_t>(count), static_cast<Py_ssize_t>(width)});
@@ -144,9 +182,9 @@ TraceView TraceArrays::view() const {
   return {losses_.values, predictions_.values, actions_.values, regret_.values, bound_.values};
 }
 
-py::tuple TraceArrays::fields() const {
-  return py::make_tuple(losses_.array, predictions_.array, actions_.array, regret_.array,
-                        bound_.array);
+py::object TraceArrays::trace() const {
+  return new_trace(
+      {losses_.array, predictions_.array, actions_.array, regret_.array, bound_.array});
 }
 
 Numbers as_column(py::handle object, const char* name) {
@@ -169,7 +207,6 @@ std::optional<std::span<const double>> Targets::weights() const {
 void bind_batches(py::module_& module) {
   module.def("checked_targets", checked_targets);
   module.def("losses_at", losses_at);
-  module.def("run", run);
   module.def("learn", learn);
   module.def("predict", predict);
   module.def("run_part", run_part);

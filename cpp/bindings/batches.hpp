@@ -1,4 +1,4 @@
-// run, learn and predict: the calls that release the GIL.
+// run, learn and predict: the calls on many rows.
 #pragma once
 
 #include "arrays.hpp"
@@ -13,7 +13,7 @@ class TraceArrays {
   /// With `by_expert` the curves are matrices, whatever their width.
   TraceArrays(std::size_t count, detail::TraceShape shape, bool by_expert = false);
   [[nodiscard]] TraceView view() const;
-  [[nodiscard]] py::tuple fields() const;
+  [[nodiscard]] py::object trace() const;
 
  private:
   Output losses_, predictions_, actions_, regret_, bound_;
@@ -33,6 +33,9 @@ class Targets {
   Numbers labels_, weights_;
   std::vector<double> repeated_;  // one weight, for every row
 };
+
+/// The method `run`. It is a plain one, since a live stream calls it for a few rows at a time.
+py::object run(py::handle self, PyObject* const* arguments, Py_ssize_t count, PyObject* keywords);
 
 void bind_batches(py::module_& module);
 

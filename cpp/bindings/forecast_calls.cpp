@@ -37,14 +37,15 @@ class KeyedCall {
   [[nodiscard]] bool has_keys() const { return column_.has_value(); }
   [[nodiscard]] std::size_t key_count() const { return keyed_.keys.count; }
 
-  /// Calls body(keyed, view) without the GIL, and returns the fields of the Trace.
+  /// Calls body(keyed, view) without the GIL, and returns the Trace.
   template <class Body>
-  py::tuple play(std::size_t count, detail::TraceShape shape, Body&& body, bool by_expert = false) {
+  py::object play(std::size_t count, detail::TraceShape shape, Body&& body,
+                  bool by_expert = false) {
     const TraceArrays arrays(count, shape, by_expert);
     keyed_.progress = [&](std::size_t done) { progress_(done, count); };
     without_gil([&] { body(keyed_, arrays.view()); });
     progress_.finish(count);
-    return arrays.fields();
+    return arrays.trace();
   }
 
  private:
@@ -115,7 +116,8 @@ py::object predict_forecasts(py::handle self, py::handle keyed, py::handle forec
   check_names(check_names(model.column_names, rows.forecasts, dim, "forecasts"), rows.awake, dim,
               "awake");
   py::object found =
-      keys.play(rows.count, detail::kPredictionsAlone, mixing_body(self, keys, rows.call()))[1];
+      keys.play(rows.count, detail::kPredictionsAlone, mixing_body(self, keys, rows.call()))
+          .attr("predictions");
   const bool is_one_row = rows.forecasts.shape.size() < 2 && dim > 1 && rows.count == 1;
   if (is_one_row && !keys.has_keys()) return py::float_(as_numbers(found, "").doubles()[0]);
   return found;
@@ -139,7 +141,7 @@ double issue(py::handle self, py::handle key, py::handle forecasts, py::handle a
                        awake.is_none() ? std::nullopt : std::optional(confidences.doubles()));
 }
 
-py::tuple track(py::handle self, py::handle keyed, py::handle report, py::handle scores) {
+py::object track(py::handle self, py::handle keyed, py::handle report, py::handle scores) {
   KeyedCall keys(keyed, report);
   if (scores.is_none()) throw py::type_error("scores must hold real numbers, but is None");
   const Numbers given = as_column(scores, "scores");
@@ -155,16 +157,18 @@ py::tuple track(py::handle self, py::handle keyed, py::handle report, py::handle
 
 py::object thresholds(py::handle self, py::handle keyed) {
   KeyedCall keys(keyed, py::none());
-  return keys.play(keys.key_count(), detail::kPredictionsAlone,
-                   [&model = panel_of(self)](const panel::Keyed& its, const TraceView& out) {
-                     track_series(model, its, std::nullopt, out);
-                   })[1];
+  return keys
+      .play(keys.key_count(), detail::kPredictionsAlone,
+            [&model = panel_of(self)](const panel::Keyed& its, const TraceView& out) {
+              track_series(model, its, std::nullopt, out);
+            })
+      .attr("predictions");
 }
 
 /// `learn` on a Panel of dense learners, or with no loss `run`.
-py::tuple play_panel(py::handle self, py::handle keyed, py::handle report, py::handle rows,
-                     bool actions, bool regret, py::handle comparator, py::handle next_hints,
-                     const std::optional<py::tuple>& labelled) {
+py::object play_panel(py::handle self, py::handle keyed, py::handle report, py::handle rows,
+                      bool actions, bool regret, py::handle comparator, py::handle next_hints,
+                      const std::optional<py::tuple>& labelled) {
   KeyedCall keys(keyed, report);
   panel::PanelModel& model = panel_of(self);
   const char* const name = labelled ? "X" : "gradients";
@@ -200,10 +204,12 @@ py::object predict_panel(py::handle self, py::handle keyed, py::handle rows) {
   panel::PanelModel& model = panel_of(self);
   const Matrix matrix(rows, "X", model.dim(), ByColumns::kCopied);
   require_same_order(model, matrix.numbers(), "X");
-  return keys.play(matrix.count(), detail::kPredictionsAlone,
-                   [&](const panel::Keyed& its, const TraceView& out) {
-                     predict_series(model, its, matrix.rows(), out.predictions);
-                   })[1];
+  return keys
+      .play(matrix.count(), detail::kPredictionsAlone,
+            [&](const panel::Keyed& its, const TraceView& out) {
+              predict_series(model, its, matrix.rows(), out.predictions);
+            })
+      .attr("predictions");
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include "learner_type.hpp"
 
 #include <array>
+#include <functional>
 
 #include "arrays.hpp"
+#include "batches.hpp"
 #include "column_names.hpp"
 #include "fields.hpp"
 #include "results.hpp"
@@ -114,11 +116,37 @@ With `indices` it is sparse. They may be unsorted, and repeats add up.
 array([-0.5,  1. ])
 )";
 
+constexpr const char* kRunDoc =
+    "run($self, /, gradients, *, actions=False, regret=False, comparator=None, next_hints=None, "
+    R"(threads=1, progress=False)
+--
+
+Play a round for each row, with the same bits as `step` row by row.
+
+Bad input raises and changes nothing, even in the last row.
+
+Args:
+    gradients: (T, dim), dense or SciPy sparse. Arrays and frames of float32 or float64,
+        and CSR, are read in place.
+    actions: keep the action of each round.
+    regret: keep the regret and its bound after each round.
+    comparator: what those curves are measured against; by default the best fixed action.
+    next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
+    threads: at most this many share the columns of a wide dense stream, under `L2` on
+        `Reals`, a `Box` or a `Ball`. The bits are the same for any number.
+    progress: show a tqdm bar.
+
+>>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
+>>> learner.run([0.5, -1, 1]).losses
+array([0.  , 0.25, 0.25])
+)";
+
 }  // namespace
 
 void add_learner_types(py::module_& module) {
   static std::array playing{method<self_as<Learner>, step>("step", kStepDoc),
-                            method<self_as<Learner>, update>("update", kUpdateDoc), PyMethodDef{}};
+                            method<self_as<Learner>, update>("update", kUpdateDoc),
+                            method<std::identity{}, run>("run", kRunDoc), PyMethodDef{}};
   add_type(module, "ftrl._core.Player", playing.data());
   static std::array predicting{method<self_as<Learner>, learn_one>("learn_one", kLearnOneDoc),
                                method<self_as<Learner>, predict_one>("predict_one", kPredictOneDoc),

@@ -15,9 +15,9 @@ namespace ftrl::python {
 namespace py = pybind11;
 
 /// Matches a vectorcall's arguments to `names`. The first `positional` may come without their name,
-/// and the first must be there. Absent ones, and None, are null.
+/// and the first must be there. Absent ones are null.
 template <std::size_t N>
-std::array<py::handle, N> parse(const char* function, const std::array<std::string_view, N>& names,
+std::array<py::handle, N> match(const char* function, const std::array<std::string_view, N>& names,
                                 Py_ssize_t positional, PyObject* const* arguments, Py_ssize_t count,
                                 PyObject* keywords) {
   std::array<py::handle, N> found{};
@@ -41,6 +41,15 @@ std::array<py::handle, N> parse(const char* function, const std::array<std::stri
   }
   if (!found[0])
     throw py::type_error(detail::text(function, "() needs the argument '", names[0], "'"));
+  return found;
+}
+
+/// The same, where None stands for absent in all but the first.
+template <std::size_t N>
+std::array<py::handle, N> parse(const char* function, const std::array<std::string_view, N>& names,
+                                Py_ssize_t positional, PyObject* const* arguments, Py_ssize_t count,
+                                PyObject* keywords) {
+  std::array<py::handle, N> found = match(function, names, positional, arguments, count, keywords);
   for (std::size_t i = 1; i < N; ++i) {
     if (found[i].is_none()) found[i] = {};
   }

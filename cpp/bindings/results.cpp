@@ -71,6 +71,27 @@ py::object to_reused_array(std::span<const double> values) {
   return made;
 }
 
+py::object new_trace(const std::array<py::handle, 5>& fields) {
+  // The frozen dataclass's own __init__ would take longer than a short call's rounds. These are set
+  // under the GIL, and not by a guarded static: an import may let another thread in.
+  static PyTypeObject* type = nullptr;
+  static PyObject* names = nullptr;
+  static PyObject* no_arguments = nullptr;
+  if (type == nullptr) [[unlikely]] {
+    py::object found = imported("ftrl._trace", "Trace");
+    names = attribute(found, "__match_args__").release().ptr();
+    no_arguments = py::tuple().release().ptr();
+    type = reinterpret_cast<PyTypeObject*>(found.release().ptr());
+  }
+  py::object trace = own_result([] { return type->tp_new(type, no_arguments, nullptr); });
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    if (fields.at(k).is_none()) continue;  // as the class has it
+    if (PyObject_GenericSetAttr(trace.ptr(), PyTuple_GET_ITEM(names, k), fields.at(k).ptr()) != 0)
+      throw py::error_already_set();
+  }
+  return trace;
+}
+
 py::object to_index_array(std::span<const std::int64_t> values) {
   return copy_of(values, NPY_INT64);
 }

@@ -82,9 +82,9 @@ void initialise_table(py::handle self, const py::dict& features, py::handle loss
   adopt(self, std::make_shared<TrainableModel>(schema, task, *settings));
 }
 
-py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& y,
-                      const py::tuple& sample_weight, py::handle threads, py::handle keeps,
-                      py::handle report) {
+py::object learn_table(py::handle self, const py::tuple& table, const py::tuple& y,
+                       const py::tuple& sample_weight, py::handle threads, py::handle keeps,
+                       py::handle report) {
   const bool keeps_predictions = as_flag(keeps, "predictions");
   auto& model = model_of<TrainableModel>(self);
   TableInput input;
@@ -99,8 +99,8 @@ py::tuple learn_table(py::handle self, const py::tuple& table, const py::tuple& 
   const std::size_t width =
       without_gil([&, rows = input.table(table)] { return learn(model, rows, arguments); });
   Progress(report).finish(losses.size());
-  return py::make_tuple(losses.release(1),
-                        keeps_predictions ? predictions.release(width) : py::none());
+  return new_trace({losses.release(1), keeps_predictions ? predictions.release(width) : py::none(),
+                    Py_None, Py_None, Py_None});
 }
 
 void check_table(py::handle self, const py::tuple& table, const py::tuple& y,

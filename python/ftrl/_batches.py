@@ -39,14 +39,16 @@ def as_rows(matrix: Any, name: str, owner: Any = None) -> Any:
         raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
 
 
-def play(call: Callable[[Callable[[int, int | None], None] | None], Any], progress: bool) -> Trace:
+def play(
+    call: Callable[[Callable[[int, int | None], None] | None], Trace], progress: bool
+) -> Trace:
     """Makes a batch call, giving it a function that moves a progress bar if one is wanted."""
     if not progress:
-        return Trace(*call(None))
+        return call(None)
     with require("tqdm.auto", "progress").tqdm(unit=" rounds", unit_scale=True) as bar:
 
         def report(done: int, total: int | None) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
-        return Trace(*call(report))
+        return call(report)

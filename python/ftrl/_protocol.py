@@ -100,42 +100,11 @@ class Certified(Learner):
 class Player(Learner, _core.Player):
     """It plays rounds on bare gradients: `step`, `update` and `run`."""
 
-    def run(
-        self,
-        gradients: Any,
-        *,
-        actions: bool = False,
-        regret: bool = False,
-        comparator: ArrayLike | None = None,
-        next_hints: ArrayLike | None = None,
-        threads: int = 1,
-        progress: bool = False,
-    ) -> Trace:
-        """Play a round for each row, with the same bits as `step` row by row.
-
-        Bad input raises and changes nothing, even in the last row.
-
-        Args:
-            gradients: (T, dim), dense or SciPy sparse. Arrays and frames of float32 or float64,
-                and CSR, are read in place.
-            actions: keep the action of each round.
-            regret: keep the regret and its bound after each round.
-            comparator: what those curves are measured against; by default the best fixed action.
-            next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
-            threads: at most this many share the columns of a wide dense stream, under `L2` on
-                `Reals`, a `Box` or a `Ball`. The bits are the same for any number.
-            progress: show a tqdm bar.
-
-        >>> learner = ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5)
-        >>> learner.run([0.5, -1, 1]).losses
-        array([0.  , 0.25, 0.25])
-        """
+    def _as_rows(self, gradients: Any, next_hints: Any) -> tuple[Any, Any]:
+        """`run` calls this unless it has a plain array and no hints."""
         if next_hints is not None:
             require_same_order(gradients=gradients, next_hints=next_hints)
-        rows = as_rows(gradients, "gradients", self)
-        common = self, rows, bool(actions), bool(regret), comparator
-        hints = as_rows(next_hints, "next_hints", self)
-        return play(lambda report: _core.run(*common, report, hints, threads), progress)
+        return as_rows(gradients, "gradients", self), as_rows(next_hints, "next_hints", self)
 
 
 class GradientSums(Player):

@@ -19,7 +19,7 @@ __all__ = ["run"]
 
 def _play(learner: FTRL, block: Any, first_row: int) -> tuple[FTRL, Array]:
     learner = copy.copy(learner)  # a task may be run again, so it leaves its input alone
-    return learner, _core.run_part(learner, as_rows(block, "gradients", learner), first_row)
+    return learner, _core.run_part(learner, as_rows(block, "gradients", learner), first_row).losses
 
 
 def _sum(summer: FTRL, block: Any, first_row: int) -> FTRL | Exception:

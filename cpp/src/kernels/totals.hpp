@@ -60,17 +60,10 @@ FTRL_INLINE inline V stability_term(V eta, V squares, double diameter) {
 /// `seconds`, if given, gets the second total after each round.
 FTRL_INLINE inline void add_in_order(Pair& totals, Vec first, Vec second,
                                      double* seconds = nullptr) {
-  alignas(Vec) double terms[2 * kLanes];
-  store(terms, evens<1>(first, second));
-  store(terms + kLanes, odds<1>(first, second));
-  // Through memory: loads are cheaper than the shuffles that the compiler would make of them.
-  asm("" : "+m"(terms));
+  const Vec terms[2]{evens<1>(first, second), odds<1>(first, second)};
   Pair after[kLanes];
-  unrolled<kLanes>([&](size_t k) FTRL_INLINE {
-    Pair term;
-    __builtin_memcpy(&term, terms + k % 2 * kLanes + k / 2 * 2, sizeof term);
-    after[k] = totals += term;
-  });
+  unrolled<kLanes>([&](size_t k)
+                       FTRL_INLINE { after[k] = totals += pair_at(terms[k % 2], k / 2); });
   if (seconds != nullptr) [[unlikely]]
     unrolled<kLanes>([&](size_t k) FTRL_INLINE { seconds[k] = after[k][1]; });
 }

@@ -118,11 +118,13 @@ class Shape {
   }
 
   /// body(position, accumulator) over the row. Two accumulators hide the latency of an addition.
+  /// A shape of any length calls `on_pair` before each two vectors.
   template <class Accumulator, class Body, class Merge>
-  FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge) const {
-    if constexpr (Vectors == 2 && Uniform) {  // in the order of AnyShape, which stands in for it
+  FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge, auto&& on_pair) const {
+    if constexpr (Vectors > 1 && Uniform) {  // in the order of AnyShape, which stands in for it
       Accumulator odd = even;
-      body(Whole{0}, even);
+      unrolled<Vectors - 1>([&](size_t k)
+                                FTRL_INLINE { body(Whole{k * kLanes}, k % 2 == 0 ? even : odd); });
       body(last(), odd);
       merge(even, odd);
     } else if constexpr (Vectors > 0) {
@@ -131,14 +133,20 @@ class Shape {
       Accumulator odd = even;
       size_t i = 0;
       for (; i + kLanes < last_; i += 2 * kLanes) {
+        on_pair();
         body(Whole{i}, even);
         body(Whole{i + kLanes}, odd);
       }
+      on_pair();
       if (i < last_) body(Whole{i}, even);
       body(last(), odd);
       merge(even, odd);
     }
     return even;
+  }
+  template <class Accumulator, class Body, class Merge>
+  FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge) const {
+    return fold(even, body, merge, []() FTRL_INLINE {});
   }
 
   template <size_t N, class Body>
@@ -216,9 +224,24 @@ FTRL_INLINE inline auto with_shape(size_t length, Body&& body) {
   }
 }
 
+/// The same in any build, for a caller whose Broadcasts are scalars. All have one order of sums.
+template <size_t Most, size_t Vectors = 1, class Body>
+FTRL_INLINE inline auto with_short_shape(size_t length, Body&& body) {
+  if constexpr (Vectors > Most) {
+    return body(AnyShape(length));
+  } else {
+    if (length <= Vectors * kLanes) return body(Shape<Vectors, true>(length));
+    return with_short_shape<Most, Vectors + 1>(length, body);
+  }
+}
+
 /// Asks for a line. The address may lie outside every array: it is never read.
 FTRL_INLINE inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+template <size_t Bytes>
+FTRL_INLINE inline void prefetch_bytes(std::uintptr_t address) {
+  unrolled<(Bytes + 63) / 64>([&](size_t line) FTRL_INLINE { prefetch(address + 64 * line); });
 }
 /// The same for a line that is not needed soon, so that it need not come nearer than the L2 cache.
 FTRL_INLINE inline void prefetch_far(std::uintptr_t address) {

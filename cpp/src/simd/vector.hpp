@@ -74,6 +74,10 @@ FTRL_INLINE inline Vec min(Vec a, Vec b) { return _mm512_min_pd(a, b); }
 FTRL_INLINE inline Vec max(Vec a, Vec b) { return _mm512_max_pd(a, b); }
 FTRL_INLINE inline Vec sqrt(Vec a) { return _mm512_sqrt_pd(a); }
 FTRL_INLINE inline unsigned above(Vec a, Vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ); }
+FTRL_INLINE inline bool both_at_most(Vec a, Vec a_limit, Vec b, Vec b_limit) {
+  return _mm512_mask_cmp_pd_mask(_mm512_cmp_pd_mask(a, a_limit, _CMP_LE_OQ), b, b_limit,
+                                 _CMP_LE_OQ) == 0xFF;
+}
 
 #elif FTRL_LANES == 4
 
@@ -100,6 +104,9 @@ FTRL_INLINE inline Vec max(Vec a, Vec b) { return _mm256_max_pd(a, b); }
 FTRL_INLINE inline Vec sqrt(Vec a) { return _mm256_sqrt_pd(a); }
 FTRL_INLINE inline unsigned above(Vec a, Vec b) {
   return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ)));
+}
+FTRL_INLINE inline bool both_at_most(Vec a, Vec a_limit, Vec b, Vec b_limit) {
+  return _mm256_movemask_pd(from_bits((a <= a_limit) & (b <= b_limit))) == 0xF;
 }
 
 #else
@@ -143,20 +150,19 @@ FTRL_INLINE inline Vec min(Vec a, Vec b) { return a < b ? a : b; }
 FTRL_INLINE inline Vec max(Vec a, Vec b) { return a > b ? a : b; }
 FTRL_INLINE inline Vec sqrt(Vec a) { return Vec{sqrt(a[0]), sqrt(a[1])}; }
 #endif
-FTRL_INLINE inline unsigned above(Vec a, Vec b) {
-  return (a[0] > b[0] ? 1U : 0U) | (a[1] > b[1] ? 2U : 0U);
-}
-
-#endif
-
-template <class T>
-FTRL_INLINE inline Pair load_pair(const T* p) {
+FTRL_INLINE inline unsigned lanes_of(Bits v) {
 #if defined(__x86_64__)
-  if constexpr (__is_same(T, float)) return _mm_cvtps_pd(_mm_castsi128_ps(_mm_loadu_si64(p)));
-  if constexpr (__is_same(T, double)) return _mm_loadu_pd(p);
+  return static_cast<unsigned>(_mm_movemask_pd(from_bits(v)));
+#else
+  return (v[0] != 0 ? 1U : 0U) | (v[1] != 0 ? 2U : 0U);
 #endif
-  return Pair{p[0], p[1]};
 }
+FTRL_INLINE inline unsigned above(Vec a, Vec b) { return lanes_of(a > b); }
+FTRL_INLINE inline bool both_at_most(Vec a, Vec a_limit, Vec b, Vec b_limit) {
+  return (lanes_of(a <= a_limit) & lanes_of(b <= b_limit)) == 3;
+}
+
+#endif
 
 /// Writes the lanes of `v` whose bits are set side by side. May write a whole vector.
 FTRL_INLINE inline void store_lanes(double* p, Vec v, unsigned lanes) {
@@ -191,6 +197,14 @@ FTRL_INLINE inline V over_root(V scale, V a) {
   return scale / sqrt(a);
 }
 #endif
+
+/// Keeps the compiler from loading `v` again for each of its uses.
+FTRL_INLINE inline Vec in_register(Vec v) {
+#if defined(__x86_64__)
+  asm("" : "+v"(v));
+#endif
+  return v;
+}
 
 /// 0, 1, 2, ...
 FTRL_INLINE inline Vec lane_numbers() {
@@ -295,6 +309,37 @@ FTRL_INLINE inline Vec shift_in(Vec previous, Vec next) {
 #endif
 }
 
+/// Lanes 2k and 2k + 1, for a constant k.
+FTRL_INLINE inline Pair pair_at(Vec v, size_t k) {
+#if FTRL_LANES == 4
+  return k == 0 ? _mm256_castpd256_pd128(v)
+                : _mm256_extractf128_pd(v, 1);  // GCC picks a slower shuffle
+#else
+  return Pair{v[2 * k], v[2 * k + 1]};
+#endif
+}
+
+/// Four running sums.
+struct TwoPairs {
+#if FTRL_LANES == 4
+  Vec sums;
+  FTRL_INLINE TwoPairs(double a, double b, double c, double d) : sums{a, b, c, d} {}
+  FTRL_INLINE void add(Vec first, Vec second, size_t k) {
+    sums += k == 0 ? evens<2>(first, second) : odds<2>(first, second);
+  }
+  FTRL_INLINE double operator[](size_t k) const { return sums[k]; }
+#else
+  Pair sums[2];
+  FTRL_INLINE TwoPairs(double a, double b, double c, double d) : sums{{a, b}, {c, d}} {}
+  /// Adds pair k of `first` to the first two, and that of `second` to the others.
+  FTRL_INLINE void add(Vec first, Vec second, size_t k) {
+    sums[0] += pair_at(first, k);
+    sums[1] += pair_at(second, k);
+  }
+  FTRL_INLINE double operator[](size_t k) const { return sums[k / 2][k % 2]; }
+#endif
+};
+
 /// Combines all lanes as a tree, neighbours first.
 template <size_t Width = 1, class Combine>
 FTRL_INLINE inline double across(Vec v, Combine combine) {
@@ -312,10 +357,7 @@ FTRL_INLINE inline double across(Vec v, Combine combine) {
 template <size_t First = 0, size_t Count = kLanes, class Combine>
 FTRL_INLINE inline Pair across_pairs(Vec v, Combine combine) {
   if constexpr (Count == 2) {
-#if FTRL_LANES == 4
-    if constexpr (First == 2) return _mm256_extractf128_pd(v, 1);  // GCC picks a slower shuffle
-#endif
-    return Pair{v[First], v[First + 1]};
+    return pair_at(v, First / 2);
   } else {
     return combine(across_pairs<First, Count / 2>(v, combine),
                    across_pairs<First + Count / 2, Count / 2>(v, combine));
@@ -334,7 +376,13 @@ FTRL_INLINE inline double highest(Vec v) {
 /// One level of the tree of `total`, for two vectors at once.
 template <size_t Width>
 FTRL_INLINE inline Vec add_neighbours(Vec a, Vec b) {
+#if FTRL_LANES == 4
+  // The same sums, with a blend in place of one shuffle.
+  if constexpr (Width == 1) return _mm256_blend_pd(a, b, 0b1010) + _mm256_shuffle_pd(a, b, 0b0101);
+  return _mm256_blend_pd(a, b, 0b1100) + _mm256_permute2f128_pd(a, b, 0x21);
+#else
   return evens<Width>(a, b) + odds<Width>(a, b);
+#endif
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -8,13 +8,6 @@
 
 namespace ftrl::detail {
 
-/// The weight of the round that follows `rounds` others, which must lie in the core's stretch.
-inline double weight_after(const Core& core, std::uint64_t rounds) {
-  return core.discounting.weights == nullptr
-             ? 1
-             : core.discounting.weights[rounds - core.discounting.first];
-}
-
 /// Forgetting. To multiply every sum by gamma after each round would take O(dim). So each gradient
 /// is given a weight, 1 / gamma times the one before, and a constant rate is divided by it. The
 /// sums are then the true ones times the next round's weight, and the plain proof holds for them.
@@ -49,6 +42,10 @@ class Discount {
       schedule = {RateKind::kTable, schedule.scale, inverses_, stretch_ + 1};
   }
 
+  /// That of the next round.
+  [[nodiscard]] double weight() const {
+    return weights_[core_.totals.rounds - core_.discounting.first];
+  }
   [[nodiscard]] size_t rounds_left() const { return core_.discounting.end - core_.totals.rounds; }
 
   /// Opens the stretch of the next round.

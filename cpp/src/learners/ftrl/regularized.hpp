@@ -59,7 +59,7 @@ class Regularized : public Algorithm, public Certifier {
   /// Whether G and the totals are those of all rounds, with no weights.
   [[nodiscard]] bool has_plain_totals() const { return !epochs_ && !discount_; }
   /// What the sums of a discounted learner are too large by. Otherwise it is 1.
-  [[nodiscard]] double weight() const { return weight_after(core_, core_.totals.rounds); }
+  [[nodiscard]] double weight() const { return discount_ ? discount_->weight() : 1; }
   /// `play_chunk`, inside the work for the options.
   virtual Stop play_rounds(Batch& batch, const Chunk& chunk) { return batch.play(chunk); }
 

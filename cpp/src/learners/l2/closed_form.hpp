@@ -5,9 +5,6 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-/// Whether the action is x0 - step * G. Otherwise it is clipped to a box.
-FTRL_INLINE inline bool is_radial(const Core& core) { return core.region.kind != DomainKind::kBox; }
-
 /// On a ball about x0 the action is x0 - step * G. The floor keeps it feasible if |G|^2 underflows.
 template <class V>
 FTRL_INLINE inline V ball_step(V eta, V norm, double radius) {

@@ -1,8 +1,9 @@
-// The few sums of a row that an L2 round needs, and how a vector of rounds is added to the totals.
+// The few sums of a row that an L2 round needs, and the pass that takes them.
 #pragma once
 
 #include "learners/l2/closed_form.hpp"
 #include "learners/l2/fused.hpp"
+#include "simd/held.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
@@ -13,6 +14,7 @@ inline Broadcast from_column(Broadcast s, size_t first) {
 /// The weights of the rounds to come; without `Weighted`, none.
 template <bool Weighted>
 struct RowWeights {
+  static constexpr bool kWeighted = Weighted;
   const double *weights = nullptr, *inverses = nullptr;
   explicit FTRL_INLINE RowWeights(const Core& core) {
     if constexpr (Weighted) {
@@ -20,141 +22,210 @@ struct RowWeights {
       inverses = core.discounting.inverses + (core.totals.rounds - core.discounting.first);
     }
   }
-  /// The compiler drops a product with the constant 1.
+  // The compiler drops a product with the constant 1.
   FTRL_INLINE double operator[](size_t r) const { return Weighted ? weights[r] : 1; }
   FTRL_INLINE double inverse(size_t r) const { return Weighted ? inverses[r] : 1; }
-  /// The losses that rounds suffered, from those of their weighted gradients. Lane k of `v` belongs
-  /// to round r + k.
-  FTRL_INLINE Vec unweigh_lanes(size_t r, Vec v) const {
-    return Weighted ? load(inverses + r) * v : v;
-  }
+  // The same for a vector of rounds from r on.
+  FTRL_INLINE Vec lanes(size_t r) const { return Weighted ? load(weights + r) : splat(1); }
+  FTRL_INLINE Vec inverse_lanes(size_t r) const { return Weighted ? load(inverses + r) : splat(1); }
 };
 
-template <class Body>
-FTRL_INLINE inline auto with_weights(const Core& core, Body&& body) {
-  return is_discounted(core) ? body(RowWeights<true>(core)) : body(RowWeights<false>(core));
-}
+/// What a box's sums need of a round's rate. V holds one round, or one in each lane.
+template <class V>
+struct Limits {
+  V low, high;
+};
 
-// Each kind of row sums below adds one vector of a row to its sums, given G from before the row.
+template <class V>
+struct Losses {
+  V loss, linear;  // <g, x> and <g, x - p>
+};
+
+// Each kind of sums below has `add`, which adds one vector of a row to sums [kFirst, kEnd), given G
+// from before the row. Sum 0 is |g|^2. `losses` takes the finished sums and the factor on G in the
+// round's action.
 
 struct SquareSums {
   static constexpr size_t kFirst = 0, kEnd = 1;
-  static constexpr bool kAdvances = false, kUsesRate = false;
-  static constexpr bool kAtOrigin = true;  // it serves elsewhere too
-  SquareSums(const Core& /*core*/, size_t /*first*/) {}
-  template <class At>
-  FTRL_INLINE void add(At /*at*/, Vec g, Vec /*sum*/, Vec /*eta*/, Sums<kEnd>& out) const {
+  static constexpr bool kAdvances = false, kOnBox = false;
+  FTRL_INLINE void add(auto /*at*/, Vec g, Vec /*sum*/, const Limits<Vec>& /*limits*/,
+                       Sums<kEnd>& out) const {
     out.add(0, g, g);
   }
 };
 
-/// |g|^2, <g, G>, |G + g|^2 and <g, x0>. The action is a multiple of G, so it is never formed.
+/// <g, G>, |G + g|^2 and <g, x0>. The action is x0 - step * G, so it is never formed.
 template <bool AtOrigin>
 struct RadialSums {
   static constexpr size_t kFirst = 0, kEnd = AtOrigin ? 3 : 4;
-  static constexpr bool kAtOrigin = AtOrigin, kAdvances = true, kUsesRate = false;
+  static constexpr bool kAtOrigin = AtOrigin, kAdvances = true, kOnBox = false;
   Broadcast start;
   RadialSums(const Core& core, size_t first) : start(from_column(core.start, first)) {}
-  template <class At>
-  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec /*eta*/, Sums<kEnd>& out) const {
+  template <class V>
+  static FTRL_INLINE Limits<V> limits(const Region& /*region*/, V /*eta*/) {
+    return {};
+  }
+  FTRL_INLINE void add(auto at, Vec g, Vec sum, const Limits<Vec>& /*limits*/,
+                       Sums<kEnd>& out) const {
     out.add(0, g, g);
     out.add(1, g, sum);
     out.add(2, sum + g, sum + g);
     if constexpr (!AtOrigin) out.add(3, g, at.get(start));
   }
+  template <class V>
+  static FTRL_INLINE Losses<V> losses(auto&& sum, V step) {
+    const V linear = 0.0 - step * sum(1);
+    return {AtOrigin ? linear : linear + sum(3), linear};
+  }
 };
 
-/// |g|^2 unless First is 1, <g, x> and <g, x - p>.
-template <bool AtOrigin, size_t First>
-struct ClippedSums {
-  static constexpr size_t kFirst = First, kEnd = AtOrigin ? 2 : 3;
-  static constexpr bool kAtOrigin = AtOrigin, kAdvances = true, kUsesRate = true;
+/// A box at the origin, where x = -eta clip(G, -upper / eta, -lower / eta). Sum 1 is <g, that
+/// clip>, which spares each entry a product. With First = 1, |g|^2 is known already.
+template <size_t First>
+struct ScaledBoxSums {
+  static constexpr size_t kFirst = First, kEnd = 2;
+  static constexpr bool kAtOrigin = true, kAdvances = true, kOnBox = true;
+  ScaledBoxSums(const Core& /*core*/, size_t /*first*/) {}
+  template <class V>
+  static FTRL_INLINE Limits<V> limits(const Region& region, V eta) {
+    eta = max(eta, like(eta, __DBL_DENORM_MIN__));  // a bound may be 0, and a rate may underflow
+    const V low = -region.upper.first / eta;
+    return {low, region.lower.first == -region.upper.first ? -low : -region.lower.first / eta};
+  }
+  FTRL_INLINE void add(auto /*at*/, Vec g, Vec sum, const Limits<Vec>& limits,
+                       Sums<kEnd>& out) const {
+    if constexpr (First == 0) out.add(0, g, g);
+    out.add(1, g, clip(sum, limits.low, limits.high));
+  }
+  template <class V>
+  static FTRL_INLINE Losses<V> losses(auto&& sum, V eta) {
+    const V loss = 0.0 - eta * sum(1);
+    return {loss, loss};
+  }
+};
+
+/// Whether the next round suits those. Above this rate, the limits are so small that their products
+/// could underflow.
+FTRL_INLINE inline bool scales_box(const Core& core) {
+  return core.at_origin && core.totals.eta <= 1e130 * min(core.region.diameter, 1.0);
+}
+
+/// Any box: <g, x> and <g, x - p>. Its limits are the rate itself.
+struct BoxSums {
+  static constexpr size_t kFirst = 0, kEnd = 3;
+  static constexpr bool kAtOrigin = false, kAdvances = true, kOnBox = true;
   Broadcast start, anchor, lower, upper;
-  Vec low, high;  // the bounds of -x
-  ClippedSums(const Core& core, size_t first)
+  BoxSums(const Core& core, size_t first)
       : start(from_column(core.start, first)),
         anchor(from_column(core.anchor, first)),
         lower(from_column(core.region.lower, first)),
-        upper(from_column(core.region.upper, first)),
-        low(-load(upper.data)),
-        high(-load(lower.data)) {}
-  template <class At>
-  FTRL_INLINE void add(At at, Vec g, Vec sum, Vec eta, Sums<kEnd>& out) const {
-    if constexpr (First == 0) out.add(0, g, g);
-    if constexpr (AtOrigin) {
-      out.subtract(1, g, clip(eta * sum, low, high));
-    } else {
-      const Vec x = clip(fnma(eta, sum, at.get(start)), at.get(lower), at.get(upper));
-      out.add(1, g, x);
-      out.add(2, g, x - at.get(anchor));
-    }
+        upper(from_column(core.region.upper, first)) {}
+  template <class V>
+  static FTRL_INLINE Limits<V> limits(const Region& /*region*/, V eta) {
+    return {eta, eta};
+  }
+  FTRL_INLINE void add(auto at, Vec g, Vec sum, const Limits<Vec>& eta, Sums<kEnd>& out) const {
+    const Vec x = clip(fnma(eta.low, sum, at.get(start)), at.get(lower), at.get(upper));
+    out.add(0, g, g);
+    out.add(1, g, x);
+    out.add(2, g, x - at.get(anchor));
+  }
+  template <class V>
+  static FTRL_INLINE Losses<V> losses(auto&& sum, V /*eta*/) {
+    return {0.0 + sum(1), sum(2)};  // never -0, whatever the loop
   }
 };
 
-/// As `charge_lazy_round` leaves it after these rounds.
-FTRL_INLINE inline void set_charged_rate(Core& core, const double* squares, const double* eta,
-                                         size_t count) {
-  while (is_discounted(core) && count > 0 && squares[count - 1] == 0) --count;
-  if (count > 0) core.totals.charged_eta = eta[count - 1];
+/// For each two vectors that a pass reads of row k, it prefetches as many bytes from
+/// at + k * gap, and then moves `at` on by `step`.
+struct Fetch {
+  std::uintptr_t at;
+  size_t gap, step;
+};
+
+template <size_t Rows, size_t N>
+struct RowGroup {
+  Sums<N> row[Rows];
+};
+
+/// As many rows as leave both accumulators of each of their sums in registers.
+template <class Kind>
+constexpr size_t kRowsTogether = [] {
+  constexpr size_t kRegisters = kLanes == 8 ? 24 : 12;
+  size_t rows = kLanes < 4 ? kLanes : 4;
+  while (2 * rows * (Kind::kEnd - Kind::kFirst + (Kind::kOnBox ? 1 : 0)) > kRegisters) rows /= 2;
+  return rows;
+}();
+
+/// The rows that a pass reads, and what it needs of their rounds.
+template <class T, class Weights>
+struct Pass {
+  const T* row;
+  size_t dim;
+  Weights weights;
+  size_t round;              // of `row`, among the weights
+  const double *low, *high;  // their limits
+  Fetch fetch;
+
+  /// The sums of the next rows, not yet added across the lanes. Rows taken together share each
+  /// load and store of G.
+  template <size_t Rows, class Kind, class S>
+  FTRL_INLINE RowGroup<Rows, Kind::kEnd> take(const Kind& kind, S shape, auto& held) {
+    using Group = RowGroup<Rows, Kind::kEnd>;
+    Limits<Vec> limits[Rows] = {};
+    Vec weight[Rows];
+    unrolled<Rows>([&](size_t k) FTRL_INLINE {
+      if constexpr (Kind::kOnBox) limits[k] = {splat(*low++), splat(*high++)};
+      weight[k] = splat(weights[round++]);
+    });
+    const Group sums = shape.fold(
+        Group{},
+        [&](auto at, Group& into) FTRL_INLINE {
+          Vec sum = Kind::kAdvances ? in_register(held.get(at.i)) : Vec{};
+          unrolled<Rows>([&](size_t k) FTRL_INLINE {
+            const Vec g = in_register(weight[k] * at.read(row + k * dim));
+            kind.add(at, g, sum, limits[k], into.row[k]);
+            sum += g;
+          });
+          if constexpr (Kind::kAdvances) held.set(at.i, sum);
+        },
+        [](Group& into, const Group& from) FTRL_INLINE {
+          unrolled<Rows>([&](size_t k) FTRL_INLINE { into.row[k] += from.row[k]; });
+        },
+        [&]() FTRL_INLINE {
+          if constexpr (!Kind::kAdvances) return;
+          unrolled<Rows>([&](size_t k) FTRL_INLINE {
+            prefetch_bytes<2 * kLanes * sizeof(T)>(fetch.at + k * fetch.gap);
+          });
+          fetch.at += fetch.step;
+        });
+    row += Rows * dim;
+    return sums;
+  }
+
+  /// Has the next `Rows` rows prefetch the stream in order, `ahead` bytes on.
+  template <size_t Rows>
+  FTRL_INLINE void fetch_in_order(size_t ahead) {
+    constexpr size_t kBytes = 2 * kLanes * sizeof(T);
+    fetch = {address_of(row) + ahead, kBytes, Rows * kBytes};
+  }
+  /// Has each row prefetch its own columns, `ahead` bytes on.
+  FTRL_INLINE void fetch_by_row(size_t ahead) {
+    fetch = {address_of(row) + ahead, dim * sizeof(T), 2 * kLanes * sizeof(T)};
+  }
+};
+
+/// Counts round r of `weights` from its sums. Returns its loss.
+template <class Kind>
+FTRL_INLINE inline double count_fused_round(const Core& core, Totals& totals, const double* sums,
+                                            auto weights, size_t r) {
+  const auto [loss, linear] =
+      Kind::losses([&](size_t k) FTRL_INLINE { return sums[k]; },
+                   Kind::kOnBox ? totals.eta : step_size(core.region, totals));
+  if constexpr (!Kind::kOnBox) set_norm(totals, sums[2]);
+  count_round(totals, {loss * weights.inverse(r), linear, sums[0]});
+  charge_lazy_round(core, totals, sums[0]);
+  return loss * weights.inverse(r);
 }
-
-/// Adds rounds to the totals in order, a vector at a time. Lanes past the last round have sums of
-/// 0.
-class RunningTotals {
- public:
-  FTRL_INLINE RunningTotals(const Core& core, bool radial, bool at_origin, BlockSinks out)
-      : out_(out),
-        radial_(radial),
-        at_origin_(at_origin),
-        ball_(radial && core.region.kind == DomainKind::kBall),
-        radius_(core.region.radius),
-        diameter_(core.region.diameter),
-        norms_(splat(core.totals.norm)),
-        losses_{core.totals.loss, core.totals.linear},
-        certificate_{core.totals.squares, core.totals.stability} {}
-
-  /// sum(k) is sum k of the rounds from r on. Returns their losses, and turns their rates into step
-  /// sizes.
-  template <class Sum>
-  FTRL_INLINE Vec add(Sum&& sum, Vec& step, auto weights, size_t r) {
-    const auto noted = [&](Journal::Entries Journal::* entries) FTRL_INLINE {
-      return out_.journal == nullptr ? nullptr : out_.journal->*entries + out_.first + r;
-    };
-    if (out_.journal != nullptr) [[unlikely]]
-      store(noted(&Journal::rate), step);
-    add_in_order(certificate_, sum(0), stability_term(step, sum(0), diameter_),
-                 noted(&Journal::stability));
-    Vec loss = sum(1);
-    Vec linear = at_origin_ ? loss : sum(2);
-    if (ball_) {
-      step = ball_step(step, shift_in(norms_, sum(2)), radius_);
-      norms_ = sum(2);
-    }
-    if (radial_) {
-      linear = 0.0 - step * loss;
-      loss = at_origin_ ? linear : linear + sum(3);
-    }
-    loss = weights.unweigh_lanes(r, loss);
-    add_in_order(losses_, loss, linear, noted(&Journal::linear));
-    return loss;
-  }
-
-  /// `norm` is the last round's sum 2.
-  FTRL_INLINE void close(Totals& totals, size_t rounds, double norm) const {
-    totals.rounds += rounds;
-    totals.loss = losses_[0];
-    totals.linear = losses_[1];
-    totals.rate_sum = totals.squares = certificate_[0];
-    totals.stability = certificate_[1];
-    if (radial_) set_norm(totals, norm);
-  }
-
- private:
-  BlockSinks out_;
-  bool radial_, at_origin_, ball_;
-  double radius_, diameter_;
-  Vec norms_;
-  Pair losses_, certificate_;
-};
 
 }  // namespace ftrl::detail::FTRL_ISA
