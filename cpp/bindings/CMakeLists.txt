@@ -8,7 +8,7 @@ find_package(pybind11 CONFIG REQUIRED)
 # other runs once for a batch, so it is built for a short compile.
 set(round_sources
   arrays.cpp batches.cpp cells.cpp column_names.cpp fields.cpp keys.cpp learner_type.cpp
-  model_type.cpp results.cpp scalars.cpp table_input.cpp table_type.cpp)
+  model_type.cpp results.cpp scalars.cpp strings.cpp table_input.cpp table_type.cpp)
 set(batch_sources
   forecast_calls.cpp forecasters.cpp frames.cpp model_calls.cpp module.cpp table_calls.cpp)
 set_source_files_properties(${round_sources} PROPERTIES UNITY_GROUP rounds)

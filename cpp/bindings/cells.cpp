@@ -14,19 +14,6 @@ using tables::Cell;
 
 namespace {
 
-/// It lasts as long as the string. None if that has a lone surrogate, such as half an emoji.
-FTRL_INLINE inline std::optional<std::string_view> utf8_of(PyObject* string) {
-  if (PyUnicode_IS_COMPACT_ASCII(string))
-    return std::string_view(static_cast<const char*>(PyUnicode_DATA(string)),
-                            static_cast<std::size_t>(PyUnicode_GET_LENGTH(string)));
-  Py_ssize_t size = 0;
-  const char* const chars = PyUnicode_AsUTF8AndSize(string, &size);
-  if (chars != nullptr) return std::string_view(chars, static_cast<std::size_t>(size));
-  if (PyErr_ExceptionMatches(PyExc_UnicodeEncodeError) == 0) throw py::error_already_set();
-  PyErr_Clear();
-  return std::nullopt;
-}
-
 /// Of a timedelta, pandas' included.
 Cell duration_cell(const py::object& value) {
   PyObject* const delta = value.ptr();

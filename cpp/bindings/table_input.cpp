@@ -120,6 +120,10 @@ tables::Column TableInput::column(const py::tuple& form) {
                                                                             : values.chunks()[0]);
     return tables::Column(std::move(codes));
   }
+  if (const auto& packed = strings_.emplace_back(form[1]).chunk) {
+    forms_.pop_back();
+    return tables::Column(*packed);
+  }
   const py::list objects = form[1];
   std::vector<tables::Cell>& cells = columns_.emplace_back();
   cells.reserve(objects.size());

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "cells.hpp"
+#include "strings.hpp"
 #include "tables/table.hpp"
 #include "tables/targets.hpp"
 
@@ -32,6 +33,7 @@ class TableInput {
   std::vector<py::buffer_info> buffers_;
   std::vector<std::shared_ptr<void>> arrays_;
   std::deque<std::vector<tables::Cell>> columns_;
+  std::deque<PackedStrings> strings_;
   std::vector<tables::NamedCell> row_cells_;
   std::vector<std::size_t> row_starts_;
   std::vector<std::string> names_;

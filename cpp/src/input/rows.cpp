@@ -60,8 +60,6 @@ Input::Input(size_t dim, Origin origin, const Rows& rows)
   dense_ = {values.data, values.four_bytes, values.size / dim, dim};
 }
 
-size_t Input::offset(size_t r) const { return static_cast<size_t>(integer(indptr_, r)); }
-
 DenseRows Input::dense_block(size_t first, size_t count) const {
   if (!transposed_) return dense_.slice(first, count);
   const std::span<const double> rows = transposed_->from(first);

@@ -68,6 +68,7 @@ template <class U, class S>
     if (U::kTraits.discounts && is_discounted(m))
       weigh_round(next_weight(m, totals.rounds), round, factor);
     Gradient g{row, factor, round.squares};
+    if constexpr (kPrepares<U>) g.prepared = U::prepare(as_double(totals.rounds + 1), g.squares);
     if constexpr (U::kTraits.observes) round.loss *= 0.5;
     if constexpr (U::kTraits.hinted) {
       g.hint = hint_of(m, batch, r);

@@ -12,6 +12,12 @@ FTRL_INLINE inline Vec read_hint(At at, const double* hint) {
   return hint == nullptr ? Vec{} : at.read(hint);
 }
 
+/// Asks for the two vectors of a stream that come some way after these. From further off, they
+/// would push a long row's state out of the nearest cache.
+FTRL_INLINE inline void prefetch_pair(const double* vectors) {
+  prefetch_bytes<2 * sizeof(Vec)>(address_of(vectors) + 2048);
+}
+
 struct Target {
   double* array;
   Vec tally{};
@@ -45,17 +51,16 @@ struct Lookahead : Target {
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
     sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_INLINE {
-      prefetch(address_of(row + at.i) + kPrefetchBytes);
       const Vec v = at.read(row);
-      if constexpr (Hinted) {
-        prefetch(address_of(next_hint + at.i) + kPrefetchBytes);
-        into.add(3, at.read(next_hint), at.read(next_hint));
-      }
+      if constexpr (Hinted) into.add(3, at.read(next_hint), at.read(next_hint));
       const Vec x = action(at);
       add_loss<Observes>(into, v, x);
       into.add(1, v, v);
       if constexpr (Hinted) into.add(2, v - read_hint(at, hint), v - read_hint(at, hint));
       if constexpr (Relative) into.add(kSums - 1, v, x - at.get(anchor));
+    }, [&](size_t i) FTRL_INLINE {
+      prefetch_pair(row + i);
+      if constexpr (Hinted) prefetch_pair(next_hint + i);
     });
     finished = true;
   }

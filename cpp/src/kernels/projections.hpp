@@ -37,6 +37,20 @@ FTRL_INLINE inline bool in_range(double squares) { return squares > 1e-200 && sq
   return true;
 }
 
+/// The same about a region's centre. A short row goes through a copy, so that it can stay in registers.
+template <class S>
+FTRL_INLINE inline bool to_sphere(S shape, const Region& region, Broadcast from, double reach, double* x) {
+  if constexpr (S::kVectors == 0) {
+    return to_sphere(region.dim, region.center, region.radius, from, reach, x);
+  } else {
+    double copy[S::kVectors * kLanes];
+    shape.each([&](auto at) FTRL_INLINE { at.set(copy, at.get(x)); });
+    const bool moved = to_sphere(region.dim, region.center, region.radius, from, reach, copy);
+    shape.each([&](auto at) FTRL_INLINE { at.set(x, at.get(copy)); });
+    return moved;
+  }
+}
+
 template <class S, class Point>
 FTRL_INLINE inline void project_on_ball(S shape, const Region& region, auto&& target,
                                         Point&& point) {
@@ -48,7 +62,7 @@ FTRL_INLINE inline void project_on_ball(S shape, const Region& region, auto&& ta
   });
   const double limit = region.radius * region.radius;
   if (!in_range(limit) || !(squares < 1e200)) {
-    to_sphere(region.dim, region.center, region.radius, region.center, region.radius, x);
+    to_sphere(shape, region, region.center, region.radius, x);
   } else if (squares > limit) {
     const Vec shrink = splat(region.radius / sqrt(squares));
     target.finish(shape, [&](auto at) FTRL_INLINE {
@@ -97,7 +111,7 @@ FTRL_INLINE inline void lead_on_ball(S shape, const Region& region, Broadcast st
         shape, [&](auto at) FTRL_INLINE { return fma(at.get(x), stretch, at.get(region.center)); });
     return;
   }
-  if (!to_sphere(region.dim, region.center, region.radius, kZeros, 0, x)) {
+  if (!to_sphere(shape, region, kZeros, 0, x)) {
     project_on_ball(shape, region, Target{x}, [&](auto at) FTRL_INLINE { return at.get(start); });
   }
 }

@@ -54,13 +54,14 @@ FTRL_INLINE inline Gradient gradient_at(const typename U::State& m, const DenseB
 /// The squared norms of a block's rows: their own, and those of `hint_norms`.
 struct BlockNorms {
   alignas(Vec) double own[kShortBlockRows], miss[kShortBlockRows], hint[kShortBlockRows];
+  alignas(Vec) double prepared[kShortBlockRows];
 };
 
 /// Takes whole vectors of rows from `first` on, up to one that has a bad row. Returns how many
 /// rows.
 template <class U, class S>
 FTRL_INLINE inline size_t measure_block(S shape, const typename U::State& m,
-                                        const DenseBatch& batch, size_t first, BlockNorms& norms) {
+                                        const DenseBatch& batch, size_t first, std::uint64_t rounds_before, BlockNorms& norms) {
   size_t count = 0;
   for (; count < kShortBlockRows && first + count + kLanes <= batch.count; count += kLanes) {
     size_t r = first + count;
@@ -76,6 +77,8 @@ FTRL_INLINE inline size_t measure_block(S shape, const typename U::State& m,
         (U::kTraits.hinted && !all_within(found.part[2], kMaxSquares)))
       break;
     store(norms.own + count, found.part[0]);
+    const Vec t = as_double(rounds_before + count + 1) + lane_numbers();
+    if constexpr (kPrepares<U>) store(norms.prepared + count, U::prepare(t, found.part[0]));
     if constexpr (!U::kTraits.hinted) continue;
     store(norms.miss + count, found.part[1]);
     store(norms.hint + count, found.part[2]);
@@ -93,15 +96,17 @@ template <class U, DomainKind Kind, class S>
   // As constants, these remove branches and arithmetic from the update.
   m.region.kind = Kind;
   m.may_diverge = false;
+  if constexpr (Kind == DomainKind::kBall) m.region.center.first = 0;
   // The arrays stay in registers. An update needs addresses, so each round lends it copies, whose
   // loads and stores the compiler removes.
   Vec held[kMostHeldArrays][S::kVectors];
   each_held_array<U>(state, [&](size_t n, double* array) FTRL_INLINE { load_all(held[n], array); });
   const size_t dim = m.region.dim;
   Totals totals = m.totals;
+  double* const actions = out.actions;
   size_t done = 0;
   BlockNorms norms;
-  while (const size_t count = measure_block<U>(shape, m, batch, done, norms)) {
+  while (const size_t count = measure_block<U>(shape, m, batch, done, totals.rounds, norms)) {
     const std::uint64_t rounds_before = totals.rounds;
     const double* weights = U::kTraits.discounts
                                 ? m.discounting.weights + (rounds_before - m.discounting.first)
@@ -117,6 +122,7 @@ template <class U, DomainKind Kind, class S>
       Gradient g = gradient_at<U>(m, batch, r);
       if constexpr (U::kTraits.discounts) g.factor = weights[k];
       g.squares = norms.own[k] * (g.factor * g.factor);
+      if constexpr (kPrepares<U>) g.prepared = norms.prepared[k];
       if constexpr (U::kTraits.hinted) {
         g.miss_squares = norms.miss[k];
         g.hint_squares = norms.hint[k];
@@ -127,8 +133,8 @@ template <class U, DomainKind Kind, class S>
         add_loss<U::kTraits.observes>(into, at.read(g.row), x);
         if constexpr (!kAtOrigin) into.add(1, at.read(g.row), x - at.get(m.anchor));
       });
-      if (out.actions != nullptr) [[unlikely]]
-        shape.each([&](auto at) FTRL_INLINE { at.write(out.actions + r * dim, at.get(m.action)); });
+      if (actions != nullptr) [[unlikely]]
+        shape.each([&](auto at) FTRL_INLINE { at.write(actions + r * dim, at.get(m.action)); });
       rounds[k].part[0] = losses.part[0];
       if constexpr (!kAtOrigin) rounds[k].part[1] = losses.part[1];
       ++totals.rounds;
@@ -185,7 +191,7 @@ FTRL_INLINE inline Stop try_short_rows(typename U::State& state, const DenseBatc
       return on.template operator()<DomainKind::kBox>();
   }
   if constexpr (U::kTraits.short_rows_on_ball) {
-    if (state.at_origin && kind == DomainKind::kBall)
+    if (state.at_origin && kind == DomainKind::kBall && state.region.center.first == 0)
       return on.template operator()<DomainKind::kBall>();
   }
   if constexpr (U::kTraits.short_rows_on_simplex) {

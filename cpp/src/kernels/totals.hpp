@@ -63,7 +63,7 @@ FTRL_INLINE inline void add_in_order(Pair& totals, Vec first, Vec second,
   const Vec terms[2]{evens<1>(first, second), odds<1>(first, second)};
   Pair after[kLanes];
   unrolled<kLanes>([&](size_t k)
-                       FTRL_INLINE { after[k] = totals += pair_at(terms[k % 2], k / 2); });
+                       FTRL_INLINE { after[k] = totals += pair_in(terms[k % 2], k / 2); });
   if (seconds != nullptr) [[unlikely]]
     unrolled<kLanes>([&](size_t k) FTRL_INLINE { seconds[k] = after[k][1]; });
 }

@@ -20,6 +20,9 @@
 //   write_action(shape, state, x)
 //               Writes the action that the state implies. An update without it moves the action
 //               itself, so its algorithm must call Layout::keep_action_as_state.
+//   prepare(t, squares)
+//               Gives g.prepared, a root or a division that the round would otherwise wait for. Its
+//               arguments are those of one round, or vectors of rounds.
 //   add_tally(state, totals, t, loss, tally)
 //               Adds to the totals the sum over the coordinates that `advance` left in next.tally.
 //               Its arguments are those of one round, or vectors of rounds.
@@ -60,6 +63,8 @@ template <auto... Members>
 struct Arrays {};
 
 template <class U>
+constexpr bool kPrepares = requires { U::prepare(0.0, 0.0); };
+template <class U>
 constexpr bool kTallies =
     requires(typename U::State m) { U::add_tally(m, m.totals, 0.0, 0.0, 0.0); };
 template <class U>
@@ -72,6 +77,7 @@ struct Gradient {
   double factor, squares;
   const double *hint = nullptr, *next_hint = nullptr;  // null for a guess of 0
   double miss_squares = 0, hint_squares = 0;           // of g less its hint, and of the next hint
+  double prepared = 0;
   template <class At>
   FTRL_INLINE Vec operator()(At at) const {
     return factor * at.read(row);
@@ -97,12 +103,11 @@ FTRL_INLINE inline const double* hint_of(const auto& m, const DenseBatch& batch,
 template <class S>
 FTRL_INLINE inline Sums<2> hint_norms(S shape, const Gradient& g) {
   return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
-    prefetch(address_of(g.next_hint) + sizeof(double) * at.i + kPrefetchBytes);
     const Vec miss = g(at) - read_hint(at, g.hint);
     const Vec next = read_hint(at, g.next_hint);
     into.add(0, miss, miss);
     into.add(1, next, next);
-  });
+  }, [&](size_t i) FTRL_INLINE { prefetch_bytes<2 * sizeof(Vec)>(address_of(g.next_hint) + sizeof(double) * i + kPrefetchBytes); });
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -118,9 +118,10 @@ class Shape {
   }
 
   /// body(position, accumulator) over the row. Two accumulators hide the latency of an addition.
-  /// A shape of any length calls `on_pair` before each two vectors.
+  /// on_pair(i) comes before each two vectors, from column i on.
   template <class Accumulator, class Body, class Merge>
   FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge, auto&& on_pair) const {
+    unrolled<(Vectors + 1) / 2>([&](size_t k) FTRL_INLINE { on_pair(2 * k * kLanes); });
     if constexpr (Vectors > 1 && Uniform) {  // in the order of AnyShape, which stands in for it
       Accumulator odd = even;
       unrolled<Vectors - 1>([&](size_t k)
@@ -133,11 +134,11 @@ class Shape {
       Accumulator odd = even;
       size_t i = 0;
       for (; i + kLanes < last_; i += 2 * kLanes) {
-        on_pair();
+        on_pair(i);
         body(Whole{i}, even);
         body(Whole{i + kLanes}, odd);
       }
-      on_pair();
+      on_pair(i);
       if (i < last_) body(Whole{i}, even);
       body(last(), odd);
       merge(even, odd);
@@ -146,13 +147,13 @@ class Shape {
   }
   template <class Accumulator, class Body, class Merge>
   FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge) const {
-    return fold(even, body, merge, []() FTRL_INLINE {});
+    return fold(even, body, merge, [](size_t /*i*/) FTRL_INLINE {});
   }
 
   template <size_t N, class Body>
-  FTRL_INLINE Sums<N> sums(Body&& body) const {
+  FTRL_INLINE Sums<N> sums(Body&& body, auto&&... on_pair) const {
     return fold(Sums<N>{}, body,
-                [](Sums<N>& into, const Sums<N>& from) FTRL_INLINE { into += from; });
+                [](Sums<N>& into, const Sums<N>& from) FTRL_INLINE { into += from; }, on_pair...);
   }
 
   template <class Value>

@@ -52,6 +52,7 @@ FTRL_INLINE inline void pad_indices(const std::int32_t* indices, size_t count, s
       reinterpret_cast<__m256i*>(out),
       _mm256_mask_loadu_epi32(_mm256_set1_epi32(fill), first_lanes(count), indices));
 #else
+#pragma GCC unroll 4
   for (size_t k = 0; k < kLanes; ++k) out[k] = k < count ? indices[k] : fill;
 #endif
 }

@@ -310,7 +310,7 @@ FTRL_INLINE inline Vec shift_in(Vec previous, Vec next) {
 }
 
 /// Lanes 2k and 2k + 1, for a constant k.
-FTRL_INLINE inline Pair pair_at(Vec v, size_t k) {
+FTRL_INLINE inline Pair pair_in(Vec v, size_t k) {
 #if FTRL_LANES == 4
   return k == 0 ? _mm256_castpd256_pd128(v)
                 : _mm256_extractf128_pd(v, 1);  // GCC picks a slower shuffle
@@ -333,8 +333,8 @@ struct TwoPairs {
   FTRL_INLINE TwoPairs(double a, double b, double c, double d) : sums{{a, b}, {c, d}} {}
   /// Adds pair k of `first` to the first two, and that of `second` to the others.
   FTRL_INLINE void add(Vec first, Vec second, size_t k) {
-    sums[0] += pair_at(first, k);
-    sums[1] += pair_at(second, k);
+    sums[0] += pair_in(first, k);
+    sums[1] += pair_in(second, k);
   }
   FTRL_INLINE double operator[](size_t k) const { return sums[k / 2][k % 2]; }
 #endif
@@ -357,7 +357,7 @@ FTRL_INLINE inline double across(Vec v, Combine combine) {
 template <size_t First = 0, size_t Count = kLanes, class Combine>
 FTRL_INLINE inline Pair across_pairs(Vec v, Combine combine) {
   if constexpr (Count == 2) {
-    return pair_at(v, First / 2);
+    return pair_in(v, First / 2);
   } else {
     return combine(across_pairs<First, Count / 2>(v, combine),
                    across_pairs<First + Count / 2, Count / 2>(v, combine));

@@ -51,10 +51,10 @@ FTRL_INLINE inline void put_token(const HashRun& run, size_t k, Hash token) {
   RunWords sizes;
   std::array<std::uint32_t, kMostRunRows> left;
   // NOLINTEND(*-member-init)
-  for (RunWords* words : {&heads, &tails, &sizes}) std::fill_n(&(*words)[run.count], kGridStep, 0);
+  for (RunWords* words : {&heads, &tails, &sizes}) std::fill_n(&(*words)[run.count], kPadding, 0);
   // Whole words are read, past a string's end but never past its buffer's.
   const size_t longest = chunk.storage == Storage::kTextView ? 12 : kShortText - 1;
-  const char* const end = chunk.end_of_short_text();
+  const char* const end = chunk.end_of_short_text(first + run.count + kRowsPeeked);
   std::uint32_t size_bits = 0;
   std::uint32_t long_ones = 0;
   chunk.each_text(first, run.count, [&, longest, end](size_t k, const Cell& cell) FTRL_INLINE {

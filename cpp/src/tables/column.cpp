@@ -115,8 +115,8 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
   }
 }
 
-const char* Chunk::end_of_short_text() const {
-  const size_t end = offset + length;
+const char* Chunk::end_of_short_text(size_t rows) const {
+  const size_t end = offset + std::min(rows, length);
   if (storage == Storage::kTextView) return data + 16 * end;
   return static_cast<const char*>(buffers[0]) +
          (storage == Storage::kText32 ? at<std::uint32_t>(end) : at<std::uint64_t>(end));

@@ -75,8 +75,8 @@ struct Chunk {
   [[nodiscard]] bool is_valid(size_t row) const {
     return validity == nullptr || bit_is_set(validity, row - validity_start);
   }
-  /// The end of the buffer that a chunk of text keeps its short strings in.
-  [[nodiscard]] const char* end_of_short_text() const;
+  /// Where the short strings of a chunk's first `rows` end, in the buffer that keeps them.
+  [[nodiscard]] const char* end_of_short_text(size_t rows) const;
   [[nodiscard]] bool holds_integers() const {
     return storage >= Storage::kBits && storage <= Storage::kUInt64;
   }
@@ -136,6 +136,9 @@ struct Chunk {
   [[nodiscard]] const Chunk& child(size_t place) const { return (*children)[place]; }
 };
 
+/// A block of text may look at this many rows past its end.
+constexpr size_t kRowsPeeked = 16;
+
 /// Asks for the same place in the next block. A block reads too little of each of its many columns
 /// for the processor to notice a stream. The address need not be valid.
 inline void fetch_ahead(const char* place, std::ptrdiff_t bytes) {
@@ -151,7 +154,7 @@ FTRL_INLINE inline void Chunk::loop(size_t first, size_t count, Take take, CellA
   const char* place = data + static_cast<std::ptrdiff_t>(start) * step;
   const bool all_valid = validity == nullptr;
   for (size_t k = 0; k < count; ++k, place += step) {
-    fetch_ahead(place, step * static_cast<std::ptrdiff_t>(count));
+    fetch_ahead(place, step * static_cast<std::ptrdiff_t>(count + kRowsPeeked + 1));
     if (all_valid || is_valid(start + k)) [[likely]] {
       take(k, cell_at(place));
     } else {

@@ -5,7 +5,7 @@ indices, values) or ("columns", names, length, get), where get(place) gives a co
 the last with places for names. See `Vouched` for ("any keys", table) and ("passed", table).
 
 A column is ("array", type, values, validity bits), ("time", array, ticks a second, zoned),
-("duration", array, ticks a second), ("vectors", array, length of each), ("objects", list),
+("duration", array, ticks a second), ("vectors", array, length of each), ("objects", list or array),
 ("dictionary", codes, values), ("stream", capsule) or ("arrow", schema, array).
 """
 
@@ -244,7 +244,7 @@ def _from_numpy(array: NDArray[Any], name: str) -> Spec:
     if array.dtype.names:
         return "objects", [dict(zip(array.dtype.names, row, strict=True)) for row in array]
     if kind not in "biuf":
-        return "objects", array.tolist()
+        return "objects", array if kind == "O" and type(array) is np.ndarray else array.tolist()
     code = f"{kind}{min(array.itemsize, 8)}"
     validity = _validity(np.ma.getmaskarray(array)) if np.ma.is_masked(array) else None
     return "array", code, np.asarray(array, dtype=code), validity

@@ -42,8 +42,13 @@ struct AdaGradBoxUpdate {
       const Vec v = g(at);
       const Vec before = at.get(m.squares);
       const Vec squares = fma(v, v, before);
-      const Vec rate = coordinate_rate(at.get(m.scale), squares);
-      const Vec charged = before > 0 ? at.get(m.rate) : rate;
+      Vec rate = solo_rate(at.get(m.scale), squares);
+      Vec charged = at.get(m.rate);
+      // As a branch, so that the certificate need not wait for the divider.
+      if (above(at.pad(before, 1), Vec{}) != (1U << kLanes) - 1) [[unlikely]] {
+        rate = squares > 0 ? rate : Vec{};
+        charged = before > 0 ? charged : rate;
+      }
       const Vec sum = at.get(m.sum) + v;
       at.set(m.sum, sum);
       at.set(m.squares, squares);

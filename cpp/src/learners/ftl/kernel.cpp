@@ -9,10 +9,12 @@ struct LeaderUpdate {
   using State = Core;
   static constexpr UpdateTraits kTraits{
       .uniform = true, .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
-  static constexpr bool kAlwaysOnSphere = true;
+  static constexpr bool kLeads = true;
 
+  template <class V>
+  static FTRL_INLINE V prepare(V /*t*/, V squares) { return sqrt(squares); }
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
-    totals.stability += m.region.diameter * sqrt(g.squares);
+    totals.stability += m.region.diameter * g.prepared;
   }
   static FTRL_INLINE Vec draft(auto at, const State& m, const Totals& /*totals*/, const Gradient& g,
                                Vec /*x*/) {

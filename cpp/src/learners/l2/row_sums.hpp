@@ -192,8 +192,8 @@ struct Pass {
         [](Group& into, const Group& from) FTRL_INLINE {
           unrolled<Rows>([&](size_t k) FTRL_INLINE { into.row[k] += from.row[k]; });
         },
-        [&]() FTRL_INLINE {
-          if constexpr (!Kind::kAdvances) return;
+        [&](size_t /*i*/) FTRL_INLINE {
+          if constexpr (!Kind::kAdvances || S::kVectors > 0) return;
           unrolled<Rows>([&](size_t k) FTRL_INLINE {
             prefetch_bytes<2 * kLanes * sizeof(T)>(fetch.at + k * fetch.gap);
           });

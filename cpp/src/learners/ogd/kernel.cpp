@@ -9,7 +9,7 @@ struct GreedyUpdate {
   using State = Core;
   static constexpr UpdateTraits kTraits{
       .uniform = true, .short_rows_on_box = true, .short_rows_on_ball = true, .radial = true};
-  static constexpr bool kAlwaysOnSphere = false;
+  static constexpr bool kLeads = false;
 
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
     totals.rate_sum = totals.squares;

@@ -71,6 +71,16 @@ struct SparseProximal : ProximalIntercept {
     body(k, padded, load(row.values + k, first_lanes(row.size - k)));
   }
 
+  /// Asks for the state of later entries. A round does so as it learns, a vector at a time: a whole
+  /// row's at once would stall.
+  static FTRL_INLINE void fetch(const State& m, const SparseRow& row, size_t k) {
+    if (row.later == nullptr) return;
+    fetch_stream(row, k);
+    unrolled<kLanes>([&](size_t j) FTRL_INLINE {
+      prefetch(address_of(m.pairs + 2 * column(row.later, k + j)));
+    });
+  }
+
   template <bool ForLearning>
   static FTRL_INLINE Round measure(const State& m, const Totals& /*totals*/, const SparseRow& row) {
     Sums<2> sums{};
@@ -81,18 +91,11 @@ struct SparseProximal : ProximalIntercept {
       const Vec x = state.weight(m);
       sums.add(0, v, x);
       sums.add(1, v, v);
-      if (!ForLearning) return;
+      if (!ForLearning) return fetch(m, row, k);
       store(m.row_z + k, state.z);
       store(m.row_root + k, state.root);
       store(m.row_weight + k, x);
     });
-    // Here the fetches fill the wait for the loss.
-    for (size_t k = 0; row.later != nullptr && k < row.size; k += kLanes) {
-      fetch_stream(row, k);
-      unrolled<kLanes>([&](size_t j) FTRL_INLINE {
-        prefetch(address_of(m.pairs + 2 * column(row.later, k + j)));
-      });
-    }
     const double p = sums[0];
     return {p, p, sums[1]};
   }
@@ -104,6 +107,7 @@ struct SparseProximal : ProximalIntercept {
     each(m, row, [&](size_t k, const std::int32_t* indices, Vec v) FTRL_INLINE {
       ProximalRecord<Vec> state{load(m.row_z + k), load(m.row_root + k)};
       const Vec x = load(m.row_weight + k);
+      fetch(m, row, k);
       const Vec pull = state.learn(m, factor * v, x);
       scatter_pairs<2>(m.pairs, indices, evens<1>(state.z, state.root));
       scatter_pairs<2>(m.pairs, indices + 1, odds<1>(state.z, state.root));

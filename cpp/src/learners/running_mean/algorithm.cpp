@@ -64,7 +64,8 @@ class RunningMean : public Algorithm, public Certifier {
     state_.inverse_mu = 1 / mu;
     state_.schedule.scale = eta;
     state_.prior_weight = 1 / eta;
-    layout.set_start(state_.prior_weight > 0 ? 0.0 : center_of(domain));
+    state_.shrinks = state_.prior_weight > 0;
+    layout.set_start(state_.shrinks ? 0.0 : center_of(domain));
     layout.keep_action_as_state();
     state_.origin = layout.add_state(layout.dim);
     state_.mean = layout.add_state(layout.dim);

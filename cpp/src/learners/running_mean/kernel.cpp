@@ -16,6 +16,8 @@ struct MeanUpdate {
   static constexpr UpdateTraits kTraits{
       .observes = Observed, .own_regret = true, .uniform = true, .short_rows_on_box = true};
 
+  template <class V>
+  static FTRL_INLINE V prepare(V t, V /*squares*/) { return 1 / t; }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
@@ -26,16 +28,13 @@ struct MeanUpdate {
         at.set(m.origin, Observed ? g(at) : fnma(splat(m.inverse_mu), g(at), at.get(m.action)));
       });
     }
-    const double t = as_double(totals.rounds);
-    const Vec share = splat(1 / t);
-    const bool shrinks = Observed && m.prior_weight != 0;
-    const double shrink = shrinks ? t / (t + m.prior_weight) : 1;
+    const Vec share = splat(g.prepared);
     // Calls finish(target, the old action's offset from the new mean).
     const auto move_mean = [&](auto at, auto&& finish) FTRL_INLINE {
       const Vec origin = at.get(m.origin);
       const Vec offset = at.get(m.action) - origin;
-      const Vec v = g(at);
-      Vec mean = at.get(m.mean);
+      const Vec v = in_register(g(at));
+      Vec mean = in_register(at.get(m.mean));
       if constexpr (Observed) {
         mean = fma(v - origin - mean, share, mean);
       } else {  // the action comes in last, since it has only just been made
@@ -43,12 +42,7 @@ struct MeanUpdate {
         at.set(m.sum, at.get(m.sum) + v);
       }
       at.set(m.mean, mean);
-      Vec target = origin + mean;
-      if (shrinks) [[unlikely]] {
-        asm("");  // keeps the branch, and so the product off the common path
-        target *= shrink;
-      }
-      return finish(target, offset - mean);
+      return finish(origin + mean, offset - mean);
     };
     // The sum of |from - mean|^2 - |to - mean|^2.
     Vec gains{};
@@ -56,7 +50,7 @@ struct MeanUpdate {
       gains = fma(from - to, fma(splat(2), offset, -(from - to)), gains);
     };
 
-    if (has_coordinate_bounds(m.region)) {
+    if (has_coordinate_bounds(m.region) && !(Observed && m.shrinks)) {
       next.finish(shape, [&](auto at) FTRL_INLINE {
         const Vec from = at.get(m.action);
         return move_mean(at, [&](Vec target, Vec offset) FTRL_INLINE {
@@ -66,9 +60,11 @@ struct MeanUpdate {
         });
       });
     } else {
+      const double t = as_double(totals.rounds);
+      const double shrink = Observed ? t / (t + m.prior_weight) : 1;
       project(shape, m.region, next, m.work, [&](auto at) FTRL_INLINE {
         at.set(m.previous, at.get(m.action));
-        return move_mean(at, [](Vec target, Vec /*offset*/) FTRL_INLINE { return target; });
+        return move_mean(at, [&](Vec target, Vec /*offset*/) FTRL_INLINE { return target * shrink; });
       });
       shape.each([&](auto at) FTRL_INLINE {
         const Vec from = at.get(m.previous);
