@@ -21,12 +21,12 @@ test: .venv/group-test cpp
 	$(BIN)/python -m pytest -m alone $$(grep -rl --include='*.py' mark.alone tests)
 	$(BIN)/python -m pytest -m 'not alone' -n $(JOBS) --dist worksteal
 
-# SAVE=name keeps the run, AGAINST=name compares with a kept one, and FTRL_BENCH=quick only checks
-# the answers. ONLY=words picks cases as pytest -k does.
+# Fails if a target is missed. SAVE=name keeps the run, AGAINST=name compares with a kept one, and
+# FTRL_BENCH=quick only checks the answers. ONLY=words picks cases as pytest -k does.
 RUN := build/bench/$(or $(SAVE),latest).json
 bench: .venv/bench cpp
 	mkdir -p build/bench
-	$(BIN)/python -m pytest bench -q --benchmark-json=$(RUN) -k '$(ONLY)'
+	GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(BIN)/python -m pytest bench -q --benchmark-json=$(RUN) -k '$(ONLY)'
 	$(BIN)/python bench/report.py $(RUN) build/bench/report.html $(if $(AGAINST),--against build/bench/$(AGAINST).json)
 
 # Rewrites the page's tables and chart from the last run, or from the one kept as SAVE=name.

@@ -23,8 +23,6 @@ def compare(
     label: Label,
     make: Callable[[], ftrl.FTRL],
     rows: Array,
-    *,
-    headline: str = "",
     **supervision: Any,
 ) -> None:
     """With `supervision` the call is `learn`, and otherwise `run`."""
@@ -55,7 +53,7 @@ def compare(
     if not supervision:
         by_definition = np.cumsum(expected.losses - rows @ fixed)
         np.testing.assert_allclose(answers["comparator"][1].regret, by_definition, atol=1e-5)
-    race.within("plain", 2.5, headline=headline)
+    race.within("plain")
     race.record("with a comparator", race.seconds["comparator"] / race.seconds["plain"])
 
 
@@ -64,8 +62,7 @@ def compare(
 @pytest.mark.parametrize("domain", DOMAINS)
 def bench_curves_of_l2(race: Race, domain: str, rate: str, dim: int) -> None:
     label = Label(SECTION, f"run, L2 on a {domain}", dim, rate)
-    make, headline = partial(new_learner, dim, domain, rate), "run(regret=True), L2, box or ball"
-    compare(race, label, make, stream(dim), headline=headline)
+    compare(race, label, partial(new_learner, dim, domain, rate), stream(dim, "compute"))
 
 
 @pytest.mark.parametrize("dim", DIMS)

@@ -44,7 +44,7 @@ def compare(
     answers = race.run(label, rounds, partial(play, gamma), {"no discount": partial(play, 1.0)})
     for name, discount in {"ftrl": gamma, "no discount": 1.0}.items():
         np.testing.assert_allclose(answers[name], expected(discount), atol=tolerance)
-    race.within("no discount", 1.3)
+    race.within("no discount")
 
 
 def weights(rounds: int, gamma: float) -> Array:

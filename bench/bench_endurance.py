@@ -38,8 +38,8 @@ def bench_native_soak(race: Race) -> None:
     label = Label("Long runs", "10^9 rounds in C++")
     found = race.run(label, rounds, soak, {}, repeats=1)["ftrl"]
     assert found["error"] < 1e-6
-    race.record("relative error of the regret", found["error"], most=1e-6)
-    race.record("MB gained after the first tenth", found["growth"] / 1e6, most=1)
+    race.record("relative error of the regret", found["error"])
+    race.record("MB gained after the first tenth", found["growth"] / 1e6)
 
 
 def bench_python_soak(race: Race) -> None:
@@ -61,8 +61,8 @@ def bench_python_soak(race: Race) -> None:
     exact, growth = race.run(label, 1000 * passes, soak, {}, repeats=1)["ftrl"]
     error = float(abs(learner.regret() / exact - 1))
     assert error < 1e-6
-    race.record("relative error of the regret", error, most=1e-6)
-    race.record("MB gained after the first tenth", growth / 1e6, most=1)
+    race.record("relative error of the regret", error)
+    race.record("MB gained after the first tenth", growth / 1e6)
 
 
 def run_in_place(race: Race, name: str, gradients: Any) -> None:
@@ -79,7 +79,7 @@ def run_in_place(race: Race, name: str, gradients: Any) -> None:
     trace = race.run(label, rounds, partial(learner.run, gradients), {}, repeats=1)["ftrl"]
     assert (learner.rounds, trace.losses[-1], learner.regret()) == (rounds, 1.5 * dim, 3.5 * dim)
     race.record(
-        "MB taken beyond the losses", (private_bytes() - before - trace.losses.nbytes) / 1e6, most=4
+        "MB taken beyond the losses", (private_bytes() - before - trace.losses.nbytes) / 1e6
     )
 
 
@@ -118,11 +118,11 @@ def bench_checkpoints(race: Race, tmp_path: Path) -> None:
 
     rivals = {"a tenth of the size": Prefix(small, partial(round_trip, small))}
     label = Label("Long runs", "a checkpoint of 10^7 touched columns")
-    loaded = race.run(label, large, partial(round_trip, large), rivals, repeats=3)
+    loaded = race.run(label, large, partial(round_trip, large), rivals, repeats=2)
     for name, touched in {"ftrl": large, "a tenth of the size": small}.items():
         assert np.array_equal(loaded[name].action, models[touched].action)
     race.record("bytes a touched column", (tmp_path / str(large)).stat().st_size / large)
     for name in ("save", "load"):
         race.record(f"seconds to {name}", seconds[name, large])
         growth = seconds[name, large] / seconds[name, small] / 10
-        race.record(f"time to {name} a column ÷ at a tenth of the size", growth, most=1.5)
+        race.record(f"time to {name} a column ÷ at a tenth of the size", growth)

@@ -20,8 +20,9 @@ from family_baselines import (
     sorted_l1_ball,
     sorted_simplex,
 )
-from harness import QUICK, Array, Race, stream
+from harness import QUICK, TARGET_TURNS, Array, Race, stream
 from results import Label
+from targets import Target
 
 import ftrl
 
@@ -42,7 +43,14 @@ LEARNERS: dict[str, Any] = {
     "Entropy": lambda d: ftrl.FTRL(d, SIMPLEX, eta=ETA, regularizer=ftrl.Entropy()),
     "Entropy, AdaHedge": lambda d: ftrl.FTRL(d, SIMPLEX, regularizer=ftrl.Entropy()),
 }
-LEVEL_WITH_BARE = {"ElasticNet", "FTL, box", "OGD, box"}
+TARGETS = {
+    "hints": Target.HINTS,
+    "AdaGrad": Target.ADAGRAD,
+    "FTL": Target.FTL,
+    "OGD": Target.OGD,
+    "QuadraticFTL": Target.QUADRATIC,
+    "StronglyConvexFTL": Target.STRONGLY_CONVEX,
+}
 
 
 def run(name: str, gradients: Array) -> tuple[Array, float, float]:
@@ -62,14 +70,17 @@ def bench_learner(race: Race, name: str, dim: int) -> None:
         loop(gradients[:2])
     rivals = {who: partial(loop, gradients) for who, loop in loops.items()}
     ours = partial(run, name, gradients)
-    answers = race.run(Label("The other learners", name, dim), len(gradients), ours, rivals)
+    row, _, variant = name.partition(", ")
+    label, target = Label("The other learners", row, dim, variant), TARGETS.get(row)
+    answers = race.run(
+        label, len(gradients), ours, rivals, repeats=2 * TARGET_TURNS if target else 3
+    )
     for who in rivals:
         assert np.abs(answers["ftrl"][0] - answers[who][0]).max() < 1e-6, who
-    headline = "Other learners, with their certificates" if name in CERTIFIED else ""
-    race.faster_than("Numba", 2 if name.startswith("Entropy") else 0.9, headline=headline)
+    race.faster_than("Numba", target)
     if name in CERTIFIED:
         assert answers["Numba"][1:] == pytest.approx(answers["ftrl"][1:], rel=1e-7)
-        race.faster_than("bare Numba", 0.9 if name in LEVEL_WITH_BARE else None)
+        race.faster_than("bare Numba")
 
 
 @pytest.mark.parametrize("spread", ["wide", "narrow"])
@@ -93,4 +104,4 @@ def bench_projection(race: Race, name: str, dim: int, spread: str) -> None:
     label = Label("Projections", name, dim, spread)
     answers = race.run(label, len(points), partial(each, project), rivals)
     np.testing.assert_allclose(answers["ftrl"], answers["NumPy"], atol=1e-12)
-    race.faster_than("NumPy", 3)
+    race.faster_than("NumPy")

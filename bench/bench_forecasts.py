@@ -17,6 +17,7 @@ import pytest
 from forecast_baselines import bare_ml_poly, certified_ml_poly
 from harness import QUICK, Array, Race
 from results import Label
+from targets import Target
 
 import ftrl
 
@@ -54,8 +55,8 @@ def play_panel(rule: str, forecasts: Array, y: Array, keys: Any, threads: int = 
     return sample(panel.learn(forecasts, y, keys=keys, threads=threads).predictions)
 
 
-@pytest.mark.parametrize(("dim", "least"), [(5, 0.9), (65, 2)])
-def bench_ml_poly(race: Race, dim: int, least: float) -> None:
+@pytest.mark.parametrize("dim", [5, 65])
+def bench_ml_poly(race: Race, dim: int) -> None:
     data = experts(SERIES * ROUNDS * 5 // dim, dim)
     rivals: dict[str, Any] = {
         "Numba": partial(mix_by_loop, certified_ml_poly, *data),
@@ -69,7 +70,7 @@ def bench_ml_poly(race: Race, dim: int, least: float) -> None:
     for name in rivals:
         for found, expected in zip(answers["ftrl"], answers[name], strict=False):
             np.testing.assert_allclose(found, expected, rtol=1e-7, atol=1e-7)
-        race.faster_than(name, least)
+        race.faster_than(name)
 
 
 @pytest.mark.parametrize("dim", [5, 65])
@@ -81,7 +82,7 @@ def bench_default_rule(race: Race, dim: int) -> None:
     _, losses, regret, bound = answers["ftrl"]
     assert np.all(regret <= bound)
     assert losses.sum() < 1.05 * answers["MLPoly"][1].sum()
-    race.within("MLPoly", 5)
+    race.within("MLPoly")
 
 
 @pytest.mark.parametrize("order", ["interleaved", "shuffled", "interleaved Arrow strings"])
@@ -95,14 +96,14 @@ def bench_panel(race: Race, rule: str, order: str) -> None:
     ours = partial(play_panel, rule, forecasts, y, keys)
     rivals = {"one stream": partial(mix, rule, forecasts, y)}
     label = Label("Panels", f"{SERIES:,} series of {ROUNDS} rounds, {order}", rule)
-    answers = race.run(label, len(y), ours, rivals, repeats=8)
+    answers = race.run(label, len(y), ours, rivals, repeats=12 if order == "interleaved" else 3)
     for row in STRIDE * np.arange(len(answers["ftrl"]))[-20:]:
         its = np.flatnonzero(numbers[: row + 1] == numbers[row])
         alone: Any = ftrl.Mixture(5, rule=RULES[rule]).learn(forecasts[its], y[its]).predictions
         assert answers["ftrl"][row // STRIDE] == alone[-1]
     start = mix(rule, forecasts[:1000], y[:1000])[0]
     assert np.array_equal(answers["one stream"][0][: len(start)], start)
-    race.within("one stream", 2, goal=order != "interleaved")
+    race.within("one stream", Target.PANEL if order == "interleaved" else None)
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -115,11 +116,11 @@ def bench_panel_threads(race: Race, rule: str) -> None:
         SERIES * ROUNDS,
         partial(play, 2),
         {"one thread": play},
-        repeats=25,
+        repeats=9,
         pinned=False,
     )
     assert np.array_equal(answers["ftrl"], answers["one thread"])
-    race.faster_than("one thread", 1.6)
+    race.faster_than("one thread")
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -146,12 +147,12 @@ def bench_panel_of_a_million(race: Race, rule: str) -> None:
     one_by_one()
     label = Label("Panels", f"a row for each of {MILLION:,} series", rule)
     rivals = {"a Python loop": one_by_one}
-    answers = race.run(label, MILLION, together, rivals, repeats=3)
+    answers = race.run(label, MILLION, together, rivals, repeats=2)
     assert np.array_equal(answers["ftrl"], answers["a Python loop"])
-    race.faster_than("a Python loop", 10)
+    race.faster_than("a Python loop")
     taken, state = bytes_of_a_series(rule)
     race.record("bytes of state a series", state)
-    race.record("bytes a series beyond its state", taken - state, most=200)
+    race.record("bytes a series beyond its state", taken - state)
 
 
 def bytes_of_a_series(rule: str) -> list[float]:

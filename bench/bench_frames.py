@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pytest
-from bench_l2 import run
-from harness import Array, Race, stream
+from bench_l2 import check_run, numba_run, run
+from harness import TARGET_TURNS, Array, Race, stream
 from results import Label
+from targets import Target
 
 
 def apart(by_column: Array) -> dict[str, Array]:
@@ -35,6 +36,11 @@ LAYOUTS: dict[str, Callable[[Array], Any]] = {
 }
 
 
+def in_c_order(frame: Any) -> Array:
+    is_polars = hasattr(frame, "get_columns")
+    return np.ascontiguousarray(frame.to_numpy(order="c") if is_polars else frame)
+
+
 def extra_megabytes(play: Callable[[], tuple[Array, float]]) -> float:
     """The most that Python and NumPy hold during a call, beyond its losses."""
     tracemalloc.start()
@@ -48,11 +54,18 @@ def extra_megabytes(play: Callable[[], tuple[Array, float]]) -> float:
 @pytest.mark.parametrize("dim", [8, 64, 1024])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def bench_frame(race: Race, layout: str, dim: int) -> None:
-    gradients = stream(dim)
-    ours = partial(run, LAYOUTS[layout](np.asfortranarray(gradients)), "ball")
+    gradients = stream(dim, "compute")
+    frame = LAYOUTS[layout](np.asfortranarray(gradients))
+    ours = partial(run, frame, "ball")
     extra = extra_megabytes(ours)
-    rivals = {"C order": partial(run, gradients, "ball")}
-    answers = race.run(Label("Frames", layout, dim), len(gradients), ours, rivals)
+    rivals = {
+        "C order": partial(run, gradients, "ball"),
+        "a copy and Numba": lambda: numba_run(in_c_order(frame), "ball"),
+    }
+    label = Label("Frames", "run", dim, layout)
+    answers = race.run(label, len(gradients), ours, rivals, repeats=TARGET_TURNS)
     assert np.array_equal(answers["ftrl"][0], answers["C order"][0])
-    race.within("C order", 2, headline="run on a pandas or Polars frame, or in Fortran order")
+    check_run(answers["a copy and Numba"], answers["ftrl"][0], gradients)
+    race.within("C order")
+    race.faster_than("a copy and Numba", Target.FRAMES)
     race.record("extra peak MB", extra)

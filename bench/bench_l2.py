@@ -4,19 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import repeat
+from itertools import product, repeat
 from typing import Any
 
 import l2_baselines as baselines
 import numpy as np
 import pytest
 from family_baselines import sorted_simplex
-from harness import QUICK, Answers, Array, Prefix, Race, stream
+from harness import QUICK, TARGET_TURNS, Answers, Array, Prefix, Race, stream
 from results import Label
+from sections import FROM_MEMORY, LARGE_CHUNKS, SMALL_CHUNKS
+from targets import Target
 
 import ftrl
 
-DIMS = [1, 2, 3, 4, 5, 8, 10, 64, 100, 1024, 65536]
+CHUNKS = {
+    SMALL_CHUNKS: (2**18, Target.SMALL_BALL, Target.SMALL_BOX, Target.SMALL_ADAPTIVE_BOX),
+    LARGE_CHUNKS: (2**22, Target.LARGE_BALL, Target.LARGE_BOX, Target.LARGE_ADAPTIVE_BOX),
+}
+CHUNK_DIMS = [2, 3, 4, 8, 10, 16, 32, 64, 100, 256, 1024, 4096]
 DOMAINS = {"box": ftrl.Box(-1, 1), "ball": ftrl.Ball(1.0)}
 RATES = ["constant", "adaptive"]
 ETA, SCALE = 0.01, 0.7
@@ -31,11 +37,12 @@ def run(gradients: Any, domain: str, rate: str = "constant") -> tuple[Array, flo
     return learner.run(gradients).losses, learner.squared_gradient_sum
 
 
-def numba_run(gradients: Array, domain: str, rate: str) -> Callable[[], tuple[Array, float]]:
-    loop = baselines.numba_ball if domain == "ball" else baselines.numba_box
-    settings = (SCALE, True) if rate == "adaptive" else (ETA, False)
-    loop(gradients[:2], *settings)
-    return partial(loop, gradients, *settings)
+def settings_of(domain: str, rate: str) -> tuple[bool, float, bool]:
+    return domain == "ball", SCALE if rate == "adaptive" else ETA, rate == "adaptive"
+
+
+def numba_run(gradients: Array, domain: str, rate: str = "constant") -> tuple[Array, float]:
+    return baselines.NumbaLearner(gradients.shape[1], *settings_of(domain, rate)).play(gradients)
 
 
 def floor(gradients: Array) -> Array:
@@ -47,7 +54,6 @@ def check_reads(answers: Answers, gradients: Array) -> None:
     largest = gradients.flat[gradients.argmax()]
     assert answers["floor"].shape == (len(gradients),)
     assert answers["floor"][-1] == largest
-    assert "bare read" not in answers or answers["bare read"] == largest
 
 
 def check_run(found: Any, losses: Array, gradients: Array, tolerance: float = 1e-7) -> None:
@@ -58,62 +64,72 @@ def check_run(found: Any, losses: Array, gradients: Array, tolerance: float = 1e
 
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("domain", DOMAINS)
-@pytest.mark.parametrize("dim", DIMS)
-def bench_run(race: Race, dim: int, domain: str, rate: str) -> None:
-    gradients, adaptive = stream(dim), rate == "adaptive"
-    first = gradients[: min(max(len(gradients) // 8, 2), 2**20)]
-    settings = first, domain == "ball", SCALE if adaptive else ETA, adaptive
-    rivals: dict[str, Any] = {
-        "Numba": numba_run(gradients, domain, rate),
-        "NumPy": Prefix(len(first), partial(baselines.numpy_run, *settings)),
-        "JAX": Prefix(len(first), baselines.jax_scan(*settings)),
-        "float32": partial(run, gradients.astype(np.float32), domain, rate),
-        "constant rate": partial(run, gradients, domain) if adaptive else None,
-        "bare read": gradients.max,
-        "floor": partial(floor, gradients),
-    }
-    label = Label("L2 from memory", "run", dim, f"{domain}, {rate}")
-    ours = partial(run, gradients, domain, rate)
-    answers = race.run(label, len(gradients), ours, rivals)
+@pytest.mark.parametrize(("section", "dim"), [*product(CHUNKS, CHUNK_DIMS), (LARGE_CHUNKS, 65536)])
+def bench_run_on_chunks(race: Race, section: str, dim: int, domain: str, rate: str) -> None:
+    size, on_ball, on_box, on_adaptive_box = CHUNKS[section]
+    chunk, calls = stream(dim)[: size // (8 * dim)].copy(), 2**23 // size
+    learner = new_learner(dim, domain, rate)
+    loop = baselines.NumbaLearner(dim, *settings_of(domain, rate))
 
-    losses = answers["ftrl"][0]
-    for name, rows in {"ftrl": gradients, "Numba": gradients, "NumPy": first, "JAX": first}.items():
-        check_run(answers[name], losses, rows)
-    check_run(answers["float32"], losses, gradients, 1e-4)
-    if adaptive:
-        check_run(
-            answers["constant rate"], numba_run(gradients, domain, "constant")()[0], gradients
-        )
-    check_reads(answers, gradients)
+    def ours() -> tuple[Array, float]:
+        play = learner.run
+        for _ in range(calls):
+            trace = play(chunk)
+        return trace.losses, learner.squared_gradient_sum
 
+    label = Label(section, "run", dim, f"{domain}, {rate}")
+    rivals = {"Numba": partial(loop.play, chunk, calls)}
+    answers = race.run(label, calls * len(chunk), ours, rivals, repeats=150)
+    np.testing.assert_allclose(answers["ftrl"][0], answers["Numba"][0], rtol=1e-7, atol=1e-7)
+    assert answers["ftrl"][1] == pytest.approx(answers["Numba"][1])
     race.record_time()
-    headline = f"run, L2, {'1 to 5' if dim <= 5 else '8 to 65,536'} columns"
-    race.within("floor", 1.3 if dim <= 5 else None, headline=headline)
-    race.within("bare read", 1.3 if dim >= 64 else 2.5 if dim == 8 else None)
-    if dim >= 8:
-        race.within("bare read", 1.1, goal=True)
-    race.faster_than("Numba", 0.9 if dim >= 64 else None)
-    race.faster_than("NumPy", 8 if dim >= 8 else 4)
-    race.faster_than("JAX", 3 if dim <= 1024 else 1.5)
-    single = race.seconds["float32"] / race.seconds["ftrl"]
-    race.record("float32 ÷ float64", single, most=1 if dim >= 64 else None)
-    if adaptive:
-        race.within("constant rate", 1.5)
+    on_a_box = on_adaptive_box if rate == "adaptive" else on_box
+    race.faster_than("Numba", on_ball if domain == "ball" else on_a_box)
 
 
 @pytest.mark.parametrize("rate", RATES)
 @pytest.mark.parametrize("domain", DOMAINS)
-@pytest.mark.parametrize("dim", [2, 3, 8, 10, 64, 100, 1024, 65536])
-def bench_run_in_cache(race: Race, dim: int, domain: str, rate: str) -> None:
-    gradients = stream(dim, "cache")
-    rivals = {"Numba": numba_run(gradients, domain, rate), "floor": partial(floor, gradients)}
-    label = Label("L2 from cache", "run", dim, f"{domain}, {rate}")
+@pytest.mark.parametrize("dim", [2, 4, 8, 16, 32, 64, 256, 1024, 65536])
+def bench_run_from_memory(race: Race, dim: int, domain: str, rate: str) -> None:
+    gradients = stream(dim)
+    rivals = {
+        "Numba": partial(numba_run, gradients, domain, rate),
+        "floor": partial(floor, gradients),
+    }
+    label = Label(FROM_MEMORY, "run", dim, f"{domain}, {rate}")
     ours = partial(run, gradients, domain, rate)
-    answers = race.run(label, len(gradients), ours, rivals, repeats=12, warm=True)
+    answers = race.run(label, len(gradients), ours, rivals, repeats=2 * TARGET_TURNS)
     check_run(answers["ftrl"], answers["Numba"][0], gradients)
     check_reads(answers, gradients)
     race.record_time()
     race.faster_than("Numba")
+    race.within("floor", Target.LONG_ROWS if dim > 32 else None)
+    if dim <= 32:
+        race.compare(
+            Target.SHORT_ROWS.value.measure,
+            lambda best: best["ftrl"] / max(1.25 * best["floor"], best["Numba"] / 1.5),
+            Target.SHORT_ROWS,
+        )
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("dim", [2, 8, 64, 1024, 65536])
+def bench_run_against_arrays(race: Race, dim: int, domain: str) -> None:
+    gradients = stream(dim, "compute")
+    first = gradients[: min(max(len(gradients) // 8, 2), 2**20)]
+    settings = first, *settings_of(domain, "adaptive")
+    rivals: dict[str, Any] = {
+        "NumPy": Prefix(len(first), partial(baselines.numpy_run, *settings)),
+        "JAX": Prefix(len(first), baselines.jax_scan(*settings)),
+        "float32": partial(run, gradients.astype(np.float32), domain, "adaptive"),
+    }
+    label = Label("L2 against arrays", "run", dim, f"{domain}, adaptive")
+    answers = race.run(label, len(gradients), partial(run, gradients, domain, "adaptive"), rivals)
+    for name in ("NumPy", "JAX"):
+        check_run(answers[name], answers["ftrl"][0], first)
+        race.faster_than(name)
+    check_run(answers["float32"], answers["ftrl"][0], gradients, 1e-4)
+    race.compare("float32 ÷ float64", lambda best: best["float32"] / best["ftrl"])
 
 
 @pytest.mark.parametrize("rate", RATES)
@@ -134,7 +150,7 @@ def bench_simplex(race: Race, rate: str) -> None:
         assert answers["ftrl"][0][t] == pytest.approx(gradients[t] @ action, abs=1e-9)
     check_reads(answers, gradients)
     race.record_time()
-    race.within("floor", 3)
+    race.within("floor")
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
@@ -170,12 +186,12 @@ def bench_ten_times_the_rounds(race: Race, domain: str) -> None:
     answers = race.run(label, 10 * len(gradients), partial(play, 10), rivals)
     for name in answers:
         np.testing.assert_allclose(answers[name], gradients.sum(axis=0), atol=1e-6)
-    race.within("a round in one pass", 1.1)
+    race.within("a round in one pass")
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
 def bench_step(race: Race, domain: str) -> None:
-    calls = 1000 if QUICK else 30_000
+    calls = 1000 if QUICK else 10_000
     g = stream(8)[0].copy()
 
     def steps(make: Callable[[], Any]) -> Any:
@@ -193,11 +209,34 @@ def bench_step(race: Race, domain: str) -> None:
     ours = partial(steps, partial(new_learner, 8, domain))
     rivals = {"np.add": adds, "a NumPy class": partial(steps, lambda: by_hand(8, ETA))}
     answers = race.run(
-        Label("One call", "step, d=8", variant=domain), calls, ours, rivals, repeats=7
+        Label("One call", "step, d=8", variant=domain), calls, ours, rivals, repeats=12
     )
     np.testing.assert_allclose(answers["ftrl"], answers["a NumPy class"])
     assert np.array_equal(answers["np.add"], 2 * g)
     race.record_time("a call")
-    race.within("np.add", 0.5)
-    race.within("np.add", 0.25, goal=True)
-    race.faster_than("a NumPy class", 20, headline="step, 8 columns")
+    race.within("np.add", Target.STEP)
+    race.faster_than("a NumPy class")
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def bench_run_on_four_rows(race: Race, domain: str) -> None:
+    calls, rows = 1000 if QUICK else 10_000, stream(8)[:4].copy()
+
+    def runs() -> Array:
+        learner = new_learner(8, domain, "adaptive")
+        for _ in repeat(None, calls):
+            trace = learner.run(rows)
+        return trace.losses
+
+    def adds() -> Array:
+        for _ in repeat(None, calls):
+            doubled: Array = np.add(rows, rows)
+        return doubled
+
+    label = Label("One call", "run on four rows, d=8", variant=domain)
+    answers = race.run(label, calls, runs, {"np.add": adds}, repeats=30)
+    expected = numba_run(np.tile(rows, (calls, 1)), domain, "adaptive")[0][-4:]
+    np.testing.assert_allclose(answers["ftrl"], expected)
+    assert np.array_equal(answers["np.add"], 2 * rows)
+    race.record_time("a call")
+    race.within("np.add", Target.FOUR_ROWS)

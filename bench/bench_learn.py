@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pytest
-from harness import Array, Race, stream
+from harness import TARGET_TURNS, Array, Race, stream
 from l2_baselines import fused
 from results import Label
 from sklearn.linear_model import SGDClassifier, SGDRegressor
+from targets import Target
 
 import ftrl
 
@@ -40,7 +41,7 @@ def numba_dense(rows: Array, labels: Array, eta: float, logistic: bool) -> tuple
 @pytest.mark.parametrize("dim", [10, 100, 1000])
 @pytest.mark.parametrize("loss", ["logistic", "squared"])
 def bench_dense(race: Race, loss: str, dim: int) -> None:
-    rows, eta, logistic = stream(dim), 0.01 / dim, loss == "logistic"
+    rows, eta, logistic = stream(dim, "compute"), 0.01 / dim, loss == "logistic"
     labels = labels_of(rows)
     numba_dense(rows[:2], labels, eta, logistic)
 
@@ -61,7 +62,8 @@ def bench_dense(race: Race, loss: str, dim: int) -> None:
         "Numba": lambda: numba_dense(rows, labels, eta, logistic)[0],
         "scikit-learn": scikit_learn,
     }
-    answers = race.run(Label("Dense learn", f"FTRL, {loss}", dim), len(rows), ours, rivals)
+    label = Label("Dense learn", "FTRL", dim, loss)
+    answers = race.run(label, len(rows), ours, rivals, repeats=2 * TARGET_TURNS)
     for name in rivals:
         np.testing.assert_allclose(answers[name], answers["ftrl"], atol=1e-8)
-        race.faster_than(name, 0.9, headline="Dense learn, 10 to 1,000 columns")
+        race.faster_than(name, Target.DENSE if name == "Numba" else None)

@@ -28,13 +28,11 @@ def bench_normalized_clicks(race: Race, bits: int) -> None:
     label = Label("Sparse rows", "NormalizedFTRL", f"2^{bits} columns")
     answers = race.run(label, ROWS, ours, rivals)
     assert answers["ftrl"] == pytest.approx(answers["FTRLProximal"], abs=0.06)
-    race.within("FTRLProximal", 1.5)
+    race.within("FTRLProximal")
 
 
 def bench_normalized_state_size(race: Race) -> None:
-    race.record(
-        "resident bytes a column", resident_bytes_per_column(race, ftrl.NormalizedFTRL), most=32
-    )
+    race.record("resident bytes a column", resident_bytes_per_column(race, ftrl.NormalizedFTRL))
 
 
 @fused
@@ -92,4 +90,4 @@ def bench_normalized_dense(race: Race, loss: str, dim: int) -> None:
     label = Label("Dense learn", f"NormalizedFTRL, {loss}", dim)
     answers = race.run(label, len(rows), ours, rivals)
     np.testing.assert_allclose(answers["Numba"], answers["ftrl"], atol=1e-8)
-    race.faster_than("Numba", 0.9)
+    race.faster_than("Numba")

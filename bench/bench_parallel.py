@@ -44,14 +44,14 @@ def bench_threads(race: Race, name: str, dim: int) -> None:
             len(gradients),
             partial(run, 2),
             rivals,
-            repeats=25,
+            repeats=12,
             pinned=False,
         )
     assert np.array_equal(answers["ftrl"], answers["one thread"])
     assert answers["two-thread read"] == gradients.max()
-    race.faster_than("one thread", 0.9)
+    race.faster_than("one thread")
     if dim == 65536 and name != "adaptive box":
-        race.within("two-thread read", 1.4)
+        race.within("two-thread read")
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +87,6 @@ def bench_cluster(race: Race, case: str) -> None:
         return ftrl.distributed.run(ftrl.FTRL(dim, domain), on_cluster).losses
 
     label, rivals = Label("Two worker processes", case, dim), {"one process": one_process}
-    answers = race.run(label, rounds, replay, rivals, repeats=3, pinned=False)
+    answers = race.run(label, rounds, replay, rivals, repeats=2, pinned=False)
     np.testing.assert_allclose(answers["ftrl"], answers["one process"], atol=1e-9)
     race.faster_than("one process")

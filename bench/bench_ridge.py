@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import pytest
-from harness import QUICK, Array, Race, stream
+from harness import QUICK, TARGET_TURNS, Array, Race, stream
 from l2_baselines import fused
 from results import Label
 from river.linear_model import BayesianLinearRegression
+from targets import Target
 
 import ftrl
 
@@ -51,10 +52,12 @@ def bench_ridge_against_numba(race: Race, dim: int) -> None:
     numba_ridge(rows[:2], y[:2])
     rivals = {"Numba": partial(numba_ridge, rows, y)}
     ours = partial(learn, rows, y)
-    answers = race.run(Label("Ridge", "OnlineRidge.learn", dim), len(y), ours, rivals)
+    answers = race.run(
+        Label("Ridge", "OnlineRidge.learn", dim), len(y), ours, rivals, repeats=2 * TARGET_TURNS
+    )
     np.testing.assert_allclose(answers["ftrl"], answers["Numba"], atol=1e-9)
     race.record_time()
-    race.faster_than("Numba", 0.9, headline="OnlineRidge.learn, 8 to 128 columns")
+    race.faster_than("Numba", Target.RIDGE)
 
 
 @pytest.mark.parametrize("dim", [8, 32, 128])
@@ -75,4 +78,4 @@ def bench_ridge_against_river(race: Race, dim: int) -> None:
     ours, rivals = partial(learn, rows, y), {"river": river}
     answers = race.run(Label("Ridge", "on a short stream", dim), len(y), ours, rivals)
     np.testing.assert_allclose(answers["ftrl"], answers["river"], atol=1e-8)
-    race.faster_than("river", 50)
+    race.faster_than("river")

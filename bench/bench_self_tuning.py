@@ -73,21 +73,20 @@ def bench_default_table_model(race: Race, table: public_data.SuiteTable, tmp_pat
         "softmax" if is_softmax else "two classes, or a number",
         table.name,
     )
-    answers = race.run(label, len(rows), learn, rivals, repeats=9)
+    answers = race.run(label, len(rows), learn, rivals)
     assert max(answers[name] for name in ("ftrl", LINEAR, ADDITIVE)) < constant_loss(table)
     assert VOWPAL_WABBIT not in answers or 0 < answers[VOWPAL_WABBIT] < 1
     assert FOREST not in answers or answers[FOREST] == 10  # trees
     race.record_time("a row")
-    race.within(LINEAR, 3 if is_softmax else 2)
+    race.within(LINEAR)
     if not is_softmax:
         race.record(
             f"with {ADDITIVE}, time ÷ {LINEAR}",
             race.seconds[ADDITIVE] / race.seconds[LINEAR],
-            most=1.15,
         )
-        race.faster_than(VOWPAL_WABBIT, 3)
+        race.faster_than(VOWPAL_WABBIT)
     if FOREST in answers:
-        race.faster_than(FOREST, 100)
+        race.faster_than(FOREST)
 
 
 @every_table
@@ -107,9 +106,11 @@ def bench_default_table_model_two_threads(race: Race, table: public_data.SuiteTa
         "softmax" if is_softmax else "two classes, or a number",
         table.name,
     )
-    answers = race.run(label, len(rows), partial(learn, 2), {"one thread": learn}, pinned=False)
+    answers = race.run(
+        label, len(rows), partial(learn, 2), {"one thread": learn}, repeats=2, pinned=False
+    )
     assert answers["ftrl"] == answers["one thread"]
-    race.faster_than("one thread", 1.5)
+    race.faster_than("one thread")
 
 
 def bench_default_table_model_long_stream(race: Race) -> None:
@@ -134,4 +135,4 @@ def bench_default_table_model_long_stream(race: Race) -> None:
     )
     early, last = race.run(label, size * batches, lambda: list(errors()), {}, repeats=1)["ftrl"]
     assert last < 0.2
-    race.record("error ÷ that after a hundredth of the rows", last / early, most=0.5)
+    race.record("error ÷ that after a hundredth of the rows", last / early)

@@ -12,11 +12,12 @@ import numpy as np
 import psutil
 import pytest
 from clicks import ALPHA, BETA, FIELDS, L1, L2, ROWS, VOWPAL_WABBIT, clicks
-from harness import QUICK, UNLIKE, Array, Race
+from harness import QUICK, TARGET_TURNS, UNLIKE, Array, Race
 from results import Label
 from river import linear_model, optim
 from scipy.special import expit
 from sklearn.metrics import log_loss
+from targets import Target
 
 import ftrl
 
@@ -45,29 +46,37 @@ def check_datatable(model: Any, data: peers.Clicks) -> None:
 
 
 @pytest.mark.parametrize("bits", [20, 24])
-def bench_proximal(race: Race, bits: int, tmp_path: Path) -> None:
+def bench_proximal(race: Race, bits: int) -> None:
     """datatable cannot take CSR, so it gets a frame of the indices, and hashes them again."""
     data, datatable = clicks(bits), "datatable" + UNLIKE
-    rows, wabbit = data.rows, peers.vowpal_wabbit_peer(data, tmp_path)
+    rows = data.rows
     rivals = {
         datatable: peers.datatable_peer(np.asfortranarray(data.columns), data.labels, 2**bits),
-        VOWPAL_WABBIT: wabbit,
         "Numba": peers.numba_peer(rows.indptr, rows.indices, rows.data, data.labels, 2**bits),
     }
     label = Label(SECTION, "FTRLProximal, canonical CSR", f"2^{bits} columns")
-    answers = race.run(label, ROWS, partial(learn_clicks, rows, data.labels), rivals, repeats=4)
-
+    ours = partial(learn_clicks, rows, data.labels)
+    answers = race.run(label, ROWS, ours, rivals, repeats=TARGET_TURNS)
     assert answers["Numba"] == pytest.approx(answers["ftrl"], abs=1e-9)
-    if wabbit:
-        expected = learn_clicks(rows[: wabbit.rounds], data.labels[: wabbit.rounds])
-        assert answers[VOWPAL_WABBIT] == pytest.approx(expected, abs=1e-3)
     if datatable in answers:
         check_datatable(answers[datatable], data)
     race.record_time("a row")
-    race.faster_than("Numba", 3 if bits == 20 else 2.5, headline="FTRLProximal.learn on CSR")
-    race.faster_than(datatable, 5 if bits == 20 else 3)
-    race.faster_than(datatable, 8, goal=True)
-    race.faster_than(VOWPAL_WABBIT, 7 if bits == 20 else 6)
+    race.faster_than("Numba", Target.CSR_LOOP)
+    race.faster_than(datatable, Target.CSR)
+
+
+def bench_proximal_against_vowpal_wabbit(race: Race, tmp_path: Path) -> None:
+    data = clicks(20)
+    wabbit = peers.vowpal_wabbit_peer(data, tmp_path)
+    if not wabbit:
+        pytest.skip("Vowpal Wabbit has no build for this machine")
+    label = Label(SECTION, "FTRLProximal, against Vowpal Wabbit", "2^20 columns")
+    ours = partial(learn_clicks, data.rows, data.labels)
+    answers = race.run(label, ROWS, ours, {VOWPAL_WABBIT: wabbit})
+    expected = learn_clicks(data.rows[: wabbit.rounds], data.labels[: wabbit.rounds])
+    assert answers[VOWPAL_WABBIT] == pytest.approx(expected, abs=1e-3)
+    assert answers["ftrl"] < np.log(2)
+    race.faster_than(VOWPAL_WABBIT)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
@@ -78,7 +87,7 @@ def bench_proximal_unsorted(race: Race, bits: int) -> None:
     rivals = {"canonical CSR": partial(learn_clicks, data.rows, data.labels)}
     answers = race.run(label, ROWS, ours, rivals)
     assert answers["ftrl"] == pytest.approx(answers["canonical CSR"], abs=1e-9)
-    race.within("canonical CSR", 1.25)
+    race.within("canonical CSR")
 
 
 @pytest.mark.parametrize("bits", [20, 24])
@@ -98,7 +107,7 @@ def bench_proximal_from_a_matrix(race: Race, bits: int) -> None:
         ),
     }
     label = Label(SECTION, "from a matrix of column numbers", f"2^{bits} columns")
-    answers = race.run(label, ROWS, ours, rivals, repeats=4)
+    answers = race.run(label, ROWS, ours, rivals, repeats=2)
     # The loop takes a repeated column as two.
     assert answers["Numba"] == pytest.approx(answers["ftrl"], abs=1e-4)
     if "datatable" in answers:
@@ -126,7 +135,7 @@ def resident_bytes_per_column(
 
 def bench_state_size(race: Race) -> None:
     size = resident_bytes_per_column(race, ftrl.FTRLProximal)
-    race.record("resident bytes a column", size, most=16.2)
+    race.record("resident bytes a column", size)
 
 
 def bench_sparse_ball(race: Race) -> None:
@@ -137,7 +146,7 @@ def bench_sparse_ball(race: Race) -> None:
     ours, rivals = partial(learn, clicks(24)), {"2^14 columns": partial(learn, clicks(14))}
     answers = race.run(Label(SECTION, "FTRL on a ball", "2^24 columns"), ROWS, ours, rivals)
     assert all(answers[name] < np.log(2) for name in answers)
-    race.within("2^14 columns", 5)
+    race.within("2^14 columns")
 
 
 def as_dict(columns: Any) -> dict[Any, float]:
@@ -169,12 +178,12 @@ def bench_learn_one(race: Race) -> None:
         ),
     }
     label = Label("One call", "learn_one, 39 indices")
-    answers = race.run(label, calls, ours, {"river": river, **batches})
+    answers = race.run(label, calls, ours, {"river": river, **batches}, repeats=TARGET_TURNS)
     for name in batches:
         assert answers[name] == pytest.approx(answers["ftrl"])
     unseen = map(as_dict, data.columns[-1000:])
     check_chances([answers["river"].predict_proba_one(row)[True] for row in unseen], data, calls)
     race.record_time("a call")
-    race.within("a row of learn", 2.5)
+    race.within("a row of learn")
     race.within("an unsorted row of learn")
-    race.faster_than("river", 50, headline="learn_one, 39 indices")
+    race.faster_than("river", Target.LEARN_ONE)

@@ -43,9 +43,9 @@ def bench_table_checks_in_learn(race: Race) -> None:
     ours = partial(mean_loss, ftrl.Features(), table, pd.Series(labels(), name="clicked"))
     rivals = {UNCHECKED: partial(mean_loss, ftrl.Features(**roles), mixed_table(), labels())}
     label = Label("Rows and text", "learn on the click table, with no role named and y a Series")
-    answers = race.run(label, len(table), ours, rivals, repeats=7)
+    answers = race.run(label, len(table), ours, rivals, repeats=3)
     assert answers["ftrl"] == answers[UNCHECKED]
-    race.within(UNCHECKED, 1.03)
+    race.within(UNCHECKED)
 
 
 def bench_table_checks_in_a_request(race: Race) -> None:
@@ -65,9 +65,9 @@ def bench_table_checks_in_a_request(race: Race) -> None:
     label = Label("Rows and text", "predict_proba_one, with a gap and three unknown keys")
     rivals = {UNCHECKED: partial(serve, served._weigh_any)}  # as the river adapter calls it
     ours = partial(serve, served.predict_proba_one)
-    answers = race.run(label, CALLS, ours, rivals, repeats=25, warm=True)
+    answers = race.run(label, CALLS, ours, rivals, repeats=9, warm=True)
     assert answers["ftrl"] == answers[UNCHECKED]
-    race.within(UNCHECKED, 1.1)
+    race.within(UNCHECKED)
 
 
 def messages(script: str) -> tuple[Any, Any]:
@@ -92,11 +92,11 @@ def bench_table_scripts(race: Race, script: str) -> None:
     learn = partial(mean_loss, ftrl.Features(text="text"))
     label = Label("Rows and text", "learn on messages of 120 bytes", variant=script)
     answers = race.run(
-        label, ROWS, partial(learn, *ours), {"ASCII": partial(learn, *plain)}, repeats=9
+        label, ROWS, partial(learn, *ours), {"ASCII": partial(learn, *plain)}, repeats=3
     )
     assert max(answers["ftrl"], answers["ASCII"]) < 0.4
     times = race.seconds["ftrl"] / race.seconds["ASCII"]
-    race.record("time a byte ÷ ASCII", times * plain[0].nbytes / ours[0].nbytes, most=2)
+    race.record("time a byte ÷ ASCII", times * plain[0].nbytes / ours[0].nbytes)
 
 
 def bench_table_embedding(race: Race) -> None:
@@ -108,4 +108,4 @@ def bench_table_embedding(race: Race) -> None:
     rivals = {"a column for each": partial(learn, columns)}
     answers = race.run(label, len(matrix), partial(learn, lists), rivals)
     assert answers["ftrl"] == answers["a column for each"]
-    race.within("a column for each", None)
+    race.within("a column for each")

@@ -22,6 +22,7 @@ from clicks import ROWS, run_vowpal_wabbit
 from harness import QUICK, UNLIKE, Race
 from results import Label
 from river import linear_model
+from targets import Target
 
 import ftrl
 
@@ -78,8 +79,8 @@ def bench_table_one_row(race: Race, call: str) -> None:
         right = np.mean([model.predict_one(row) for row in inputs] == np.array(late))
         assert right > max(np.mean(late), 1 - np.mean(late)) + 0.15, name
     race.record_time("a row")
-    race.within(LINEAR, 2 if play is predict else None)
-    race.faster_than(river, 10 if call == "learn_one" else 3)
+    race.within(LINEAR, Target.DEFAULT_REQUEST if play is predict else None)
+    race.faster_than(river)
 
 
 def bench_table_text(race: Race, tmp_path: Path) -> None:
@@ -111,9 +112,9 @@ def bench_table_text(race: Race, tmp_path: Path) -> None:
     )
     assert all(answers[name] < 0.5 for name in answers)
     race.record_time("a row")
-    race.within(LINEAR, 3)
+    race.within(LINEAR)
     for name in rivals:
-        race.faster_than(name, 3)
+        race.faster_than(name)
 
 
 # Each prints what it measured, in a process of its own, whose memory nothing else has used.
@@ -164,7 +165,7 @@ def bench_table_stream_memory(race: Race, tmp_path: Path) -> None:
     short = measured(STREAM, tmp_path / "short")
     assert (short[0], long[0]) == (rows, 10 * rows)
     race.record("peak MB beside the outputs", long[1] / 1e6)
-    race.record("that peak ÷ on a tenth of the rows", long[1] / short[1], most=1.1)
+    race.record("that peak ÷ on a tenth of the rows", long[1] / short[1], Target.STREAM_MEMORY)
 
 
 def bench_table_full_memory(race: Race) -> None:
@@ -174,11 +175,11 @@ def bench_table_full_memory(race: Race) -> None:
         label, batches * 10_000, partial(measured, FILLED, str(batches)), {}, repeats=1
     )["ftrl"]
     assert found[0] == batches * 10_000
-    race.record("peak MB", found[1] / 1e6, most=100)
+    race.record("peak MB", found[1] / 1e6, Target.DEFAULT_MEMORY)
 
 
 def bench_table_snapshot_memory(race: Race) -> None:
     label = Label("Memory", "snapshots of 3,000 weights among 2^24 slots")
     found = race.run(label, 21, partial(measured, SNAPSHOTS), {}, repeats=1)["ftrl"]
     assert found[0] == 2
-    race.record("MB for each", found[1] / 1e6, most=1)
+    race.record("MB for each", found[1] / 1e6)

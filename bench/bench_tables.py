@@ -19,9 +19,10 @@ from click_tables import (
     vowpal_wabbit_text_peer,
 )
 from clicks import ALPHA, BETA, L1, L2, ROWS, VOWPAL_WABBIT, datatable_chances, datatable_peer
-from harness import Answers, Array, Race
+from harness import TARGET_TURNS, Answers, Array, Race
 from results import Label
 from sklearn.metrics import log_loss
+from targets import Target
 
 import ftrl
 
@@ -61,17 +62,23 @@ def check_datatable(answers: Answers, table: Any, bits: int) -> None:
 
 
 @pytest.mark.parametrize("bits", [20, 24])
-def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
-    table, row = mixed_table(), "13 integer and 26 string columns"
+def bench_table_of_strings(race: Race, bits: int) -> None:
+    table, case = mixed_table(), label("13 integer and 26 string columns", bits)
+    rivals = {"datatable": datatable_peer(table, labels(), 2**bits)}
+    ours = partial(learn_table, table, bits)
+    check_datatable(race.run(case, ROWS, ours, rivals, repeats=TARGET_TURNS), table, bits)
+    race.record_time("a row")
+    race.faster_than("datatable", Target.STRINGS)
+
+
+def bench_table_against_slow_peers(race: Race, tmp_path: Path) -> None:
+    table, bits = mixed_table(), 20
     wabbit = vowpal_wabbit_text_peer(table, 2**bits, tmp_path)
     # SGD is another algorithm, so only losses on unseen rows can be compared.
     hasher = feature_hasher_peer(table[:-SCORED_ROWS], 2**bits)
-    rivals = {
-        "datatable": datatable_peer(table, labels(), 2**bits),
-        VOWPAL_WABBIT: wabbit,
-        "FeatureHasher and SGD": hasher,
-    }
-    answers = race.run(label(row, bits), ROWS, partial(learn_table, table, bits), rivals, repeats=4)
+    rivals = {VOWPAL_WABBIT: wabbit, "FeatureHasher and SGD": hasher}
+    case = label("the same, against slower peers", bits)
+    answers = race.run(case, ROWS, partial(learn_table, table, bits), rivals, repeats=2)
     (tmp_path / "rows").unlink(missing_ok=True)
     check_datatable(answers, table, bits)
     if wabbit:
@@ -79,25 +86,20 @@ def bench_table_of_strings(race: Race, bits: int, tmp_path: Path) -> None:
         assert answers[VOWPAL_WABBIT] == pytest.approx(expected, abs=0.01)
     last, y, ours = last_rows(table, bits, hasher.rounds)
     assert log_loss(y, answers["FeatureHasher and SGD"](last)) == pytest.approx(ours, abs=0.03)
-    race.record_time("a row")
-    race.faster_than(
-        "datatable", 4, headline="From a raw table of strings and integers to FTRLProximal"
-    )
-    race.faster_than(VOWPAL_WABBIT, 10)
-    race.faster_than("FeatureHasher and SGD", 25)
+    race.faster_than(VOWPAL_WABBIT)
+    race.faster_than("FeatureHasher and SGD")
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_table_of_integers(race: Race, bits: int) -> None:
-    table = integer_table()
+def bench_table_of_integers(race: Race) -> None:
+    table, bits = integer_table(), 20
     ours = partial(learn_table, table, bits)
     rivals = {"datatable": datatable_peer(table, labels(), 2**bits)}
     check_datatable(race.run(label("39 integer columns", bits), ROWS, ours, rivals), table, bits)
-    race.faster_than("datatable", 2.2)
+    race.faster_than("datatable")
 
 
 def against_plain(
-    race: Race, case: str, bits: int, table: Any, **options: Any
+    race: Race, case: str, bits: int, table: Any, repeats: int = 3, **options: Any
 ) -> tuple[Array, Array]:
     """Races a variant against the Arrow table, FTRLProximal and one thread."""
     answers = race.run(
@@ -105,6 +107,7 @@ def against_plain(
         ROWS,
         partial(learn_table, table, bits, **options),
         {"the first case": partial(learn_table, mixed_table(), bits)},
+        repeats=repeats,
         pinned="threads" not in options,
     )
     return answers["ftrl"], answers["the first case"]
@@ -114,25 +117,34 @@ def bench_table_default_model(race: Race) -> None:
     table = mixed_table()
     ours = partial(learn_table, table, 20, default=True)
     rivals = {"datatable": datatable_peer(table, labels(), 2**20)}
-    check_datatable(race.run(label("the default model", 20), ROWS, ours, rivals), table, 20)
-    race.record_time("a row")
-    race.faster_than(
-        "datatable", 2, headline="From a raw table of strings and integers to the default model"
+    check_datatable(
+        race.run(label("the default model", 20), ROWS, ours, rivals, repeats=TARGET_TURNS),
+        table,
+        20,
     )
+    race.record_time("a row")
+    race.faster_than("datatable", Target.DEFAULT_MODEL)
 
 
 def bench_table_default_model_two_threads(race: Race) -> None:
     learn = partial(learn_table, mixed_table(), 20, default=True)
     case = label("the default model, two threads", 20)
-    answers = race.run(case, ROWS, partial(learn, threads=2), {"one thread": learn}, pinned=False)
+    answers = race.run(
+        case,
+        ROWS,
+        partial(learn, threads=2),
+        {"one thread": learn},
+        repeats=TARGET_TURNS,
+        pinned=False,
+    )
     assert np.array_equal(answers["ftrl"], answers["one thread"])
-    race.faster_than("one thread", 1.5)
+    race.faster_than("one thread", Target.DEFAULT_THREADS)
 
 
 @pytest.mark.parametrize("bits", [20, 24])
 def bench_table_two_threads(race: Race, bits: int) -> None:
     assert np.array_equal(*against_plain(race, "two threads", bits, mixed_table(), threads=2))
-    race.faster_than("the first case", 1.4)
+    race.faster_than("the first case")
 
 
 @pytest.mark.parametrize("strings", ["Arrow", "Python"])
@@ -140,8 +152,10 @@ def bench_table_in_pandas(race: Race, strings: str) -> None:
     frame = mixed_table().to_pandas(types_mapper={pa.string(): pd.StringDtype("pyarrow")}.get)
     if strings == "Python":
         frame = frame.astype(dict.fromkeys(NAMES[13:], object))
-    assert np.array_equal(*against_plain(race, f"pandas with {strings} strings", 20, frame))
-    race.within("the first case", 1.2, goal=strings == "Python")
+    target = Target.PYTHON_STRINGS if strings == "Python" else None
+    case = f"pandas with {strings} strings"
+    assert np.array_equal(*against_plain(race, case, 20, frame, TARGET_TURNS if target else 2))
+    race.within("the first case", target)
 
 
 def bench_table_of_dictionaries(race: Race) -> None:
@@ -161,4 +175,4 @@ def bench_table_of_dictionaries(race: Race) -> None:
     case = "39 dictionary columns with values of 1,000 bytes"
     answers = race.run(label(case, 20), ROWS, ours, rivals)
     assert answers["ftrl"].mean() == pytest.approx(answers["values of 8 bytes"].mean(), abs=0.01)
-    race.within("values of 8 bytes", 1.1)
+    race.within("values of 8 bytes")

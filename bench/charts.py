@@ -8,12 +8,12 @@ import matplotlib
 from matplotlib.figure import Figure
 from results import Case, rate
 
+BLUE, ORANGE = "#0b5cad", "#d9730d"
 STYLES = {
-    "ftrl": ("#0b5cad", "o-"),
-    "floor": ("black", "--"),
-    "Numba": ("#d9730d", "s-"),
-    "NumPy": ("#3c8a3c", "^-"),
-    "JAX": ("#8e5bb5", "v-"),
+    "ball, constant": (BLUE, "o-"),
+    "ball, adaptive": (BLUE, "o--"),
+    "box, constant": (ORANGE, "s-"),
+    "box, adaptive": (ORANGE, "s--"),
 }
 
 
@@ -26,32 +26,20 @@ def svg(figure: Figure) -> str:
     return out.getvalue()[out.getvalue().index("<svg") :]
 
 
-def against_dimension(cases: list[Case]) -> Figure:
-    """A panel for each variant: rounds per second, and below it the same relative to the floor."""
-    names = list(dict.fromkeys(case.label.variant for case in cases))
-    figure = Figure((11, 5.5), layout="constrained")
-    panels = figure.subplots(2, len(names), sharex=True, sharey="row", squeeze=False)
-    for name, (top, bottom) in zip(names, panels.T, strict=True):
-        own = [case for case in cases if case.label.variant == name]
-        dims = [case.label.size for case in own]
-        for contender, (color, style) in STYLES.items():
-            if contender not in own[0].speeds:
-                continue
-            top.loglog(
-                dims, [c.speeds[contender] for c in own], style, color=color, ms=3, label=contender
-            )
-            bottom.semilogx(
-                dims,
-                [c.speeds[contender] / c.speeds["floor"] for c in own],
-                style,
-                color=color,
-                ms=3,
-            )
-        top.set_title(name)
-        bottom.set_xlabel("dimension")
-    panels[0, 0].set_ylabel("rounds per second")
-    panels[1, 0].set_ylabel("share of the floor's speed")
-    panels[0, 0].legend(frameon=False, fontsize="small")
+def against_numba(sections: dict[str, list[Case]]) -> Figure:
+    """A panel for each section: the speed-up over Numba against the width of a row."""
+    figure = Figure((11, 3.6), layout="constrained")
+    panels = figure.subplots(1, len(sections), sharey=True, squeeze=False)[0]
+    for (name, cases), ax in zip(sections.items(), panels, strict=True):
+        for variant, (color, style) in STYLES.items():
+            own = [case for case in cases if case.label.variant == variant]
+            ratios = [case.speeds["ftrl"] / case.speeds["Numba"] for case in own]
+            ax.plot([c.label.size for c in own], ratios, style, color=color, ms=3, label=variant)
+        ax.axhline(1, color="black", lw=0.8)
+        ax.set(title=name, xlabel="columns", xscale="log")
+        ax.grid(axis="y", color="#dde2e7")
+    panels[0].set(ylabel="speed-up over Numba", ylim=(0, None))
+    panels[0].legend(frameon=False, fontsize="small", ncols=2, loc="lower center")
     return figure
 
 
@@ -62,7 +50,7 @@ def bars(cases: list[Case], unit: str, *, per_call: bool = False) -> Figure:
     panels = figure.subplots(len(cases), squeeze=False, height_ratios=heights)[:, 0]
     for case, ax in zip(cases, panels, strict=True):
         values = [1e9 / v if per_call else v for v in case.speeds.values()]
-        colors = [STYLES["ftrl"][0] if name == "ftrl" else "#aab2bb" for name in case.speeds]
+        colors = [BLUE if name == "ftrl" else "#aab2bb" for name in case.speeds]
         labels = [f"{v:,.0f} {unit}" if per_call else f"{rate(v)} {unit}" for v in values]
         ax.bar_label(ax.barh(list(case.speeds), values, color=colors), labels, padding=4)
         ax.set(xticks=[], xlim=(0, 1.25 * max(values)), ylim=(len(values) - 0.4, -0.6))

@@ -17,10 +17,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from clicks import (
     FIELDS,
+    SLOW_PEER_ROWS,
     clicks,
     ids,
     run_vowpal_wabbit,
-    slow_peer_rows,
     vowpal_wabbit_options,
 )
 from harness import Array, Prefix
@@ -54,7 +54,7 @@ def vowpal_wabbit_text_peer(table: Any, slots: int, folder: Path) -> Prefix | No
     """Each column is a namespace, which is the form that it parses fastest."""
     if not find_spec("vowpalwabbit"):
         return None
-    table = table[: slow_peer_rows(slots)]
+    table = table[:SLOW_PEER_ROWS]
     pieces = [pa.array(np.where(labels()[: len(table)] == 1, "1", "-1"))]
     for name in NAMES:
         pieces += [f"|{name}", table[name].cast(pa.string())]
@@ -76,7 +76,7 @@ def tokens(table: Any) -> Any:
 
 def feature_hasher_peer(table: Any, slots: int) -> Prefix:
     """It is given tokens. Its call returns a function from a table to its chances."""
-    rows = tokens(table[: slow_peer_rows(slots)])
+    rows = tokens(table[:SLOW_PEER_ROWS])
 
     def learn() -> Any:
         hasher = FeatureHasher(slots, input_type="string", alternate_sign=False)

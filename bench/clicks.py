@@ -21,6 +21,7 @@ from harness import QUICK, UNLIKE, Array, Prefix
 from l2_baselines import fused
 
 ROWS, FIELDS = 5000 if QUICK else 1_000_000, 39
+SLOW_PEER_ROWS = ROWS // 4
 ALPHA, BETA, L1, L2 = 0.1, 1.0, 1.0, 1.0
 VOWPAL_WABBIT = "Vowpal Wabbit" + UNLIKE  # it reads a file
 
@@ -156,17 +157,12 @@ def vowpal_wabbit_options(slots: int) -> str:
     )
 
 
-def slow_peer_rows(slots: int) -> int:
-    """A large model takes so long to set up that only all the rows are fair."""
-    return ROWS if slots > 2**20 else ROWS // 4
-
-
 def vowpal_wabbit_peer(data: Clicks, folder: Path) -> Prefix | None:
     if not find_spec("vowpalwabbit"):
         return None
     slots = data.rows.shape[1]
     rows = np.column_stack([2 * data.labels.astype(int) - 1, data.columns])
-    rows = rows[: slow_peer_rows(slots)]
+    rows = rows[:SLOW_PEER_ROWS]
     np.savetxt(folder / "rows", rows, "%d |" + " %d" * FIELDS)
     options = f"{vowpal_wabbit_options(slots)} --cache_file {folder / 'cache'}"
     run_vowpal_wabbit(f"{options} -d {folder / 'rows'}")  # writes the cache

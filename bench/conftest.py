@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import platform
 from collections.abc import Iterator
 from importlib import metadata
@@ -9,6 +10,7 @@ from typing import Any
 
 import pytest
 from harness import QUICK, Race
+from llvmlite import binding
 from threadpoolctl import threadpool_limits
 
 import ftrl
@@ -27,6 +29,22 @@ PEERS = [
     "polars",
     "pyarrow",
 ]
+
+
+# `make bench` has malloc ask for huge pages, as NumPy and ftrl do, so that no baseline loses by page
+# faults. The processes that measure memory are started without that.
+HUGE_PAGES = "hugetlb=1" in os.environ.pop("GLIBC_TUNABLES", "")
+
+
+def pytest_configure() -> None:
+    """Holds Numba to the instruction set that FTRL_ISA holds ftrl to."""
+    if not os.environ.get("FTRL_ISA") or platform.machine() not in ("x86_64", "AMD64"):
+        return
+    if ftrl.isa() == "baseline":
+        os.environ.update(NUMBA_CPU_NAME="x86-64", NUMBA_CPU_FEATURES="")
+    elif ftrl.isa() == "avx2":
+        features = binding.get_host_cpu_features().flatten()
+        os.environ["NUMBA_CPU_FEATURES"] = features.replace("+avx512", "-avx512")
 
 
 @pytest.fixture
@@ -49,6 +67,7 @@ def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
     machine_info["ftrl"] = {
         "Instruction set": ftrl.isa(),
         "Compiler": _core.compiler,
+        "Huge pages": "for all" if HUGE_PAGES else "not for the baselines",
         "Mode": "quick: answers only, the times mean nothing" if QUICK else "full",
         "ftrl": ftrl.__version__,
         "Python": platform.python_version(),

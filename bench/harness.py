@@ -13,15 +13,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from results import Label, Measure
+from targets import Target
 
 Array = NDArray[np.float64]
 QUICK = os.environ.get("FTRL_BENCH") == "quick"
 # A case that is limited by arithmetic needs only to be well out of cache.
-STREAM_BYTES = (
-    {"memory": 2**21, "compute": 2**20, "cache": 2**19}
-    if QUICK
-    else {"memory": 2**28, "compute": 2**27, "cache": 2**22}
-)
+STREAM_BYTES = {"memory": 2**21, "compute": 2**20} if QUICK else {"memory": 2**28, "compute": 2**27}
+# The turns that a ratio with a target takes, at least.
+TARGET_TURNS = 6
 # Ends the name of a rival that cannot start from ftrl's input.
 UNLIKE = " (not like for like)"
 
@@ -87,7 +86,8 @@ class Race:
         self._info: dict[str, Any] = benchmark.extra_info
         self._info["measures"] = []
         self.answers = Answers()
-        self.seconds: dict[str, float] = {}
+        self.seconds: dict[str, float] = {}  # each at its best
+        self._turns: dict[str, Array] = {}
 
     def run(
         self,
@@ -96,7 +96,7 @@ class Race:
         ours: Callable[[], Any],
         rivals: Mapping[str, Any],
         *,
-        repeats: int = 5,
+        repeats: int = 3,
         pinned: bool = True,
         warm: bool = False,
     ) -> Answers:
@@ -130,27 +130,45 @@ class Race:
 
         with one_core() if pinned else nullcontext():
             self._benchmark.pedantic(play, setup=time_rivals, rounds=1 if QUICK else repeats)
-        self.seconds = {"ftrl": self._benchmark.stats.stats.min}
-        self.seconds.update({name: min(found) for name, found in times.items()})
+        times = {"ftrl": list(self._benchmark.stats.stats.data), **times}
+        self._turns = {name: np.array(found) for name, found in times.items()}
+        self.seconds = {name: min(found) for name, found in times.items()}
         self._info.update(
             label=asdict(label),
             rounds_per_second={name: rounds / best for name, best in self.seconds.items()},
         )
         return answers
 
-    def record(self, name: str, value: float | None, **notes: Any) -> None:
-        """`notes` are the other fields of a Measure. With least= or most= it is a target."""
-        self._info["measures"].append(asdict(Measure(name, value, **notes)))
+    def record(
+        self,
+        name: str,
+        value: float,
+        target: Target | None = None,
+        spread: tuple[float, float] | None = None,
+    ) -> None:
+        measure = Measure(name, value, spread, target.name if target else "")
+        self._info["measures"].append(asdict(measure))
 
     def record_time(self, unit: str = "a round") -> None:
         self.record(f"ns {unit}", 1e9 / self._info["rounds_per_second"]["ftrl"])
 
-    def faster_than(self, rival: str, least: float | None = None, **notes: Any) -> None:
-        """Records how many times as fast as `rival` ftrl is, and any target for that."""
-        ratio = self.seconds[rival] / self.seconds["ftrl"] if rival in self.seconds else None
-        self.record(f"speed-up over {rival}", ratio, least=least, **notes)
+    def compare(
+        self, name: str, ratio: Callable[[dict[str, float]], float], target: Target | None = None
+    ) -> None:
+        """Records a ratio of the best times. Its spread is that over each third of the turns."""
+        turns = len(self._turns["ftrl"])
+        assert QUICK or not target or turns >= TARGET_TURNS
+        thirds = [
+            ratio({who: float(found[part].min()) for who, found in self._turns.items()})
+            for part in np.array_split(np.arange(turns), min(turns, 3))
+        ]
+        self.record(name, ratio(self.seconds), target, (min(thirds), max(thirds)))
 
-    def within(self, rival: str, most: float | None = None, **notes: Any) -> None:
-        """Records how many times the time of `rival` ftrl takes, and any target for that."""
-        ratio = self.seconds["ftrl"] / self.seconds[rival]
-        self.record(f"time ÷ {rival}", ratio, most=most, **notes)
+    def faster_than(self, rival: str, target: Target | None = None) -> None:
+        """Records how many times as fast as `rival` ftrl is, if that was there."""
+        if rival in self.seconds:
+            self.compare(f"speed-up over {rival}", lambda best: best[rival] / best["ftrl"], target)
+
+    def within(self, rival: str, target: Target | None = None) -> None:
+        """Records how many times the time of `rival` ftrl takes."""
+        self.compare(f"time ÷ {rival}", lambda best: best["ftrl"] / best[rival], target)

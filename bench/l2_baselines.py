@@ -1,7 +1,7 @@
 """L2 FTRL on the box [-1, 1]^d and the unit ball, as a user would write it at their best.
 
-Each returns the loss of every round and the sum of squared gradients. With `adaptive`, `rate` is
-the scale c of c / sqrt(S).
+Each gives the loss of every round and the sum of squared gradients. With `adaptive`, `rate` is the
+scale c of c / sqrt(S).
 """
 
 from __future__ import annotations
@@ -25,10 +25,9 @@ def fused(function: Function, **options: Any) -> Function:
 
 
 @fused
-def numba_ball(gradients: Array, rate: float, adaptive: bool) -> tuple[Array, float]:
+def _ball(gradients: Array, rate: float, adaptive: bool, total: Array, losses: Array) -> None:
     rounds, dim = gradients.shape
-    total, losses = np.zeros(dim), np.empty(rounds)
-    squares = norm = 0.0
+    squares, norm = total[dim], total[dim + 1]
     for t in range(rounds):
         eta = rate / np.sqrt(squares + TINY) if adaptive else rate
         step = min(eta, 1 / np.sqrt(norm + TINY))
@@ -41,14 +40,13 @@ def numba_ball(gradients: Array, rate: float, adaptive: bool) -> tuple[Array, fl
             norm += total[i] * total[i]
         losses[t] = -step * inner
         squares += own
-    return losses, squares
+    total[dim], total[dim + 1] = squares, norm
 
 
 @fused
-def numba_box(gradients: Array, rate: float, adaptive: bool) -> tuple[Array, float]:
+def _box(gradients: Array, rate: float, adaptive: bool, total: Array, losses: Array) -> None:
     rounds, dim = gradients.shape
-    total, losses = np.zeros(dim), np.empty(rounds)
-    squares = 0.0
+    squares = total[dim]
     for t in range(rounds):
         eta = rate / np.sqrt(squares + TINY) if adaptive else rate
         loss = own = 0.0
@@ -59,7 +57,24 @@ def numba_box(gradients: Array, rate: float, adaptive: bool) -> tuple[Array, flo
             total[i] += g
         losses[t] = loss
         squares += own
-    return losses, squares
+    total[dim] = squares
+
+
+class NumbaLearner:
+    """`state` has G, S and |G|^2. Like ftrl's, it starts a cache line, and NumPy makes the losses."""
+
+    def __init__(self, dim: int, ball: bool, rate: float, adaptive: bool) -> None:
+        room = np.zeros(dim + 10)
+        self.state = room[-room.ctypes.data % 64 // 8 :][: dim + 2]
+        self.loop, self.rate, self.adaptive = _ball if ball else _box, rate, adaptive
+
+    def play(self, gradients: Array, times: int = 1) -> tuple[Array, float]:
+        loop, rate, adaptive, state = self.loop, self.rate, self.adaptive, self.state
+        rounds, empty = len(gradients), np.empty
+        for _ in range(times):
+            losses = empty(rounds)
+            loop(gradients, rate, adaptive, state, losses)
+        return losses, state[-2]
 
 
 def numpy_run(gradients: Array, ball: bool, rate: float, adaptive: bool) -> tuple[Array, float]:

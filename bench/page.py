@@ -1,7 +1,6 @@
 """Rewrites the tables of a Markdown page, and the chart beside it, from one run's JSON.
 
-A table goes between `<!-- table: NAME -->` and `<!-- end -->`. NAME is a section of the run,
-Headlines or Machine.
+A table goes between `<!-- table: NAME -->` and `<!-- end -->`, with a NAME from BLOCKS.
 """
 
 from __future__ import annotations
@@ -11,18 +10,54 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import charts
-import pivots
-from results import Run, read
+from results import Run, number, read, span
+from sections import FROM_MEMORY, LARGE_CHUNKS, STREAMS
 
 MARKED = re.compile(r"(<!-- table: (.+?) -->\n).*?(<!-- end -->)", re.DOTALL)
-CHARTED = "L2 from memory"
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def markdown(table: pivots.Table) -> str:
-    head, *rows = (f"| {' | '.join(row)} |" for row in table)
-    text = "\n".join([head, "|---" * len(table[0]) + "|", *rows])
+def markdown(rows: list[dict[str, str]]) -> str:
+    head, *lines = (f"| {' | '.join(row)} |" for row in [rows[0], *map(dict.values, rows)])
+    text = "\n".join([head, "|---" * len(rows[0]) + "|", *lines])
     return re.sub(r"\^(\d+)", lambda power: power[1].translate(RAISED), text)
+
+
+def headlines(run: Run) -> str:
+    rows = [headline.cells() for headline in run.headlines()]
+    for row in rows:
+        if row.pop("Verdict") == "missed":
+            row["Worst"] = f"**{row['Worst']}**"
+    return markdown(rows)
+
+
+def memory(run: Run) -> str:
+    """What is not among the headlines."""
+    return markdown(
+        [
+            {"Case": case.label.name, "Measure": m.name, "Result": number(m.value)}
+            for case in run.section("Memory")
+            for m in case.measures
+            if not m.target
+        ]
+    )
+
+
+def growth(run: Run) -> str:
+    """The time of a round at each width that both sections have."""
+    sections = {"From cache": run.section(LARGE_CHUNKS), "From memory": run.section(FROM_MEMORY)}
+    cached, streamed = ([case.label.size for case in cases] for cases in sections.values())
+    return markdown(
+        [
+            {"Columns": name}
+            | {
+                f"{dim:,}": span(1e9 / c.speeds["ftrl"] for c in cases if c.label.size == dim)
+                for dim in dict.fromkeys(streamed)
+                if dim in cached
+            }
+            for name, cases in sections.items()
+        ]
+    )
 
 
 def machine(run: Run) -> str:
@@ -33,15 +68,13 @@ def machine(run: Run) -> str:
     return f"{warning}One run on {cpu}, with {isa}, on {date}. Targets: {run.tally()}.\n{versions}."
 
 
+BLOCKS = {"Machine": machine, "Headlines": headlines, "Growth": growth, "Memory": memory}
+
+
 def rewrite(text: str, run: Run) -> str:
-    blocks = {name: markdown(pivots.section(run.section(name))) for name in run.sections}
-    blocks |= {"Headlines": markdown(pivots.headlines(run)), "Machine": machine(run)}
-    marked = {match[2] for match in MARKED.finditer(text)}
-    if lacking := marked - blocks.keys():
-        raise SystemExit(f"The page needs a whole run. This one lacks {sorted(lacking)}.")
-    if unplaced := blocks.keys() - marked:
-        raise SystemExit(f"The page has no marker for {sorted(unplaced)}.")
-    return MARKED.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n\n{match[3]}", text)
+    if lacking := [h.aim.job for h in run.headlines() if h.verdict == "not run"]:
+        raise SystemExit(f"The page needs a whole run. This one lacks {lacking}.")
+    return MARKED.sub(lambda match: f"{match[1]}\n{BLOCKS[match[2]](run)}\n\n{match[3]}", text)
 
 
 def main() -> None:
@@ -51,7 +84,8 @@ def main() -> None:
     arguments = parser.parse_args()
     run, page = read(arguments.run), arguments.page
     text = rewrite(page.read_text(encoding="utf-8"), run)
-    charts.against_dimension(run.section(CHARTED)).savefig(page.with_suffix(".png"), dpi=96)
+    figure = charts.against_numba({name: run.section(name) for name in STREAMS})
+    figure.savefig(page.with_suffix(".png"), dpi=96)
     page.write_text(text, encoding="utf-8")
 
 

@@ -1,4 +1,7 @@
-"""Makes one self-contained HTML page from pytest-benchmark's JSON."""
+"""Makes one self-contained HTML page from pytest-benchmark's JSON.
+
+It exits with 1 if a target was missed.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,12 @@ from html import escape
 from pathlib import Path
 
 import charts
-import pivots
-from results import Case, Measure, Run, rate, read
+from results import Case, Measure, Run, number, rate, read, span
+from sections import NOTES, STREAMS
+from targets import Target
 
 # A fall in rounds per second beyond this share is marked.
 NOISE = 0.1
-MISSED = r'<span class="missed">\1</span>'
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c2329; background: #fff;
        max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
@@ -22,7 +25,6 @@ th, td { text-align: left; vertical-align: top; padding: .25rem .9rem .25rem 0;
 svg { max-width: 100%; height: auto } nav a { margin-right: .8rem; white-space: nowrap }
 section { overflow-x: auto } h2 { margin-top: 2.2rem } small { color: #56616b }
 .met { color: #17702f } .missed, .fell { color: #b3261e; font-weight: 600 }
-.absent { color: #56616b }
 """
 
 
@@ -34,18 +36,23 @@ def table(head: list[str], rows: list[list[str]]) -> str:
 
 
 def show_measure(measure: Measure) -> str:
-    value = "" if measure.value is None else f"<b>{pivots.number(measure.value)}</b>"
-    if not measure.limit:
-        return f"{escape(measure.name)} {value}"
-    limit = f"{'goal' if measure.goal else 'target'} {measure.limit}"
-    verdict = f'<span class="{measure.verdict}">{measure.verdict}</span>'
-    return f"{escape(measure.name)} {value} <small>{limit}</small> {verdict}"
+    shown = f"{escape(measure.name)} <b>{number(measure.value)}</b>"
+    if measure.spread:
+        shown += f" <small>{span(measure.spread)}</small>"
+    if not measure.target:
+        return shown
+    aim = Target[measure.target].value
+    verdict = "met" if aim.margin(measure.value) >= 0 else "missed"
+    return f'{shown} <span class="{verdict}">target {aim.limit}</span>'
 
 
 def headlines(run: Run) -> str:
-    head, *rows = pivots.headlines(run)
-    cells = [[pivots.MISSED.sub(MISSED, escape(cell)) for cell in row] for row in rows]
-    return f"<section>{table(head, cells)}</section>" if rows else ""
+    rows = []
+    for headline in run.headlines():
+        cells = {name: escape(cell).replace("`", "") for name, cell in headline.cells().items()}
+        cells["Verdict"] = f'<span class="{headline.verdict}">{headline.verdict}</span>'
+        rows.append(cells)
+    return f"<section>{table(list(rows[0]), [list(row.values()) for row in rows])}</section>"
 
 
 def change(case: Case, earlier: Run) -> float | None:
@@ -62,8 +69,6 @@ def show_change(share: float | None) -> str:
 
 
 def chart(name: str, cases: list[Case]) -> str:
-    if name.startswith("L2 from"):
-        return charts.svg(charts.against_dimension(cases))
     if name == "One call":
         return charts.svg(charts.bars(cases, "ns a call", per_call=True))
     return charts.svg(charts.bars(cases, "rows/s")) if name in ("Sparse rows", "Threads") else ""
@@ -90,21 +95,22 @@ def section(name: str, cases: list[Case], earlier: Run | None) -> str:
         "Others, rounds/s",
         "Measured",
     ]
-    body = chart(name, cases) + table(head, rows)
+    body = f"<p>{escape(NOTES.get(name, ''))}</p>{chart(name, cases)}{table(head, rows)}"
     return f'<section id="{escape(name)}"><h2>{escape(name)}</h2>{body}</section>'
 
 
 def page(run: Run, earlier: Run | None) -> str:
     links = " ".join(f'<a href="#{escape(name)}">{escape(name)}</a>' for name in run.sections)
+    streams = {name: run.section(name) for name in STREAMS if name in run.sections}
     return f"""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>ftrl benchmarks</title><style>{STYLE}</style><h1>ftrl benchmarks</h1>
 {headlines(run)}
-<p>Targets: {run.tally()}. Long-range goals: {run.tally(goals=True)}.</p>
+<p>Targets: {run.tally()}.</p>
+{charts.svg(charts.against_numba(streams)) if streams else ""}
 <p>ftrl and its baselines run in turn in one process, on one core unless the section says otherwise,
-and every answer is checked. Each is timed equally often, and shown at its best. A bare read is
-<code>Z.max()</code>, and the floor is that plus writing a loss for each row. Trust the ratios:
-times vary between runs.</p>
+and every answer is checked. Each is timed equally often, and shown at its best. A ratio's spread is
+what it comes to in each third of the turns. Trust the ratios: times vary between runs.</p>
 <p>{" · ".join(f"<small>{escape(k)}</small> {escape(v)}" for k, v in run.machine.items())}</p>
 <nav>{links}</nav>
 {"".join(section(name, run.section(name), earlier) for name in run.sections)}</html>"""
@@ -122,7 +128,15 @@ def main() -> None:
         share = change(case, earlier) if earlier else None
         if share is not None and share < -NOISE:
             print(f"fell {-share:.0%}: {case.label.section}, {case.label.name}")
+    if run.is_quick:
+        print(f"The answers are right, and no target was judged. See {arguments.page}")
+        return
+    missed = [headline.cells() for headline in run.headlines() if headline.verdict == "missed"]
+    for cells in missed:
+        print("missed: {Job}: {Measure} is {Worst}, not {Target}. {At}".format_map(cells).strip())
     print(f"Targets: {run.tally()}. See {arguments.page}")
+    if missed:
+        raise SystemExit(1)
 
 
 if __name__ == "__main__":

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-FIRST_SECTIONS = [
-    "The default table model",
-    "Tables",
-    "L2 from memory",
-    "Regret curves",
-    "Frames",
-    "One call",
-    "Sparse rows",
-    "Dense learn",
-]
+from sections import NOTES
+from targets import Aim, Target
+
+DASH = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
 class Label:
-    """A case's place in the tables. The variants of one row and size share a cell, as a range."""
+    """A case's place in the report."""
 
     section: str
     row: str
@@ -40,28 +35,10 @@ class Label:
 
 @dataclass(frozen=True)
 class Measure:
-    """A figure, or with a limit a target."""
-
     name: str
-    value: float | None  # None where the peer is absent
-    least: float | None = None
-    most: float | None = None
-    goal: bool = False  # the limit is a long-range one
-    headline: str = ""  # what it is called among the headlines, if it is one
-
-    @property
-    def limit(self) -> str:
-        if self.most is not None:
-            return f"≤ {self.most:g}"
-        return "" if self.least is None else f"≥ {self.least:g}"
-
-    @property
-    def verdict(self) -> str:
-        if self.value is None:
-            return "absent"
-        above = self.least is None or self.value >= self.least
-        below = self.most is None or self.value <= self.most
-        return "met" if above and below else "missed"
+    value: float
+    spread: tuple[float, float] | None = None  # the least and the greatest of the thirds of a race
+    target: str = ""  # the name of a Target
 
 
 @dataclass(frozen=True)
@@ -72,6 +49,32 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Headline:
+    """A target and its cases, the worst first. It has none if they, or their peer, did not run."""
+
+    aim: Aim
+    found: list[tuple[Label, Measure]]
+
+    @property
+    def verdict(self) -> str:
+        if not self.found:
+            return "not run"
+        return "met" if self.aim.margin(self.found[0][1].value) >= 0 else "missed"
+
+    def cells(self) -> dict[str, str]:
+        """As text, by their headings."""
+        cells = {"Job": self.aim.job, "Measure": self.aim.measure, "Target": self.aim.limit}
+        cells |= dict.fromkeys(["Worst", "Its spread", "At", "Best"], "")
+        if self.found:
+            (label, worst), (_, best) = self.found[0], self.found[-1]
+            cells |= {"Worst": number(worst.value), "Its spread": span(worst.spread or ())}
+            if len(self.found) > 1:
+                where = ", ".join(filter(None, [label.variant, label.heading]))
+                cells |= {"At": where, "Best": number(best.value)}
+        return cells | {"Verdict": self.verdict}
+
+
+@dataclass(frozen=True)
 class Run:
     machine: dict[str, str]
     cases: list[Case]
@@ -79,15 +82,28 @@ class Run:
     @property
     def sections(self) -> list[str]:
         found = dict.fromkeys(case.label.section for case in self.cases)
-        return [name for name in dict.fromkeys([*FIRST_SECTIONS, *found]) if name in found]
+        return [name for name in dict.fromkeys([*NOTES, *found]) if name in found]
 
     def section(self, name: str) -> list[Case]:
         return [case for case in self.cases if case.label.section == name]
 
-    def tally(self, *, goals: bool = False) -> str:
-        measures = (m for case in self.cases for m in case.measures)
-        n = Counter(m.verdict for m in measures if m.limit and m.goal == goals)
-        return f"{n['met']} met, {n['missed']} missed, {n['absent']} with the peer absent"
+    @property
+    def is_quick(self) -> bool:
+        return self.machine["Mode"] != "full"
+
+    def headlines(self) -> list[Headline]:
+        measures = [(case.label, m) for case in self.cases for m in case.measures]
+
+        def headline(target: Target) -> Headline:
+            own = [pair for pair in measures if pair[1].target == target.name]
+            own.sort(key=lambda pair: target.value.margin(pair[1].value))
+            return Headline(target.value, own)
+
+        return list(map(headline, Target))
+
+    def tally(self) -> str:
+        counts = Counter(headline.verdict for headline in self.headlines())
+        return ", ".join(f"{counts[v]} {v}" for v in ("met", "missed", "not run") if counts[v])
 
 
 def _case(info: dict[str, Any]) -> Case:
@@ -101,6 +117,18 @@ def read(path: Path) -> Run:
     cpu = f"{info['cpu'].get('brand_raw', info['machine'])}, {info['cpu'].get('count')} cores"
     machine = {"CPU": cpu, "Date": data["datetime"][:10], **info["ftrl"]}
     return Run(machine, [_case(benchmark["extra_info"]) for benchmark in data["benchmarks"]])
+
+
+def number(value: float) -> str:
+    if value >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 10 else f"{value:.2f}" if value >= 0.01 else f"{value:.2g}"
+
+
+def span(values: Iterable[float]) -> str:
+    """From the least to the greatest."""
+    ordered = sorted(values)
+    return DASH.join(dict.fromkeys(map(number, ordered[:1] + ordered[-1:])))
 
 
 def rate(per_second: float) -> str:

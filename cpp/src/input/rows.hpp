@@ -64,7 +64,9 @@ class Input {
 
  private:
   [[nodiscard]] size_t offset(size_t r) const {
-    return static_cast<size_t>(indptr_.four_bytes ? static_cast<const std::int32_t*>(indptr_.data)[r] : static_cast<const std::int64_t*>(indptr_.data)[r]);
+    return static_cast<size_t>(indptr_.four_bytes
+                                   ? static_cast<const std::int32_t*>(indptr_.data)[r]
+                                   : static_cast<const std::int64_t*>(indptr_.data)[r]);
   }
   void check_rows(size_t first, size_t end);
   void check_row_slowly(size_t r) const;

@@ -50,18 +50,20 @@ struct Lookahead : Target {
 
   template <class S, class Value>
   FTRL_INLINE void measure(S shape, Value&& action) {
-    sums = shape.template sums<kSums>([&](auto at, Sums<kSums>& into) FTRL_INLINE {
-      const Vec v = at.read(row);
-      if constexpr (Hinted) into.add(3, at.read(next_hint), at.read(next_hint));
-      const Vec x = action(at);
-      add_loss<Observes>(into, v, x);
-      into.add(1, v, v);
-      if constexpr (Hinted) into.add(2, v - read_hint(at, hint), v - read_hint(at, hint));
-      if constexpr (Relative) into.add(kSums - 1, v, x - at.get(anchor));
-    }, [&](size_t i) FTRL_INLINE {
-      prefetch_pair(row + i);
-      if constexpr (Hinted) prefetch_pair(next_hint + i);
-    });
+    sums = shape.template sums<kSums>(
+        [&](auto at, Sums<kSums>& into) FTRL_INLINE {
+          const Vec v = at.read(row);
+          if constexpr (Hinted) into.add(3, at.read(next_hint), at.read(next_hint));
+          const Vec x = action(at);
+          add_loss<Observes>(into, v, x);
+          into.add(1, v, v);
+          if constexpr (Hinted) into.add(2, v - read_hint(at, hint), v - read_hint(at, hint));
+          if constexpr (Relative) into.add(kSums - 1, v, x - at.get(anchor));
+        },
+        [&](size_t i) FTRL_INLINE {
+          prefetch_pair(row + i);
+          if constexpr (Hinted) prefetch_pair(next_hint + i);
+        });
     finished = true;
   }
 

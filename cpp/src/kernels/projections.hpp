@@ -37,9 +37,11 @@ FTRL_INLINE inline bool in_range(double squares) { return squares > 1e-200 && sq
   return true;
 }
 
-/// The same about a region's centre. A short row goes through a copy, so that it can stay in registers.
+/// The same about a region's centre. A short row goes through a copy, so that it can stay in
+/// registers.
 template <class S>
-FTRL_INLINE inline bool to_sphere(S shape, const Region& region, Broadcast from, double reach, double* x) {
+FTRL_INLINE inline bool to_sphere(S shape, const Region& region, Broadcast from, double reach,
+                                  double* x) {
   if constexpr (S::kVectors == 0) {
     return to_sphere(region.dim, region.center, region.radius, from, reach, x);
   } else {

@@ -4,7 +4,8 @@
 //
 //   charge(state, totals, g)        The round's part of the certificate, and its rate.
 //   draft(at, state, totals, g, x)  Adds g to G, and returns the draft that follows the action x.
-//   kLeads                          Whether the draft is -G, stretched to the sphere even from inside.
+//   kLeads                          Whether the draft is -G, stretched to the sphere even from
+//   inside.
 //                                   It then needs no array, and no rate.
 //   settle(shape, state)            Turns a draft into the action, at any scale.
 #pragma once
@@ -26,7 +27,9 @@ template <class U>
   Vec origin = splat(-0.0);
   const double* draft = m.action;
   // A rate may need the norm of its row, so the pass before takes that.
-  double squares = U::kLeads ? 0 : shape.sum_of_squares([&](auto at) FTRL_INLINE { return at.read(batch.rows); });
+  double squares =
+      U::kLeads ? 0
+                : shape.sum_of_squares([&](auto at) FTRL_INLINE { return at.read(batch.rows); });
   size_t r = 0;
   for (; r < batch.count && squares <= kMaxSquares; ++r) {
     Gradient g{batch.rows + r * dim, 1, squares};
@@ -38,15 +41,17 @@ template <class U>
       U::charge(m, totals, g);
     };
     if constexpr (!U::kLeads) charge();
-    const auto sums = shape.template sums<3>([&](auto at, Sums<3>& into) FTRL_INLINE {
-      const Vec x = fma(at.get(draft), factor, origin);
-      const Vec v = at.read(U::kLeads ? g.row : measured);
-      into.add(0, g(at), x);
-      into.add(1, v, v);
-      const Vec next = U::draft(at, m, totals, g, x);
-      if constexpr (!U::kLeads) at.set(m.action, next);
-      into.add(2, next, next);
-    }, [&](size_t i) FTRL_INLINE { prefetch_pair(measured + i); });
+    const auto sums = shape.template sums<3>(
+        [&](auto at, Sums<3>& into) FTRL_INLINE {
+          const Vec x = fma(at.get(draft), factor, origin);
+          const Vec v = at.read(U::kLeads ? g.row : measured);
+          into.add(0, g(at), x);
+          into.add(1, v, v);
+          const Vec next = U::draft(at, m, totals, g, x);
+          if constexpr (!U::kLeads) at.set(m.action, next);
+          into.add(2, next, next);
+        },
+        [&](size_t i) FTRL_INLINE { prefetch_pair(measured + i); });
     g.squares = squares = sums[1];
     if constexpr (U::kLeads) {
       if (!(squares <= kMaxSquares)) return {r, Fault::kBadRow};
@@ -69,9 +74,8 @@ template <class U>
       origin = splat(m.region.center.first);
     }
   }
-  shape.each([&](auto at) FTRL_INLINE {
-    at.set(m.action, at.pad(fma(at.get(draft), factor, origin), 0));
-  });
+  shape.each([&](auto at)
+                 FTRL_INLINE { at.set(m.action, at.pad(fma(at.get(draft), factor, origin), 0)); });
   state.totals = totals;
   return {r, Fault::kNone};
 }

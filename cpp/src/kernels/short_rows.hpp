@@ -61,7 +61,8 @@ struct BlockNorms {
 /// rows.
 template <class U, class S>
 FTRL_INLINE inline size_t measure_block(S shape, const typename U::State& m,
-                                        const DenseBatch& batch, size_t first, std::uint64_t rounds_before, BlockNorms& norms) {
+                                        const DenseBatch& batch, size_t first,
+                                        std::uint64_t rounds_before, BlockNorms& norms) {
   size_t count = 0;
   for (; count < kShortBlockRows && first + count + kLanes <= batch.count; count += kLanes) {
     size_t r = first + count;

@@ -102,12 +102,17 @@ FTRL_INLINE inline const double* hint_of(const auto& m, const DenseBatch& batch,
 /// Gradient::miss_squares and hint_squares.
 template <class S>
 FTRL_INLINE inline Sums<2> hint_norms(S shape, const Gradient& g) {
-  return shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
-    const Vec miss = g(at) - read_hint(at, g.hint);
-    const Vec next = read_hint(at, g.next_hint);
-    into.add(0, miss, miss);
-    into.add(1, next, next);
-  }, [&](size_t i) FTRL_INLINE { prefetch_bytes<2 * sizeof(Vec)>(address_of(g.next_hint) + sizeof(double) * i + kPrefetchBytes); });
+  return shape.template sums<2>(
+      [&](auto at, Sums<2>& into) FTRL_INLINE {
+        const Vec miss = g(at) - read_hint(at, g.hint);
+        const Vec next = read_hint(at, g.next_hint);
+        into.add(0, miss, miss);
+        into.add(1, next, next);
+      },
+      [&](size_t i) FTRL_INLINE {
+        prefetch_bytes<2 * sizeof(Vec)>(address_of(g.next_hint) + sizeof(double) * i +
+                                        kPrefetchBytes);
+      });
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -152,8 +152,9 @@ class Shape {
 
   template <size_t N, class Body>
   FTRL_INLINE Sums<N> sums(Body&& body, auto&&... on_pair) const {
-    return fold(Sums<N>{}, body,
-                [](Sums<N>& into, const Sums<N>& from) FTRL_INLINE { into += from; }, on_pair...);
+    return fold(
+        Sums<N>{}, body, [](Sums<N>& into, const Sums<N>& from) FTRL_INLINE { into += from; },
+        on_pair...);
   }
 
   template <class Value>

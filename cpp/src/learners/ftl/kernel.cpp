@@ -12,7 +12,9 @@ struct LeaderUpdate {
   static constexpr bool kLeads = true;
 
   template <class V>
-  static FTRL_INLINE V prepare(V /*t*/, V squares) { return sqrt(squares); }
+  static FTRL_INLINE V prepare(V /*t*/, V squares) {
+    return sqrt(squares);
+  }
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
     totals.stability += m.region.diameter * g.prepared;
   }

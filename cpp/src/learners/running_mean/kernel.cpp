@@ -17,7 +17,9 @@ struct MeanUpdate {
       .observes = Observed, .own_regret = true, .uniform = true, .short_rows_on_box = true};
 
   template <class V>
-  static FTRL_INLINE V prepare(V t, V /*squares*/) { return 1 / t; }
+  static FTRL_INLINE V prepare(V t, V /*squares*/) {
+    return 1 / t;
+  }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
@@ -64,7 +66,8 @@ struct MeanUpdate {
       const double shrink = Observed ? t / (t + m.prior_weight) : 1;
       project(shape, m.region, next, m.work, [&](auto at) FTRL_INLINE {
         at.set(m.previous, at.get(m.action));
-        return move_mean(at, [&](Vec target, Vec /*offset*/) FTRL_INLINE { return target * shrink; });
+        return move_mean(at,
+                         [&](Vec target, Vec /*offset*/) FTRL_INLINE { return target * shrink; });
       });
       shape.each([&](auto at) FTRL_INLINE {
         const Vec from = at.get(m.previous);
