@@ -106,15 +106,25 @@ target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# Each takes as long to compile as a whole unit of the others.
-set_source_files_properties(cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "${fewer_passes}")
-set_property(SOURCE cpp/src/learners/l2/fused.cpp APPEND PROPERTY COMPILE_OPTIONS -O2)
+# These two take long to compile and gain nothing from those passes, so they are a unit of their own.
+# Even the baseline optimises them fully.
+set(long_kernels cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp)
+set(long_options ${fewer_passes})
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  list(APPEND long_options -O2)
+endif()
+set_source_files_properties(${all_KERNELS} PROPERTIES UNITY_GROUP main)
+set_source_files_properties(${long_kernels} PROPERTIES UNITY_GROUP long)
+if(NOT FTRL_UNITY)
+  set_source_files_properties(${long_kernels} PROPERTIES COMPILE_OPTIONS "${long_options}")
+endif()
 
 # The same kernel sources, once per instruction set, each in a namespace of its own.
 function(ftrl_kernels isa lanes)
   add_library(ftrl_${isa} OBJECT ${all_KERNELS})
-  set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(ftrl_${isa} PROPERTIES UNITY_BUILD ${FTRL_UNITY} UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${PROJECT_BINARY_DIR}/CMakeFiles/ftrl_${isa}.dir/Unity/unity_long_cxx.cxx
+    PROPERTIES COMPILE_OPTIONS "${long_options}")
   ftrl_configure(ftrl_${isa})
   target_compile_definitions(ftrl_${isa} PRIVATE FTRL_ISA=${isa} FTRL_LANES=${lanes})
   # They are vectorised by hand, and fast in a debug build too.

@@ -60,6 +60,14 @@ def one_core() -> Iterator[None]:
         confine(allowed)
 
 
+def back_free_pages() -> None:
+    """A virtual machine may hand memory that has been free for a second or two back to its host.
+
+    A first touch is then ten times as slow, except for a contender that reuses what it just freed.
+    """
+    np.zeros(2**26)[::512] = 1
+
+
 class Prefix(NamedTuple):
     """A rival that plays only the first `rounds`. Its time is scaled up to the whole stream."""
 
@@ -113,17 +121,24 @@ class Race:
         times: dict[str, list[float]] = {name: [] for name in present}
         answers = self.answers
 
+        began: dict[str, float] = {}
+
+        def prepare(name: str, call: Callable[[], Any]) -> None:
+            answers.pop(name, None)
+            now = time.perf_counter()
+            if now - began.get(name, now) > 1:
+                back_free_pages()
+            began[name] = now
+            if warm:
+                call()
+
         def time_rivals() -> None:
             for name, (played, call) in present.items():
-                answers.pop(name, None)
-                if warm:
-                    call()
+                prepare(name, call)
                 start = time.perf_counter()
                 answers[name] = call()
                 times[name].append((time.perf_counter() - start) * rounds / played)
-            answers.pop("ftrl", None)
-            if warm:
-                ours()
+            prepare("ftrl", ours)
 
         def play() -> None:
             answers["ftrl"] = ours()

@@ -4,8 +4,9 @@ import json
 import re
 from pathlib import Path
 
-import pytest
 from helpers import python, succeeds
+from sections import STREAMS
+from targets import Target
 
 ROOT = Path(__file__).parent.parent
 REPORT, PAGE = ROOT / "bench/report.py", ROOT / "bench/page.py"
@@ -15,9 +16,13 @@ DASH = "\N{EN DASH}"
 def case(section, row, *measures, speed=1e6, **label):
     return {
         "label": {"section": section, "row": row, **label},
-        "rounds_per_second": {"ftrl": speed, "floor": 1e6},
+        "rounds_per_second": {"ftrl": speed, "Numba": 1e6},
         "measures": measures,
     }
+
+
+def measure(target, value):
+    return {"name": "a ratio", "value": value, "spread": [value, 9], "target": target}
 
 
 def write_cases(path, cases, cpu="A CPU", mode="full"):
@@ -28,25 +33,34 @@ def write_cases(path, cases, cpu="A CPU", mode="full"):
     return path
 
 
-def write_run(path, speed, name="step", cpu="A CPU"):
-    measures = [
-        {"name": "easy", "value": 2.0, "least": 1.5},
-        {"name": "hard", "value": 2.0, "most": 1.5, "headline": name},
-        {"name": "uninstalled", "value": None, "least": 1},
-        {"name": "a figure", "value": 7.0},
-    ]
-    return write_cases(path, [case("One call", name, *measures, speed=speed)], cpu)
+def write_run(path, speed, step=0.4, name="step", **facts):
+    measures = measure("STEP", step), measure("FOUR_ROWS", 2), {"name": "a figure", "value": 70}
+    return write_cases(path, [case("One call", name, *measures, speed=speed)], **facts)
 
 
-def test_targets_are_marked_and_text_stays_text(tmp_path):
+def test_the_report_opens_with_the_targets_and_text_stays_text(tmp_path):
     run = write_run(tmp_path / "run.json", 2e6, name="<script>a", cpu="<img src=x>")
-    printed = succeeds(REPORT, run, tmp_path / "page.html")
-    assert "1 met, 1 missed, 1 with the peer absent" in printed
+    assert f"2 met, {len(Target) - 2} not run" in succeeds(REPORT, run, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;a" in page
     assert "<script" not in page
     assert "<img" not in page
-    assert page.index('<span class="missed">2.00</span>') < page.index("Targets:")
+    assert page[: page.index("Targets:")].count("<tr>") == 1 + len(Target)
+
+
+def test_a_miss_fails_unless_the_run_was_quick(tmp_path):
+    run, page = write_run(tmp_path / "run.json", 2e6, step=0.6), tmp_path / "page.html"
+    result = python(REPORT, run, page)
+    assert result.returncode == 1
+    assert re.findall("missed: (.*?):", result.stdout) == ["`step`"]
+    assert '<span class="missed">missed</span>' in page.read_text(encoding="utf-8")
+    succeeds(REPORT, write_run(run, 2e6, step=0.6, mode="quick"), page)
+
+
+def test_some_case_names_each_target():
+    sources = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("bench/bench_*.py"))
+    assert set(re.findall(r"Target\.([A-Z_]+)", sources)) == set(Target.__members__)
+    assert len(Target) == len(Target.__members__)
 
 
 def test_a_fall_shows_and_noise_does_not(tmp_path):
@@ -58,24 +72,19 @@ def test_a_fall_shows_and_noise_does_not(tmp_path):
 
 
 def page_cases():
-    def stream(dim, variant, ratio):
-        measure = {"name": "time", "value": ratio, "most": 1.3 if dim < 3 else None}
-        measure["headline"] = "Streams"
-        return case("L2 from memory", "run", measure, size=dim, variant=variant)
-
-    def sparse(bits, speedup, least):
-        target = {"name": "speed-up", "value": speedup, "least": least}
-        goal = target | {"least": 8, "goal": True}
-        absent = {"name": "over a peer", "value": None, "least": 2}
-        return case("Sparse rows", "learn", target, goal, absent, size=f"2^{bits}")
-
+    """Only SMALL_BALL is missed, by one of its cases."""
     streams = [
-        stream(d, *pair) for d in range(1, 7) for pair in [("box", 1.1), ("ball", 1 + d / 4)]
+        case(name, "run", measure("SMALL_BALL", ratio), speed=1e8 * ratio, size=d, variant=variant)
+        for name in STREAMS
+        for d, variant, ratio in [(2, "ball, constant", 2), (8, "ball, constant", 1)]
     ]
-    return [*streams, sparse(20, 4.5, 5), sparse(24, 4.5, 3)]
+    at_the_limit = [measure(t.name, t.value.least or t.value.most) for t in Target]
+    size = {"name": "bytes", "value": 16}
+    return [*streams, case("Memory", "2^24 columns", size, *at_the_limit)]
 
 
-def write_page(path, names=("Machine", "Headlines", "L2 from memory", "Sparse rows")):
+def write_page(path):
+    names = ["Machine", "Headlines", "Growth", "Memory"]
     blocks = (f"Prose.\n<!-- table: {name} -->\nstale\n<!-- end -->\n" for name in names)
     path.write_text("".join(blocks))
     return path
@@ -87,15 +96,14 @@ def test_the_page_gets_its_tables_and_keeps_its_prose(tmp_path):
     text = page.read_text(encoding="utf-8")
     assert (text.count("Prose."), text.count("stale")) == (4, 0)
     assert "A CPU, 2 cores, with avx2" in text
-    assert "numpy 2.0" in text
-    assert {
-        f"| Streams | time | 1.10{DASH}2.50 (**1.50**) | ≤ 1.3 at d=1 to 2 |",
-        f"| d=1 | 1.10{DASH}1.25 |",
-        f"| d=2 | 1.10{DASH}**1.50** |",
-        "| Case | Measure | 2²⁰ | 2²⁴ | Target |",
-        "| learn | speed-up | **4.50** | 4.50 | ≥ 5 at 2²⁰; ≥ 3 at 2²⁴; goal ≥ 8 |",
-        "|  | over a peer | absent | absent | ≥ 2 |",
-    } <= set(text.splitlines())
+    assert f"{len(Target) - 1} met, 1 missed" in text
+    assert f"| ≥ 1.2 | **1.00** | 1.00{DASH}9.00 | ball, constant, d=8 | 2.00 |" in text
+    lines = {
+        "| Columns | 2 | 8 |",
+        "| From cache | 5.00 | 10.0 |",
+        "| 2²⁴ columns | bytes | 16.0 |",
+    }
+    assert lines <= set(text.splitlines())
     assert (tmp_path / "page.png").read_bytes().startswith(b"\x89PNG")
 
     succeeds(PAGE, write_cases(run, page_cases(), mode="quick"), page)
@@ -103,22 +111,16 @@ def test_the_page_gets_its_tables_and_keeps_its_prose(tmp_path):
     assert "quick" in page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    ("cases", "complaint"),
-    [
-        (page_cases()[:-2], "lacks ['Sparse rows']"),
-        ([*page_cases(), case("New", "row")], "no marker for ['New']"),
-    ],
-)
-def test_a_run_that_does_not_fit_leaves_the_page_alone(tmp_path, cases, complaint):
+def test_a_part_of_a_run_leaves_the_page_alone(tmp_path):
     page = write_page(tmp_path / "page.md")
     before = page.read_text()
-    result = python(PAGE, write_cases(tmp_path / "run.json", cases), page)
+    result = python(PAGE, write_cases(tmp_path / "run.json", page_cases()[:-1]), page)
     assert result.returncode != 0
-    assert complaint in result.stderr
+    assert "needs a whole run" in result.stderr
     assert page.read_text() == before
 
 
-def test_the_page_has_no_table_but_the_scripts():
+def test_the_page_is_short_and_has_no_table_but_the_scripts():
     text = (ROOT / "docs/performance.md").read_text(encoding="utf-8")
+    assert len(text.splitlines()) <= 150
     assert "\n|" not in re.sub(r"<!-- table: .*?<!-- end -->", "", text, flags=re.DOTALL)

@@ -109,6 +109,54 @@ def test_cuts_do_not_matter_over_many_blocks(dim, rng):
             assert state(whole) == state(cut) == state(single)
 
 
+@pytest.mark.parametrize("dim", [100, 250, 1000, 2100])
+def test_a_call_too_long_for_the_cache_has_the_bits_of_its_chunks(dim, rng):
+    gradients = rng.normal(size=(2**20 // dim + 3, dim))
+    for domain in [ftrl.Box(-1, 0.5), ftrl.Box(0, 1), ftrl.Ball()]:
+        for eta in RATES:
+            whole, cut = (ftrl.FTRL(dim, domain, eta=eta) for _ in range(2))
+            losses = [cut.run(piece).losses for piece in np.array_split(gradients, 3)]
+            assert whole.run(gradients).losses.tobytes() == np.concatenate(losses).tobytes()
+            assert state(whole) == state(cut)
+
+
+@pytest.mark.parametrize("dim", [1, 7, 16, 40, 300, 2100])
+def test_the_first_bad_row_is_named_in_every_loop(dim, rng):
+    learners = [ftrl.FTL(dim, ftrl.Ball()), ftrl.OGD(dim, ftrl.Ball(), eta=0.1)] + [
+        ftrl.FTRL(dim, domain, eta=eta, discount=discount)
+        for domain in [ftrl.Box(-1, 1), ftrl.Box(0, 1), ftrl.Ball()]
+        for eta in RATES
+        for discount in [1, 0.9]
+    ]
+    for learner in learners:
+        learner.run(rng.normal(size=(3, dim)))
+        before = state(learner)
+        for row in [0, 5, 38, 71, 73]:
+            gradients = rng.normal(size=(75, dim))
+            gradients[row, -1], gradients[-1, 0] = rng.choice([np.nan, np.inf, 1e101]), np.nan
+            with pytest.raises(ValueError, match=f"row {row} "):
+                learner.run(gradients)
+        assert state(learner) == before
+
+
+@pytest.mark.parametrize("size", [1e-100, 1, 1e99])
+@pytest.mark.parametrize("eta", [5e-324, 1e-200, 1, 1e29, 1e129, 1e131, 1e250])
+@pytest.mark.parametrize("scale", [1e-180, 1e-100, 1, 1e90])
+def test_a_box_loses_what_its_actions_do_at_any_scale(size, eta, scale, rng):
+    """The batch never forms the actions, and its own products must not underflow."""
+    gradients = rng.normal(size=(24, 3)) * scale
+    for domain in [ftrl.Box(-size, size), ftrl.Box(0, size)]:
+        for rate in [eta, ftrl.Rates([eta, eta, max(eta / 1e9, 5e-324)])]:
+            batch, single = (
+                ftrl.FTRL(3, domain, eta=rate, regularizer=ftrl.L2(0)) for _ in range(2)
+            )
+            losses = batch.run(gradients).losses
+            actions = np.array([single.action, *map(single.step, gradients)])[:-1]
+            expected = np.einsum("ij,ij->i", gradients, actions)
+            assert np.abs(losses - expected).max() <= 1e-13 * scale * size + 1e-320
+            assert state(batch) == state(single)
+
+
 @pytest.mark.parametrize("domain", [ftrl.Box(-1, 2), ftrl.Ball(2.0)], ids=repr)
 def test_classical_bounds_hold(domain, rng):
     rounds, dim = 400, 5

@@ -133,6 +133,23 @@ def test_sliced_lists(kind):
     assert_hashed_as(table, [{"x": value} for value in values[3:7]], ftrl.Features())
 
 
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, pd.NaT])
+@pytest.mark.parametrize(
+    "odd", ["", "é", "17", 17, "\ud83d", "long " * 9000], ids=lambda v: ascii(v)[:9]
+)
+def test_python_strings_are_read_as_their_rows_are(gap, odd, rng):
+    """A column of plain, short strings is packed, and any other is read a cell at a time."""
+    words = [f"w{k}" * (k % 7) for k in rng.integers(40, size=1203)]
+    words[0] = words[8] = words[-1] = gap
+    words[700] = odd
+    features, y = ftrl.Features(categorical="word"), rng.integers(2, size=len(words))
+    expected = ftrl.TableClassifier(features).learn([{"word": word} for word in words], y).losses
+    array = np.array(words, dtype=object)
+    for column in [words, array, array[::-1].repeat(2)[::-2], pd.Series(array, dtype=object)]:
+        found = ftrl.TableClassifier(features).learn({"word": column}, y).losses
+        assert found.tobytes() == expected.tobytes()
+
+
 def test_nulls_of_every_kind_give_no_feature():
     nulls = [
         None,

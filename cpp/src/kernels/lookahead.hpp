@@ -12,10 +12,9 @@ FTRL_INLINE inline Vec read_hint(At at, const double* hint) {
   return hint == nullptr ? Vec{} : at.read(hint);
 }
 
-/// Asks for the two vectors of a stream that come some way after these. From further off, they
-/// would push a long row's state out of the nearest cache.
+/// Asks for two vectors of a stream that come some way after these.
 FTRL_INLINE inline void prefetch_pair(const double* vectors) {
-  prefetch_bytes<2 * sizeof(Vec)>(address_of(vectors) + 2048);
+  prefetch_bytes<2 * sizeof(Vec)>(address_of(vectors) + kNearPrefetchBytes);
 }
 
 struct Target {

@@ -117,21 +117,16 @@ class Shape {
     body(last());
   }
 
-  /// body(position, accumulator) over the row. Two accumulators hide the latency of an addition.
+  /// body(position, accumulator) over the row, into `even` and `odd` by turns; they may be one.
   /// on_pair(i) comes before each two vectors, from column i on.
-  template <class Accumulator, class Body, class Merge>
-  FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge, auto&& on_pair) const {
-    unrolled<(Vectors + 1) / 2>([&](size_t k) FTRL_INLINE { on_pair(2 * k * kLanes); });
-    if constexpr (Vectors > 1 && Uniform) {  // in the order of AnyShape, which stands in for it
-      Accumulator odd = even;
+  template <class Accumulator>
+  FTRL_INLINE void fold_into(Accumulator& even, Accumulator& odd, auto&& body,
+                             auto&& on_pair) const {
+    if constexpr (Vectors > 0) {
+      unrolled<(Vectors + 1) / 2>([&](size_t k) FTRL_INLINE { on_pair(2 * k * kLanes); });
       unrolled<Vectors - 1>([&](size_t k)
                                 FTRL_INLINE { body(Whole{k * kLanes}, k % 2 == 0 ? even : odd); });
-      body(last(), odd);
-      merge(even, odd);
-    } else if constexpr (Vectors > 0) {
-      each([&](auto at) FTRL_INLINE { body(at, even); });
     } else {
-      Accumulator odd = even;
       size_t i = 0;
       for (; i + kLanes < last_; i += 2 * kLanes) {
         on_pair(i);
@@ -140,8 +135,20 @@ class Shape {
       }
       on_pair(i);
       if (i < last_) body(Whole{i}, even);
-      body(last(), odd);
+    }
+    body(last(), odd);
+  }
+
+  /// Two accumulators hide the latency of an addition.
+  template <class Accumulator, class Body, class Merge>
+  FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge, auto&& on_pair) const {
+    // With `Uniform`, it has the order of AnyShape, which stands in for it.
+    if constexpr (Vectors == 0 || (Vectors > 1 && Uniform)) {
+      Accumulator odd = even;
+      fold_into(even, odd, body, on_pair);
       merge(even, odd);
+    } else {
+      fold_into(even, even, body, on_pair);
     }
     return even;
   }
@@ -223,17 +230,6 @@ FTRL_INLINE inline auto with_shape(size_t length, Body&& body) {
   } else {
     if (length <= Vectors * kLanes) return body(Shape<Vectors, Uniform>(length));
     return with_shape<Most, Uniform, Vectors + 1>(length, body);
-  }
-}
-
-/// The same in any build, for a caller whose Broadcasts are scalars. All have one order of sums.
-template <size_t Most, size_t Vectors = 1, class Body>
-FTRL_INLINE inline auto with_short_shape(size_t length, Body&& body) {
-  if constexpr (Vectors > Most) {
-    return body(AnyShape(length));
-  } else {
-    if (length <= Vectors * kLanes) return body(Shape<Vectors, true>(length));
-    return with_short_shape<Most, Vectors + 1>(length, body);
   }
 }
 

@@ -44,31 +44,40 @@ Stop play_keeping_actions(Core& core, FusedBatch rows, double* spare, double* ac
   rows.count = std::min(rows.count, std::clamp(fitting, kPadding, steps.size()));
   std::copy_n(core.sum, core.region.dim, spare);
   const Stop stop = fused().play(core, rows);
+  rows.count = stop.done;
   if (stop.fault == Fault::kNone) fused().replay(core, rows, spare, actions);
   return stop;
 }
 
-}  // namespace
-
-Stop play_fused(Core& core, Batch& batch, const Chunk& chunk, double* spare) {
-  const Sinks& out = chunk.out;
-  if (!fused().suits_play(core) || !batch.may_overshoot(chunk.count)) {
-    const bool wants_action = batch.keep_action(out);
-    const Fault fault = fused().round(
-        core, batch.rows.doubles(chunk.first, 1, batch.engine.widened), wants_action, out.losses);
-    return {fault == Fault::kNone ? 1U : 0U, fault};
-  }
-  core.action_is_current = false;
-  const DenseRows given = batch.rows.dense_block(chunk.first, chunk.count);
+Stop play_many(Core& core, Batch& batch, const Chunk& chunk, double* spare) {
   constexpr size_t kMostCachedEntries = size_t{1} << 20U;
-  FusedBatch rows{
-      given.data, given.is_float, given.count, batch.rows.count() * given.dim > kMostCachedEntries,
-      out.losses, out.journal,    nullptr,     nullptr};
+  const Sinks& out = chunk.out;
+  const DenseRows given = batch.rows.dense_block(chunk.first, chunk.count);
+  FusedBatch rows{.rows = given.data,
+                  .is_float = given.is_float,
+                  .count = given.count,
+                  .from_memory = batch.rows.count() * given.dim > kMostCachedEntries,
+                  .losses = out.losses,
+                  .journal = out.journal};
+  core.action_is_current = false;
   if (out.actions != nullptr) return play_keeping_actions(core, rows, spare, out.actions);
   if (batch.threads > 1 && !batch.team) start_threads(core, batch);
   const Helpers helpers{share_blocks, batch.team.get(), batch.team_scratch.data()};
   if (batch.team) rows.helpers = &helpers;
   return fused().play(core, rows);
+}
+
+}  // namespace
+
+Stop play_fused(Core& core, Batch& batch, const Chunk& chunk, double* spare) {
+  if (fused().suits_play(core) && batch.may_overshoot(chunk.count)) {
+    const Stop stop = play_many(core, batch, chunk, spare);
+    if (stop.done > 0 || stop.fault != Fault::kNone) return stop;
+  }
+  const bool wants_action = batch.keep_action(chunk.out);
+  const Fault fault = fused().round(core, batch.rows.doubles(chunk.first, 1, batch.engine.widened),
+                                    wants_action, chunk.out.losses);
+  return {fault == Fault::kNone ? 1U : 0U, fault};
 }
 
 }  // namespace ftrl::detail

@@ -5,11 +5,9 @@
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
-/// Rows of up to this many vectors keep G in registers.
+/// Rows of up to this many vectors keep G in registers: in a plain batch, and otherwise.
 constexpr size_t kHeldVectors = kLanes == 8 ? 2 : 4;
-/// Under an adaptive rate, a box in the pipeline reads each row twice. Beyond this it is quicker to
-/// read it once, and wait for the next rate.
-constexpr size_t most_columns_read_twice(bool from_memory) { return from_memory ? 96 : 256; }
+constexpr size_t kFewVectors = kLanes == 8 ? 1 : 2;
 
 template <class T>
 struct Type {};
@@ -28,35 +26,49 @@ FTRL_INLINE inline auto with_sums(const Core& core, Body&& body) {
                              : with_kind(RowWeights<false>(core));
 }
 
-/// Calls body(shape). Every shape has the same order of sums, so the unrolled ones are there only
-/// where they pay: `Most` vectors for the plain case, and 8 columns beside a discount or a centre.
-template <class Kind, bool Weighted, size_t Most, class Body>
-FTRL_INLINE inline auto with_fused_shape(const Core& core, Body&& body) {
-  constexpr size_t kFewer = Kind::kAtOrigin == Weighted && kTuned ? kPadding / kLanes : 0;
-  constexpr size_t kMost = Kind::kAtOrigin && !Weighted ? Most : (kFewer < Most ? kFewer : Most);
+/// Calls body(shape) for a narrow row. All shapes give the same bits.
+template <size_t MostVectors, size_t Vectors = 1, class Body>
+FTRL_INLINE inline auto with_narrow_shape(const Core& core, Body&& body) {
   const size_t dim = core.region.dim;
-  if (!core.uniform) return body(AnyShape(dim));
-  return with_short_shape<kMost>(dim, body);
+  if constexpr (Vectors > MostVectors) {
+    return body(AnyShape(dim));
+  } else {
+    if (core.uniform && dim <= Vectors * kLanes) return body(Shape<Vectors, true>(dim));
+    return with_narrow_shape<MostVectors, Vectors + 1>(core, body);
+  }
 }
+
+/// Loops for narrow rows cost time to compile, so a case with both a centre and a discount has
+/// none. Each of their sums is one chain of additions, which leaves registers for more rows at a
+/// time. A wider row has two, or alone it would wait for them.
+template <class Kind, class Weights>
+constexpr size_t kMostNarrowColumns =
+    kPlain<Kind, Weights> || (kTuned && Kind::kAtOrigin == Weights::kWeighted) ? 256 : 0;
 
 template <class Kind, class T, class Weights>
 Stop play_rows(Core& core, const FusedBatch& batch, Weights weights) {
-  const bool reads_twice = Kind::kOnBox && core.schedule.kind == RateKind::kSolo;
-  const bool narrow =
-      core.region.dim <= (reads_twice ? most_columns_read_twice(batch.from_memory) : kBlockColumns);
-  const size_t grouped = narrow ? batch.count / kLanes * kLanes : 0;
-  if (grouped > 0) {
-    constexpr size_t kMost = sizeof(T) == sizeof(double) ? kHeldVectors : 0;
-    const Stop stop = with_fused_shape<Kind, Weights::kWeighted, kMost>(core, [&](auto shape) {
-      if constexpr (Kind::kOnBox && Kind::kAtOrigin && !Weights::kWeighted) {
-        if (reads_twice)
-          return play_groups<ScaledBoxSums<1>, T>(core, batch, grouped, shape, weights);
-      }
-      return play_groups<Kind, T>(core, batch, grouped, shape, weights);
-    });
-    if (stop.done == batch.count || stop.fault != Fault::kNone) return stop;
+  constexpr bool kFastest = kPlain<Kind, Weights> && sizeof(T) == sizeof(double);
+  const size_t dim = core.region.dim;
+  const size_t grouped = batch.count / kLanes * kLanes;
+  if constexpr (kMostNarrowColumns<Kind, Weights> > 0) {
+    constexpr size_t kUnrolled =
+        kFastest ? kHeldVectors : (sizeof(T) == sizeof(double) ? kFewVectors : 0);
+    if (dim <= kMostNarrowColumns<Kind, Weights>) {
+      if (grouped == 0) return {0, Fault::kNone};
+      return with_narrow_shape<kUnrolled>(core, [&](auto shape) {
+        if constexpr (kPlain<Kind, Weights> && Kind::kOnBox) {
+          if (is_adaptive_box(core))
+            return play_groups<ScaledBoxSums<1>, T, 1>(core, batch, grouped, shape, weights);
+        }
+        return play_groups<Kind, T, 1>(core, batch, grouped, shape, weights);
+      });
+    }
   }
-  return play_wide<Kind, T>(core, batch, grouped, weights);
+  if constexpr (kFastest && kTuned) {
+    if (dim <= kBlockColumns && grouped > 0 && !is_adaptive_box(core) && !batch.from_memory)
+      return play_groups<Kind, T, 2>(core, batch, grouped, AnyShape(dim), weights);
+  }
+  return play_wide<Kind>(core, batch, exported<measure_block<Kind, T, Weights>>);
 }
 
 bool suits_play(const Core& core) {
@@ -100,33 +112,39 @@ void replay(const Core& core, const FusedBatch& batch, double* sum, double* acti
 }
 
 /// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
-template <class Kind, class S>
+template <class Kind, class S, class Weights>
 [[gnu::noinline]] Fault play_round(Core& core, S shape, const double* gradient, bool wants_action,
-                                   double* loss, auto weights) {
+                                   double* loss, Weights weights) {
   constexpr size_t kEnd = Kind::kEnd;
   const double weight = weights[0];
   double* sum = core.sum;
   const Limits<double> limits = Kind::limits(core.region, core.totals.eta);
   double found[kMostRowSums] = {};
-  const auto add_block = [&](size_t first, auto block) FTRL_INLINE {
+  const size_t dim = core.region.dim;
+  const auto add_block = [&](size_t first, auto block, bool is_one_chain) FTRL_INLINE {
     const Kind kind(core, first);
-    const auto sums = block.template sums<kEnd>([&](auto at, Sums<kEnd>& into) FTRL_INLINE {
-      kind.add(at, weight * at.read(gradient + first), at.get(sum + first),
-               {splat(limits.low), splat(limits.high)}, into);
-    });
-    unrolled<kEnd>([&](size_t k) FTRL_INLINE { found[k] += sums[k]; });
+    Sums<kEnd> even{};
+    Sums<kEnd> odd{};
+    block.fold_into(
+        even, is_one_chain ? even : odd,
+        [&](auto at, Sums<kEnd>& into) FTRL_INLINE {
+          kind.add(at, weight * at.read(gradient + first), at.get(sum + first),
+                   {splat(limits.low), splat(limits.high)}, into);
+        },
+        [](size_t /*i*/) FTRL_INLINE {});
+    if (!is_one_chain) even += odd;
+    unrolled<kEnd>([&](size_t k) FTRL_INLINE { found[k] += even[k]; });
   };
-  if constexpr (S::kVectors > 0) {
-    add_block(0, shape);
-  } else {
-    for (size_t first = 0, dim = core.region.dim; first < dim; first += kBlockColumns) {
-      add_block(first, AnyShape(dim - first < kBlockColumns ? dim - first : kBlockColumns));
-    }
+  if (S::kVectors > 0 || dim <= kMostNarrowColumns<Kind, Weights>) {
+    add_block(0, shape, true);
+  } else if constexpr (S::kVectors == 0) {
+    for (size_t first = 0; first < dim; first += kBlockColumns)
+      add_block(first, block_from(first, dim), false);
   }
   if (!(found[0] <= kMaxSquares * weight * weight)) return Fault::kBadRow;
 
   Totals totals = core.totals;
-  const double suffered = count_fused_round<Kind>(core, totals, found, weights, 0);
+  const double suffered = count_fused_round<Kind>(core, totals, found, weights.inverse(0));
   if (overflows(core, totals)) return Fault::kOverflow;
   core.totals = totals;
   core.action_is_current = wants_action;
@@ -146,9 +164,10 @@ template <class Kind, class S>
 
 Fault round(Core& core, const double* gradient, bool wants_action, double* loss) {
   return with_sums(core, [&]<class Kind, class Weights>(Type<Kind>, Weights weights) {
-    return with_fused_shape<Kind, Weights::kWeighted, kPadding / kLanes>(core, [&](auto shape) {
-      return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
-    });
+    return with_narrow_shape<kMostNarrowColumns<Kind, Weights> == 0 ? 0 : kFewVectors>(
+        core, [&](auto shape) {
+          return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
+        });
   });
 }
 

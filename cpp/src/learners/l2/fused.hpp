@@ -18,7 +18,7 @@ struct Helpers {
   /// Does the task for each block.
   void (*share)(void* team, Task, const void* job);
   void* team;
-  double* sums;  // room for kWideRows * kMostRowSums in each block
+  double* sums;  // zeros: kWideRows * kMostRowSums in each block
 };
 
 struct FusedBatch {
@@ -28,9 +28,9 @@ struct FusedBatch {
   /// Whether they are part of a call that is too long to be in cache.
   bool from_memory;
   double* losses;
-  Journal* journal;  // may be null, as may the rest
-  double* steps;     // for the factor on G in each round's action
-  const Helpers* helpers;
+  Journal* journal = nullptr;
+  double* steps = nullptr;  // for the factor on G in each round's action
+  const Helpers* helpers = nullptr;
 };
 
 /// Gradient rounds in closed form, which never store the action. Under a discount, all sums are
@@ -38,7 +38,8 @@ struct FusedBatch {
 struct FusedKernels {
   /// Whether `play` can take the next round. If so, it can take all that follow.
   bool (*suits_play)(const Core&);
-  /// Checks the rows as it goes, so a fault spoils the state. Fault::kBadRow comes with the exact
+  /// Plays the rows, but for fewer than a vector's worth at the end, which it may leave. It checks
+  /// them as it goes, so a fault spoils the state. Fault::kBadRow comes with the exact
   /// row, and Fault::kOverflow with an earlier one.
   Stop (*play)(Core&, const FusedBatch&);
   /// Writes the actions of the rounds just played, advancing `sum`, a copy of G from before.

@@ -61,34 +61,43 @@ struct Ring {
   alignas(Vec) Entries sums[kMostRowSums], rate_sums, eta, steps, low, high;
 };
 
-/// The sums of a group, with a row in each lane.
-template <class Kind, class S, class T, class Weights>
+/// The sums of a group, with a row in each lane. It prefetches one of `Passes` parts of a later
+/// group, from `later` on.
+template <size_t Chains, size_t Passes, class Kind, class S, class T, class Weights>
 FTRL_INLINE inline Sums<Kind::kEnd> measure_group(const Kind& kind, S shape, auto& held,
-                                                  Pass<T, Weights> pass, size_t ahead) {
+                                                  Pass<T, Weights> pass, std::uintptr_t later,
+                                                  bool from_memory) {
   constexpr size_t kEnd = Kind::kEnd;
-  if constexpr (S::kVectors > 0) {
-    if constexpr (Kind::kAdvances)
-      prefetch_bytes<S::kVectors * kLanes * kLanes * sizeof(T)>(address_of(pass.row) + ahead);
-    return total_rows<kLanes, kEnd>(
-        [&]() FTRL_INLINE { return pass.template take<1>(kind, shape, held).row[0]; });
-  } else {
-    constexpr size_t kRows = kRowsTogether<Kind>;
-    return total_rows<kLanes, kEnd, kRows>([&]() FTRL_INLINE {
-      pass.template fetch_in_order<kRows>(ahead);
-      const auto found = pass.template take<kRows>(kind, shape, held);
-      const Sums<kEnd>* next = found.row;
-      return total_rows<kRows, kEnd>([&]() FTRL_INLINE { return *next++; });
-    });
+  constexpr size_t kRows = S::kVectors > 0 ? 1 : kRowsTogether<Kind, Chains>;
+  constexpr size_t kShare = Pass<T, Weights>::kPairBytes / Passes;
+  prefetch_bytes<S::kVectors * kLanes * kShare / 2>(later);
+  if constexpr (kRows > 1 && Chains == 1 && sizeof(T) == sizeof(double) && kPlain<Kind, Weights>) {
+    if (from_memory) {  // which is quickest when it is read in order
+      pass.fetch = {later, 0, kShare};
+      Sums<kEnd> rows[kLanes];
+#pragma GCC unroll 1
+      for (auto& row : rows) {
+        const auto found = pass.template take<1, Chains>(kind, shape, held);
+        unrolled<kEnd>([&](size_t k) FTRL_INLINE { row.part[k] = found.row[0].part[k]; });
+      }
+      return total_stored_rows(rows);
+    }
   }
+  pass.fetch = {later, kShare, kRows * kShare};
+  return total_rows<kLanes, kEnd, kRows>([&]() FTRL_INLINE {
+    const auto found = pass.template take<kRows, Chains>(kind, shape, held);
+    const Sums<kEnd>* next = found.row;
+    return total_rows<kRows, kEnd>([&]() FTRL_INLINE { return *next++; });
+  });
 }
 
 /// Plays `count` rows, a multiple of kLanes.
-template <class Kind, class T, class S, class Weights>
+template <class Kind, class T, size_t Chains, class S, class Weights>
 [[gnu::noinline]] Stop play_groups(Core& core, const FusedBatch& batch, size_t count, S shape,
                                    Weights weights) {
   // By how many rows each stage trails the first. Long rows must stay in cache between two passes.
   constexpr bool kShort = S::kVectors > 0;
-  constexpr size_t kSumLag = 1 * kLanes;
+  constexpr size_t kSumLag = kLanes;
   constexpr size_t kRateLag = (kShort ? 3 : 2) * kLanes;
   constexpr size_t kBoxLag = (kShort ? 5 : 3) * kLanes;
   constexpr size_t kCountLag = kBoxLag + (Kind::kOnBox ? kLanes : 0);
@@ -102,10 +111,8 @@ template <class Kind, class T, class S, class Weights>
   const bool constant = !solo && schedule.kind == RateKind::kConstant;
   const auto* const rows = static_cast<const T*>(batch.rows);
   double* const losses = batch.losses;
+  const bool from_memory = batch.from_memory;
   const bool notes = batch.journal != nullptr || batch.steps != nullptr;
-  // The pass that prefetches must get ahead of the first.
-  const size_t ahead =
-      kPrefetchBytes + (Kind::kOnBox && solo ? kBoxLag * region.dim * sizeof(T) : 0);
   Totals& totals = core.totals;
   Held<S::kVectors> held{core.sum};
   double rate_sum = totals.rate_sum;
@@ -118,7 +125,12 @@ template <class Kind, class T, class S, class Weights>
     const size_t slot = r % Ring::kRows;
     const Pass<T, Weights> pass{rows + r * region.dim, region.dim,       weights, r,
                                 ring.low + slot,       ring.high + slot, {}};
-    const auto sums = measure_group(sums_kind, shape, held, pass, ahead);
+    // An adaptive box reads each row twice. Both passes prefetch, so that memory is never idle.
+    constexpr size_t kPasses = kPlainBox && Kind::kFirst == 1 ? 2 : 1;
+    const size_t skipped = K::kOnBox && solo ? kBoxLag + (kPasses - 1) * kLanes / 2 : 0;
+    const auto sums = measure_group<Chains, kPasses>(
+        sums_kind, shape, held, pass,
+        address_of(pass.row) + skipped * region.dim * sizeof(T) + kPrefetchBytes, from_memory);
     unrolled<K::kEnd>([&](size_t k) FTRL_INLINE {
       if (k >= K::kFirst) store(ring.sums[k] + slot, sums.part[k]);
     });

@@ -47,7 +47,7 @@ struct Losses {
 
 struct SquareSums {
   static constexpr size_t kFirst = 0, kEnd = 1;
-  static constexpr bool kAdvances = false, kOnBox = false;
+  static constexpr bool kAtOrigin = true, kAdvances = false, kOnBox = false;
   FTRL_INLINE void add(auto /*at*/, Vec g, Vec /*sum*/, const Limits<Vec>& /*limits*/,
                        Sums<kEnd>& out) const {
     out.add(0, g, g);
@@ -136,30 +136,42 @@ struct BoxSums {
   }
 };
 
-/// For each two vectors that a pass reads of row k, it prefetches as many bytes from
-/// at + k * gap, and then moves `at` on by `step`.
-struct Fetch {
-  std::uintptr_t at;
-  size_t gap, step;
-};
+/// Whether a rate needs the norm of the row before, ahead of the pass over its own.
+FTRL_INLINE inline bool is_adaptive_box(const Core& core) {
+  return core.region.kind == DomainKind::kBox && core.schedule.kind == RateKind::kSolo;
+}
+
+/// At the origin, and with no discount.
+template <class Kind, class Weights>
+constexpr bool kPlain = Kind::kAtOrigin && !Weights::kWeighted;
+
+/// As many rows as leave all their chains in registers.
+template <class Kind, size_t Chains>
+constexpr size_t kRowsTogether = [] {
+  constexpr size_t kRegisters = kLanes == 8 ? 24 : 12;
+  size_t rows = kLanes < 4 ? kLanes : 4;
+  while (rows * (Chains * (Kind::kEnd - Kind::kFirst) + (Kind::kOnBox ? Chains : 0)) > kRegisters)
+    rows /= 2;
+  return rows;
+}();
 
 template <size_t Rows, size_t N>
 struct RowGroup {
   Sums<N> row[Rows];
 };
 
-/// As many rows as leave both accumulators of each of their sums in registers.
-template <class Kind>
-constexpr size_t kRowsTogether = [] {
-  constexpr size_t kRegisters = kLanes == 8 ? 24 : 12;
-  size_t rows = kLanes < 4 ? kLanes : 4;
-  while (2 * rows * (Kind::kEnd - Kind::kFirst + (Kind::kOnBox ? 1 : 0)) > kRegisters) rows /= 2;
-  return rows;
-}();
+/// For each two vectors that a pass reads of its row k, it prefetches as many bytes from
+/// at + k * gap, and then moves `at` on by `step`.
+struct Fetch {
+  std::uintptr_t at;
+  size_t gap, step;
+};
 
 /// The rows that a pass reads, and what it needs of their rounds.
 template <class T, class Weights>
 struct Pass {
+  static constexpr size_t kPairBytes = 2 * kLanes * sizeof(T);
+
   const T* row;
   size_t dim;
   Weights weights;
@@ -169,7 +181,7 @@ struct Pass {
 
   /// The sums of the next rows, not yet added across the lanes. Rows taken together share each
   /// load and store of G.
-  template <size_t Rows, class Kind, class S>
+  template <size_t Rows, size_t Chains, class Kind, class S>
   FTRL_INLINE RowGroup<Rows, Kind::kEnd> take(const Kind& kind, S shape, auto& held) {
     using Group = RowGroup<Rows, Kind::kEnd>;
     Limits<Vec> limits[Rows] = {};
@@ -178,8 +190,10 @@ struct Pass {
       if constexpr (Kind::kOnBox) limits[k] = {splat(*low++), splat(*high++)};
       weight[k] = splat(weights[round++]);
     });
-    const Group sums = shape.fold(
-        Group{},
+    Group even{};
+    Group odd{};
+    shape.fold_into(
+        even, Chains == 1 ? even : odd,
         [&](auto at, Group& into) FTRL_INLINE {
           Vec sum = Kind::kAdvances ? in_register(held.get(at.i)) : Vec{};
           unrolled<Rows>([&](size_t k) FTRL_INLINE {
@@ -189,43 +203,30 @@ struct Pass {
           });
           if constexpr (Kind::kAdvances) held.set(at.i, sum);
         },
-        [](Group& into, const Group& from) FTRL_INLINE {
-          unrolled<Rows>([&](size_t k) FTRL_INLINE { into.row[k] += from.row[k]; });
-        },
         [&](size_t /*i*/) FTRL_INLINE {
-          if constexpr (!Kind::kAdvances || S::kVectors > 0) return;
-          unrolled<Rows>([&](size_t k) FTRL_INLINE {
-            prefetch_bytes<2 * kLanes * sizeof(T)>(fetch.at + k * fetch.gap);
-          });
+          if constexpr (S::kVectors > 0) return;
+          unrolled<Rows>([&](size_t k)
+                             FTRL_INLINE { prefetch_bytes<kPairBytes>(fetch.at + k * fetch.gap); });
           fetch.at += fetch.step;
         });
+    if constexpr (Chains > 1)
+      unrolled<Rows>([&](size_t k) FTRL_INLINE { even.row[k] += odd.row[k]; });
     row += Rows * dim;
-    return sums;
-  }
-
-  /// Has the next `Rows` rows prefetch the stream in order, `ahead` bytes on.
-  template <size_t Rows>
-  FTRL_INLINE void fetch_in_order(size_t ahead) {
-    constexpr size_t kBytes = 2 * kLanes * sizeof(T);
-    fetch = {address_of(row) + ahead, kBytes, Rows * kBytes};
-  }
-  /// Has each row prefetch its own columns, `ahead` bytes on.
-  FTRL_INLINE void fetch_by_row(size_t ahead) {
-    fetch = {address_of(row) + ahead, dim * sizeof(T), 2 * kLanes * sizeof(T)};
+    return even;
   }
 };
 
-/// Counts round r of `weights` from its sums. Returns its loss.
+/// Counts a round from its sums, and returns its loss. `unweigh` undoes the round's weight.
 template <class Kind>
 FTRL_INLINE inline double count_fused_round(const Core& core, Totals& totals, const double* sums,
-                                            auto weights, size_t r) {
+                                            double unweigh) {
   const auto [loss, linear] =
       Kind::losses([&](size_t k) FTRL_INLINE { return sums[k]; },
                    Kind::kOnBox ? totals.eta : step_size(core.region, totals));
   if constexpr (!Kind::kOnBox) set_norm(totals, sums[2]);
-  count_round(totals, {loss * weights.inverse(r), linear, sums[0]});
+  count_round(totals, {loss * unweigh, linear, sums[0]});
   charge_lazy_round(core, totals, sums[0]);
-  return loss * weights.inverse(r);
+  return loss * unweigh;
 }
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -7,91 +7,108 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
-template <class T, class Weights>
+FTRL_INLINE inline AnyShape block_from(size_t first, size_t dim) {
+  return AnyShape(dim - first < kBlockColumns ? dim - first : kBlockColumns);
+}
+
+/// Rows [first, first + count) of a batch.
 struct WideJob {
   const Core& core;
-  Pass<T, Weights> pass;  // at column 0
-  size_t count;
-  bool from_memory;
-  double* sums;  // of each block, for threads
+  const FusedBatch& batch;
+  size_t first, count;
+  const double *low, *high;  // their limits
+  /// Sum k of row r over a block is added to sums[block * pitch + r * kMostRowSums + k].
+  double* sums;
+  size_t pitch;
 };
 
-/// Adds the sums of each row over one block of columns to out[r * kMostRowSums + k].
+/// A Helpers::Task, for a WideJob.
 template <class Kind, class T, class Weights>
-FTRL_INLINE inline void measure_block(const WideJob<T, Weights>& job, size_t block, double* out) {
+void measure_block(const void* shared, size_t block) {
+  const auto& job = *static_cast<const WideJob*>(shared);
+  const size_t dim = job.core.region.dim;
   const size_t first = block * kBlockColumns;
   const Kind kind(job.core, first);
-  Pass<T, Weights> pass = job.pass;
-  pass.row += first;
-  const AnyShape shape(pass.dim - first < kBlockColumns ? pass.dim - first : kBlockColumns);
+  Pass<T, Weights> pass{static_cast<const T*>(job.batch.rows) + job.first * dim + first,
+                        dim,
+                        Weights(job.core),
+                        job.first,
+                        job.low,
+                        job.high,
+                        {}};
+  const AnyShape shape = block_from(first, dim);
   Held<0> held{job.core.sum + first};
+  double* out = job.sums + block * job.pitch;
   const auto take = [&]<size_t Rows>(size_t ahead) FTRL_INLINE {
-    pass.fetch_by_row(ahead);
-    const auto found = pass.template take<Rows>(kind, shape, held);
+    pass.fetch = {address_of(pass.row) + ahead, dim * sizeof(T), pass.kPairBytes};
+    const auto found = pass.template take<Rows, 2>(kind, shape, held);
     unrolled<Rows>([&](size_t r) FTRL_INLINE {
       unrolled<Kind::kEnd>([&](size_t k) FTRL_INLINE { out[k] += found.row[r][k]; });
       out += kMostRowSums;
     });
   };
-  constexpr size_t kRows = kRowsTogether<Kind>;
+  // Rows share the passes over G, unless it stays in cache anyway and they come from memory, which
+  // is quickest when read in order. Rows in cache are fetched only just ahead, lest they push G
+  // out.
+  constexpr size_t kRows = kRowsTogether<Kind, 2>;
+  const bool in_order =
+      job.batch.from_memory && sizeof(T) == sizeof(double) && dim <= kBlockColumns;
+  const size_t ahead = job.batch.from_memory ? kRows * dim * sizeof(T) : 512;
   size_t left = job.count;
-  for (; kRows > 1 && left >= kRows; left -= kRows)
-    take.template operator()<kRows>(job.from_memory ? kRows * pass.dim * sizeof(T) : 512);
-  for (; left > 0; --left) take.template operator()<1>(2048);
+  if constexpr (kRows > 1) {
+    for (; !in_order && left >= kRows; left -= kRows) take.template operator()<kRows>(ahead);
+  }
+  for (; left > 0; --left) take.template operator()<1>(kNearPrefetchBytes);
 }
 
-template <class Kind, class T, class Weights>
-[[gnu::noinline]] void measure_shared_block(const void* shared, size_t block) {
-  const auto& job = *static_cast<const WideJob<T, Weights>*>(shared);
-  double* out = job.sums + block * kWideRows * kMostRowSums;
-  __builtin_memset(out, 0, job.count * kMostRowSums * sizeof(double));
-  measure_block<Kind>(job, block, out);
-}
-
-/// Plays the rows from `done` on.
-template <class Kind, class T, class Weights>
-[[gnu::noinline]] Stop play_wide(Core& core, const FusedBatch& batch, size_t done,
-                                 Weights weights) {
-  const size_t dim = core.region.dim;
-  const size_t blocks = (dim - 1) / kBlockColumns + 1;
-  // An adaptive rate on a box needs the norm of the row before.
-  const size_t most = Kind::kOnBox && core.schedule.kind == RateKind::kSolo ? 1 : kWideRows;
+template <class Kind>
+[[gnu::noinline]] Stop play_wide(Core& core, const FusedBatch& batch, Helpers::Task measure) {
+  const size_t blocks = (core.region.dim - 1) / kBlockColumns + 1;
+  const size_t most = is_adaptive_box(core) ? 1 : kWideRows;
   const Helpers* helpers = batch.helpers;
   Totals totals = core.totals;
-  double low[kWideRows], high[kWideRows], sums[kWideRows * kMostRowSums];
-  while (done < batch.count) {
+  double low[kWideRows];
+  double high[kWideRows];
+  double sums[kWideRows * kMostRowSums];
+  for (size_t done = 0; done < batch.count;) {
     const size_t count = batch.count - done < most ? batch.count - done : most;
     for (size_t r = 0; r < count; ++r) {
-      const double eta = r == 0 ? totals.eta : rate_at(core.schedule, totals.rounds + 1 + r, 0);
-      const Limits<double> limits = Kind::limits(core.region, eta);
-      low[r] = limits.low;
-      high[r] = limits.high;
+      if constexpr (Kind::kOnBox) {
+        const double eta = r == 0 ? totals.eta : rate_at(core.schedule, totals.rounds + 1 + r, 0);
+        const Limits<double> limits = Kind::limits(core.region, eta);
+        low[r] = limits.low;
+        high[r] = limits.high;
+      }
       unrolled<kMostRowSums>([&](size_t k) FTRL_INLINE { sums[r * kMostRowSums + k] = 0; });
     }
-    const WideJob<T, Weights> job{
-        core,
-        {static_cast<const T*>(batch.rows) + done * dim, dim, weights, done, low, high, {}},
-        count,
-        batch.from_memory,
-        helpers == nullptr ? nullptr : helpers->sums};
     if (helpers == nullptr) {
-      for (size_t block = 0; block < blocks; ++block) measure_block<Kind>(job, block, sums);
+      const WideJob job{core, batch, done, count, low, high, sums, 0};
+      for (size_t block = 0; block < blocks; ++block) measure(&job, block);
     } else {
-      helpers->share(helpers->team, exported<measure_shared_block<Kind, T, Weights>>, &job);
+      const WideJob job{core, batch, done,          count,
+                        low,  high,  helpers->sums, kWideRows * kMostRowSums};
+      helpers->share(helpers->team, measure, &job);
       for (size_t block = 0; block < blocks; ++block) {
-        const double* found = helpers->sums + block * kWideRows * kMostRowSums;
-        for (size_t k = 0; k < count * kMostRowSums; ++k) sums[k] += found[k];
+        double* found = job.sums + block * job.pitch;
+        for (size_t k = 0; k < count * kMostRowSums; ++k) {
+          sums[k] += found[k];
+          found[k] = 0;
+        }
       }
     }
-    for (const double* row = sums; row < sums + count * kMostRowSums; row += kMostRowSums, ++done) {
-      if (!(row[0] <= kMaxSquares * weights[done] * weights[done])) return {done, Fault::kBadRow};
+    for (size_t r = 0; r < count; ++r, ++done) {
+      const double* row = sums + r * kMostRowSums;
+      const size_t place = totals.rounds - core.discounting.first;
+      const double weight = is_discounted(core) ? core.discounting.weights[place] : 1;
+      if (!(row[0] <= kMaxSquares * weight * weight)) return {done, Fault::kBadRow};
       if (batch.steps != nullptr) batch.steps[done] = step_size(core.region, totals);
-      batch.losses[done] = count_fused_round<Kind>(core, totals, row, weights, done);
+      batch.losses[done] = count_fused_round<Kind>(
+          core, totals, row, is_discounted(core) ? core.discounting.inverses[place] : 1);
       if (batch.journal != nullptr) note_round(*batch.journal, done, totals, 1);
     }
   }
   core.totals = totals;
-  return {done, Fault::kNone};
+  return {batch.count, Fault::kNone};
 }
 
 }  // namespace ftrl::detail::FTRL_ISA
