@@ -51,13 +51,12 @@ FTRL_INLINE inline Gradient gradient_at(const typename U::State& m, const DenseB
   return g;
 }
 
-/// The squared norms of a block's rows: their own, and those of `hint_norms`.
+/// The squared norms of a block's rows: their own, and less their hints; and what `prepare` gave.
 struct BlockNorms {
-  alignas(Vec) double own[kShortBlockRows], miss[kShortBlockRows], hint[kShortBlockRows];
-  alignas(Vec) double prepared[kShortBlockRows];
+  alignas(Vec) double own[kShortBlockRows], miss[kShortBlockRows], prepared[kShortBlockRows];
 };
 
-/// Takes whole vectors of rows from `first` on, up to one that has a bad row. Returns how many
+/// Takes whole vectors of rows from `first` on, up to one that may have a bad row. Returns how many
 /// rows.
 template <class U, class S>
 FTRL_INLINE inline size_t measure_block(S shape, const typename U::State& m,
@@ -66,23 +65,22 @@ FTRL_INLINE inline size_t measure_block(S shape, const typename U::State& m,
   size_t count = 0;
   for (; count < kShortBlockRows && first + count + kLanes <= batch.count; count += kLanes) {
     size_t r = first + count;
-    const Sums<3> found = total_rows<kLanes, 3>([&]() FTRL_INLINE {
+    Vec hint_squares{};  // of all these rows: the hints need only be checked
+    const Sums<2> found = total_rows<kLanes, 2>([&]() FTRL_INLINE {
       const Gradient g = gradient_at<U>(m, batch, r++);
       const auto own = shape.template sums<1>([&](auto at, Sums<1>& into)
                                                   FTRL_INLINE { into.add(0, g(at), g(at)); });
       Sums<2> hinted{};
       if constexpr (U::kTraits.hinted) hinted = hint_norms(shape, g);
-      return Sums<3>{own.part[0], hinted.part[0], hinted.part[1]};
+      hint_squares += hinted.part[1];
+      return Sums<2>{own.part[0], hinted.part[0]};
     });
-    if (!all_within(found.part[0], kMaxSquares) ||
-        (U::kTraits.hinted && !all_within(found.part[2], kMaxSquares)))
+    if (!both_at_most(found.part[0], splat(kMaxSquares), hint_squares, splat(kMaxSquares / 16)))
       break;
     store(norms.own + count, found.part[0]);
     const Vec t = as_double(rounds_before + count + 1) + lane_numbers();
     if constexpr (kPrepares<U>) store(norms.prepared + count, U::prepare(t, found.part[0]));
-    if constexpr (!U::kTraits.hinted) continue;
-    store(norms.miss + count, found.part[1]);
-    store(norms.hint + count, found.part[2]);
+    if constexpr (U::kTraits.hinted) store(norms.miss + count, found.part[1]);
   }
   return count;
 }
@@ -124,10 +122,7 @@ template <class U, DomainKind Kind, class S>
       if constexpr (U::kTraits.discounts) g.factor = weights[k];
       g.squares = norms.own[k] * (g.factor * g.factor);
       if constexpr (kPrepares<U>) g.prepared = norms.prepared[k];
-      if constexpr (U::kTraits.hinted) {
-        g.miss_squares = norms.miss[k];
-        g.hint_squares = norms.hint[k];
-      }
+      if constexpr (U::kTraits.hinted) g.miss_squares = norms.miss[k];
       const auto losses = shape.template sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
         if (at.i % kPadding == 0) prefetch(address_of(g.row + at.i) + kPrefetchBytes);
         const Vec x = at.get(m.action);
@@ -185,7 +180,7 @@ FTRL_INLINE inline Stop try_short_rows(typename U::State& state, const DenseBatc
   [[maybe_unused]] const DomainKind kind = state.region.kind;
   // A rate never rises, so one that is safe now stays so.
   if ((U::kTraits.hinted && batch.hints == nullptr) ||
-      (state.may_diverge && state.totals.eta > kSafeRate))
+      ((state.may_diverge || U::kTraits.hinted) && state.totals.eta > kSafeRate))
     return {0, Fault::kNone};
   if constexpr (U::kTraits.short_rows_on_box) {
     if (state.at_origin && has_coordinate_bounds(state.region))

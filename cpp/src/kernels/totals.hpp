@@ -52,7 +52,8 @@ template <class V>
 FTRL_INLINE inline V stability_term(V eta, V squares, double diameter) {
   const V quadratic = 0.5 * eta * squares;
   const V limit = like(eta, 2 * diameter * diameter);
-  if (above(quadratic * eta, limit) == 0) return quadratic;
+  if (above(quadratic * eta, limit) == 0) [[likely]]
+    return quadratic;
   return quadratic * eta > limit ? diameter * sqrt(squares) : quadratic;
 }
 

@@ -118,14 +118,16 @@ class Shape {
   }
 
   /// body(position, accumulator) over the row, into `even` and `odd` by turns; they may be one.
+  /// The last two vectors share `odd`, so that a row of two has nothing to merge.
   /// on_pair(i) comes before each two vectors, from column i on.
   template <class Accumulator>
   FTRL_INLINE void fold_into(Accumulator& even, Accumulator& odd, auto&& body,
                              auto&& on_pair) const {
     if constexpr (Vectors > 0) {
       unrolled<(Vectors + 1) / 2>([&](size_t k) FTRL_INLINE { on_pair(2 * k * kLanes); });
-      unrolled<Vectors - 1>([&](size_t k)
-                                FTRL_INLINE { body(Whole{k * kLanes}, k % 2 == 0 ? even : odd); });
+      unrolled<Vectors - 1>([&](size_t k) FTRL_INLINE {
+        body(Whole{k * kLanes}, k % 2 == 0 && k + 2 < Vectors ? even : odd);
+      });
     } else {
       size_t i = 0;
       for (; i + kLanes < last_; i += 2 * kLanes) {
@@ -134,7 +136,7 @@ class Shape {
         body(Whole{i + kLanes}, odd);
       }
       on_pair(i);
-      if (i < last_) body(Whole{i}, even);
+      if (i < last_) body(Whole{i}, odd);
     }
     body(last(), odd);
   }
@@ -143,7 +145,7 @@ class Shape {
   template <class Accumulator, class Body, class Merge>
   FTRL_INLINE Accumulator fold(Accumulator even, Body&& body, Merge&& merge, auto&& on_pair) const {
     // With `Uniform`, it has the order of AnyShape, which stands in for it.
-    if constexpr (Vectors == 0 || (Vectors > 1 && Uniform)) {
+    if constexpr (Vectors == 0 || (Vectors > 2 && Uniform)) {
       Accumulator odd = even;
       fold_into(even, odd, body, on_pair);
       merge(even, odd);

@@ -115,7 +115,7 @@ struct HintedUpdate {
   template <class S>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x,
                                auto&& guess) {
-    if (leads(m, totals)) {
+    if (leads(m, totals)) [[unlikely]] {
       lead(shape, m.region, m.start, x, m.work, guess);
     } else {
       ProjectedUpdate::move(shape, m, totals, x, guess);
@@ -130,7 +130,7 @@ struct HintedUpdate {
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
     const double miss = g.miss_squares;
-    if (leads(m, totals)) {
+    if (leads(m, totals)) [[unlikely]] {
       totals.rate_sum = miss;
       totals.eta = solo_rate(m.schedule.scale, miss);
       totals.charged_eta = kInfinity;
