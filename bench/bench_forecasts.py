@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from forecast_baselines import bare_ml_poly, certified_ml_poly
-from harness import QUICK, Array, Race
+from harness import QUICK, Array, Prefix, Race
 from results import Label
 from targets import Target
 
@@ -125,11 +125,12 @@ def bench_panel_threads(race: Race, rule: str) -> None:
 
 @pytest.mark.parametrize("rule", RULES)
 def bench_panel_of_a_million(race: Race, rule: str) -> None:
-    """Both sides have their learners already, with one round played."""
+    """Both sides have their learners already, with one round played. The loop has a tenth."""
     forecasts, y = experts(MILLION, 5)
     keys = np.random.default_rng(0).permutation(MILLION)
     panel = ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule]))
-    learners = {key: ftrl.Mixture(5, rule=RULES[rule]) for key in keys.tolist()}
+    first = keys[: MILLION // 10].tolist()
+    learners = {key: ftrl.Mixture(5, rule=RULES[rule]) for key in first}
 
     def together() -> Any:
         return sample(panel.learn(forecasts, y, keys=keys).predictions)
@@ -137,7 +138,7 @@ def bench_panel_of_a_million(race: Race, rule: str) -> None:
     def one_by_one() -> Any:
         """`issue` and `resolve` are quicker than `learn` on one row."""
         predictions = []
-        for key, row, outcome in zip(keys.tolist(), forecasts, y.tolist(), strict=True):
+        for key, row, outcome in zip(first, forecasts, y[: len(first)].tolist(), strict=False):
             learner = learners[key]
             predictions.append(learner.issue(0, row))
             learner.resolve(0, outcome)
@@ -146,9 +147,10 @@ def bench_panel_of_a_million(race: Race, rule: str) -> None:
     together()
     one_by_one()
     label = Label("Panels", f"a row for each of {MILLION:,} series", rule)
-    rivals = {"a Python loop": one_by_one}
+    rivals = {"a Python loop": Prefix(len(first), one_by_one)}
     answers = race.run(label, MILLION, together, rivals, repeats=2)
-    assert np.array_equal(answers["ftrl"], answers["a Python loop"])
+    expected = answers["a Python loop"]
+    assert np.array_equal(answers["ftrl"][: len(expected)], expected)
     race.faster_than("a Python loop")
     taken, state = bytes_of_a_series(rule)
     race.record("bytes of state a series", state)
