@@ -31,8 +31,8 @@ PEERS = [
 ]
 
 
-# `make bench` has malloc ask for huge pages, as NumPy and ftrl do, so that no baseline loses by page
-# faults. The processes that measure memory are started without that.
+# `make bench` has malloc ask for huge pages, as NumPy and ftrl do, so that no baseline loses by
+# page faults. The processes that measure memory are started without that.
 HUGE_PAGES = "hugetlb=1" in os.environ.pop("GLIBC_TUNABLES", "")
 
 

@@ -61,7 +61,7 @@ def _box(gradients: Array, rate: float, adaptive: bool, total: Array, losses: Ar
 
 
 class NumbaLearner:
-    """`state` has G, S and |G|^2. Like ftrl's, it starts a cache line, and NumPy makes the losses."""
+    """`state` has G, S and |G|^2. It starts a cache line, as ftrl's does."""
 
     def __init__(self, dim: int, ball: bool, rate: float, adaptive: bool) -> None:
         room = np.zeros(dim + 10)

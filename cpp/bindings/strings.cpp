@@ -23,13 +23,14 @@ bool is_gap(PyObject* value) {
 PackedStrings::PackedStrings(py::handle objects) {
   // No Python code runs while these are in use.
   const bool is_list = PyList_Check(objects.ptr());
+  if (!is_list && !PyArray_ISALIGNED(raw(objects))) return;
   const auto count = static_cast<std::size_t>(py::len(objects));
   const char* const items = is_list ? reinterpret_cast<char*>(PySequence_Fast_ITEMS(objects.ptr()))
                                     : PyArray_BYTES(raw(objects));
   const Py_ssize_t stride =
       is_list ? Py_ssize_t{sizeof(PyObject*)} : PyArray_STRIDE(raw(objects), 0);
   const auto item = [=](std::size_t k) {
-    return detail::load_bytes<PyObject*>(items + static_cast<Py_ssize_t>(k) * stride);
+    return *reinterpret_cast<PyObject* const*>(items + static_cast<Py_ssize_t>(k) * stride);
   };
   std::size_t first = 0;
   while (first < count && is_gap(item(first))) ++first;
