@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product, repeat
+from itertools import cycle, product, repeat
 from typing import Any
 
 import l2_baselines as baselines
@@ -67,19 +67,31 @@ def check_run(found: Any, losses: Array, gradients: Array, tolerance: float = 1e
 @pytest.mark.parametrize(("section", "dim"), [*product(CHUNKS, CHUNK_DIMS), (LARGE_CHUNKS, 65536)])
 def bench_run_on_chunks(race: Race, section: str, dim: int, domain: str, rate: str) -> None:
     size, on_ball, on_box, on_adaptive_box = CHUNKS[section]
-    chunk, calls = stream(dim)[: size // (8 * dim)].copy(), 2**23 // size
-    learner = new_learner(dim, domain, rate)
-    loop = baselines.NumbaLearner(dim, *settings_of(domain, rate))
+    rounds, calls = size // (8 * dim), 2**23 // size
+    # Where an array happens to lie can cost a tenth, so both go round several sets of them. Each
+    # set comes twice: to be brought into cache, and to be timed.
+    chunks = [stream(dim)[:rounds].copy() for _ in range(5)]
+
+    def go_round(make: Callable[[], Any]) -> Iterator[tuple[Any, Array]]:
+        return cycle(pair for chunk in chunks for pair in repeat((make(), chunk), 2))
+
+    learners = go_round(partial(new_learner, dim, domain, rate))
+    loops = go_round(partial(baselines.NumbaLearner, dim, *settings_of(domain, rate)))
 
     def ours() -> tuple[Array, float]:
+        learner, chunk = next(learners)
         play = learner.run
         for _ in range(calls):
             trace = play(chunk)
         return trace.losses, learner.squared_gradient_sum
 
+    def numba() -> tuple[Array, float]:
+        loop, chunk = next(loops)
+        return loop.play(chunk, calls)
+
     label = Label(section, "run", dim, f"{domain}, {rate}")
-    rivals = {"Numba": partial(loop.play, chunk, calls)}
-    answers = race.run(label, calls * len(chunk), ours, rivals, repeats=150)
+    rivals = {"Numba": numba}
+    answers = race.run(label, calls * len(chunks[0]), ours, rivals, repeats=60, warm=True)
     np.testing.assert_allclose(answers["ftrl"][0], answers["Numba"][0], rtol=1e-7, atol=1e-7)
     assert answers["ftrl"][1] == pytest.approx(answers["Numba"][1])
     race.record_time()

@@ -102,17 +102,14 @@ template <class S, class Sum>
 FTRL_INLINE inline void lead_on_ball(S shape, const Region& region, Broadcast start, auto&& target,
                                      Sum&& sum) {
   double* x = target.array;
-  const double squares = shape.sum_of_squares([&](auto at) FTRL_INLINE {
-    const Vec direction = -sum(at);
-    at.set(x, direction);
-    return direction;
-  });
+  const double squares = shape.sum_of_squares(storing(x, sum));
   if (in_range(squares)) {
-    const Vec stretch = splat(region.radius / sqrt(squares));
+    const Vec stretch = splat(-region.radius / sqrt(squares));
     target.finish(
         shape, [&](auto at) FTRL_INLINE { return fma(at.get(x), stretch, at.get(region.center)); });
     return;
   }
+  shape.each([&](auto at) FTRL_INLINE { at.set(x, -at.get(x)); });
   if (!to_sphere(shape, region, kZeros, 0, x)) {
     project_on_ball(shape, region, Target{x}, [&](auto at) FTRL_INLINE { return at.get(start); });
   }

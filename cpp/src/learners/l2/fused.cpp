@@ -43,7 +43,9 @@ FTRL_INLINE inline auto with_narrow_shape(const Core& core, Body&& body) {
 /// time. A wider row has two, or alone it would wait for them.
 template <class Kind, class Weights>
 constexpr size_t kMostNarrowColumns =
-    kPlain<Kind, Weights> || (kTuned && Kind::kAtOrigin == Weights::kWeighted) ? 256 : 0;
+    kPlain<Kind, Weights> || (kTuned && Kind::kAtOrigin == Weights::kWeighted)
+        ? (kLanes == 2 ? 128 : 256)
+        : 0;
 
 template <class Kind, class T, class Weights>
 Stop play_rows(Core& core, const FusedBatch& batch, Weights weights) {

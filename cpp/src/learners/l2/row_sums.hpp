@@ -161,7 +161,8 @@ struct RowGroup {
 };
 
 /// For each two vectors that a pass reads of its row k, it prefetches as many bytes from
-/// at + k * gap, and then moves `at` on by `step`.
+/// at + k * gap, and then moves `at` on by `step`. With two lanes that costs a tenth, so there
+/// a step of 0 turns it off.
 struct Fetch {
   std::uintptr_t at;
   size_t gap, step;
@@ -204,7 +205,7 @@ struct Pass {
           if constexpr (Kind::kAdvances) held.set(at.i, sum);
         },
         [&](size_t /*i*/) FTRL_INLINE {
-          if constexpr (S::kVectors > 0) return;
+          if (S::kVectors > 0 || (kLanes == 2 && fetch.step == 0)) return;
           unrolled<Rows>([&](size_t k)
                              FTRL_INLINE { prefetch_bytes<kPairBytes>(fetch.at + k * fetch.gap); });
           fetch.at += fetch.step;

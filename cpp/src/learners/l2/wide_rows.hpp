@@ -40,7 +40,8 @@ void measure_block(const void* shared, size_t block) {
   Held<0> held{job.core.sum + first};
   double* out = job.sums + block * job.pitch;
   const auto take = [&]<size_t Rows>(size_t ahead) FTRL_INLINE {
-    pass.fetch = {address_of(pass.row) + ahead, dim * sizeof(T), pass.kPairBytes};
+    pass.fetch = {address_of(pass.row) + ahead, dim * sizeof(T),
+                  kLanes > 2 || job.batch.from_memory ? pass.kPairBytes : 0};
     const auto found = pass.template take<Rows, 2>(kind, shape, held);
     unrolled<Rows>([&](size_t r) FTRL_INLINE {
       unrolled<Kind::kEnd>([&](size_t k) FTRL_INLINE { out[k] += found.row[r][k]; });
