@@ -85,7 +85,6 @@ py::object new_trace(const std::array<py::handle, 5>& fields) {
   }
   py::object trace = own_result([] { return type->tp_new(type, no_arguments, nullptr); });
   for (std::size_t k = 0; k < fields.size(); ++k) {
-    if (fields.at(k).is_none()) continue;  // as the class has it
     if (PyObject_GenericSetAttr(trace.ptr(), PyTuple_GET_ITEM(names, k), fields.at(k).ptr()) != 0)
       throw py::error_already_set();
   }
