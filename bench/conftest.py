@@ -67,7 +67,7 @@ def pytest_benchmark_update_machine_info(machine_info: dict[str, Any]) -> None:
     machine_info["ftrl"] = {
         "Instruction set": ftrl.isa(),
         "Compiler": _core.compiler,
-        "Huge pages": "for all" if HUGE_PAGES else "not for the baselines",
+        "Huge pages": "asked for all" if HUGE_PAGES else "not asked for the baselines",
         "Mode": "quick: answers only, the times mean nothing" if QUICK else "full",
         "ftrl": ftrl.__version__,
         "Python": platform.python_version(),

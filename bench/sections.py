@@ -9,7 +9,8 @@ NOTES = {
         cache, and the cost of a call counts. A chunk has at least 8 rows.""",
     LARGE_CHUNKS: "The same, with rows in the last level of cache.",
     FROM_MEMORY: """A new learner plays 256 MB. The floor is the least that run must do: a bare
-        read, which is Z.max(), and then writing a new array with a loss for each row.""",
+        read, which is Z.max(), and then writing a new array with a loss for each row. The
+        allowance is 1.25 floors or two thirds of Numba's time, whichever is longer.""",
     "L2 against arrays": """NumPy takes cumulative sums, and JAX scans. Both play only the start of
         the stream. Where the work of a round outweighs its reading, float32 gains nothing.""",
     "L2 on a simplex": """Each round first tries the last round's support, and searches for the

@@ -26,7 +26,7 @@ class Aim:
 
 
 NUMBA, DATATABLE = "speed-up over Numba", "speed-up over datatable"
-CERTIFIED = "speed-up over Numba with the same certificate"
+CERTIFIED = "speed-up over Numba with the same bound"
 
 
 class Target(Enum):
@@ -38,10 +38,10 @@ class Target(Enum):
     LARGE_ADAPTIVE_BOX = Aim("`run` on chunks of 4 MB, box, adaptive rate", NUMBA, 1.2)
     SHORT_ROWS = Aim(
         "`run` from memory, 2 to 32 columns",
-        "time ÷ the greater of 1.25 floors and ⅔ of Numba's",
+        "time ÷ allowance",
         most=1,
     )
-    LONG_ROWS = Aim("`run` from memory, 64 to 65,536 columns", "time ÷ floor", most=1.3)
+    LONG_ROWS = Aim("`run` from memory, 64 to 65,536 columns", "time ÷ floor", most=1.25)
     FRAMES = Aim("`run` on a pandas or Polars frame", "speed-up over a copy and Numba", 1.2)
     FOUR_ROWS = Aim("`run` on four rows", "time ÷ `np.add`", most=3)
     STEP = Aim("`step`", "time ÷ `np.add`", most=0.5)
@@ -54,9 +54,9 @@ class Target(Enum):
     STRONGLY_CONVEX = Aim("`StronglyConvexFTL`", CERTIFIED, 1)
 
     DENSE = Aim("`FTRL.learn` on dense rows", NUMBA, 0.9)
-    RIDGE = Aim("`OnlineRidge.learn`", NUMBA, 0.9)
+    RIDGE = Aim("`OnlineRidge.learn`", NUMBA, 1.5)
     CSR = Aim("`FTRLProximal.learn` on CSR", DATATABLE, 4.5)
-    CSR_LOOP = Aim("`FTRLProximal.learn` on CSR", NUMBA, 2.5)
+    CSR_LOOP = Aim("`FTRLProximal.learn` on CSR", NUMBA, 3)
     LEARN_ONE = Aim("`FTRLProximal.learn_one`", "speed-up over river", 50)
 
     STRINGS = Aim("A raw table of strings, to `FTRLProximal`", DATATABLE, 4)

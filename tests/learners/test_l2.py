@@ -139,8 +139,14 @@ def test_the_first_bad_row_is_named_in_every_loop(dim, rng):
         assert state(learner) == before
 
 
-@pytest.mark.parametrize("size", [1e-100, 1, 1e99])
-@pytest.mark.parametrize("eta", [5e-324, 1e-200, 1, 1e29, 1e129, 1e131, 1e250])
+def test_tiny_gradients_on_a_box_keep_their_tiny_losses():
+    trace = ftrl.FTRL(1, ftrl.Box(-1, 1)).run([1e-170] * 9, actions=True)
+    assert trace.losses[1:].max() < 0
+    np.testing.assert_allclose(trace.losses, 1e-170 * trace.actions[:, 0], rtol=1e-15)
+
+
+@pytest.mark.parametrize("size", [0, 1e-100, 1, 1e99])
+@pytest.mark.parametrize("eta", [5e-324, 1e-200, 1, 1e49, 1e51, 1e131, 1e250])
 @pytest.mark.parametrize("scale", [1e-180, 1e-100, 1, 1e90])
 def test_a_box_loses_what_its_actions_do_at_any_scale(size, eta, scale, rng):
     """The batch never forms the actions, and its own products must not underflow."""

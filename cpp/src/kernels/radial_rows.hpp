@@ -4,9 +4,8 @@
 //
 //   charge(state, totals, g)        The round's part of the certificate, and its rate.
 //   draft(at, state, totals, g, x)  Adds g to G, and returns the draft that follows the action x.
-//   kLeads                          Whether the draft is -G, stretched to the sphere even from
-//   inside.
-//                                   It then needs no array, and no rate.
+//   kLeads                          Whether the draft is -G, always stretched to the sphere. It
+//                                   then needs no array, and no rate.
 //   settle(shape, state)            Turns a draft into the action, at any scale.
 #pragma once
 

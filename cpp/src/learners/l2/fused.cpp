@@ -38,33 +38,29 @@ FTRL_INLINE inline auto with_narrow_shape(const Core& core, Body&& body) {
   }
 }
 
-/// Loops for narrow rows cost time to compile, so a case with both a centre and a discount has
-/// none. Each of their sums is one chain of additions, which leaves registers for more rows at a
+/// Each sum of a narrow row is one chain of additions, which leaves registers for more rows at a
 /// time. A wider row has two, or alone it would wait for them.
+constexpr size_t kMostNarrowColumns = kLanes == 2 ? 128 : 256;
+/// Unrolled shapes cost time to compile, so a discount has them only at the origin.
 template <class Kind, class Weights>
-constexpr size_t kMostNarrowColumns =
-    kPlain<Kind, Weights> || (kTuned && Kind::kAtOrigin == Weights::kWeighted)
-        ? (kLanes == 2 ? 128 : 256)
-        : 0;
+constexpr size_t kUnrolled =
+    kPlain<Kind, Weights> || (kTuned && Kind::kAtOrigin == Weights::kWeighted) ? kFewVectors : 0;
 
 template <class Kind, class T, class Weights>
 Stop play_rows(Core& core, const FusedBatch& batch, Weights weights) {
   constexpr bool kFastest = kPlain<Kind, Weights> && sizeof(T) == sizeof(double);
   const size_t dim = core.region.dim;
   const size_t grouped = batch.count / kLanes * kLanes;
-  if constexpr (kMostNarrowColumns<Kind, Weights> > 0) {
-    constexpr size_t kUnrolled =
-        kFastest ? kHeldVectors : (sizeof(T) == sizeof(double) ? kFewVectors : 0);
-    if (dim <= kMostNarrowColumns<Kind, Weights>) {
-      if (grouped == 0) return {0, Fault::kNone};
-      return with_narrow_shape<kUnrolled>(core, [&](auto shape) {
-        if constexpr (kPlain<Kind, Weights> && Kind::kOnBox) {
-          if (is_adaptive_box(core))
-            return play_groups<ScaledBoxSums<1>, T, 1>(core, batch, grouped, shape, weights);
-        }
-        return play_groups<Kind, T, 1>(core, batch, grouped, shape, weights);
-      });
-    }
+  if (dim <= kMostNarrowColumns) {
+    if (grouped == 0) return {0, Fault::kNone};
+    constexpr size_t kFew = sizeof(T) == sizeof(double) ? kUnrolled<Kind, Weights> : 0;
+    return with_narrow_shape<kFastest ? kHeldVectors : kFew>(core, [&](auto shape) {
+      if constexpr (kPlain<Kind, Weights> && Kind::kOnBox) {
+        if (is_adaptive_box(core))
+          return play_groups<ScaledBoxSums<1>, T, 1>(core, batch, grouped, shape, weights);
+      }
+      return play_groups<Kind, T, 1>(core, batch, grouped, shape, weights);
+    });
   }
   if constexpr (kFastest && kTuned) {
     if (dim <= kBlockColumns && grouped > 0 && !is_adaptive_box(core) && !batch.from_memory)
@@ -75,7 +71,10 @@ Stop play_rows(Core& core, const FusedBatch& batch, Weights weights) {
 
 bool suits_play(const Core& core) {
   if (core.schedule.kind == RateKind::kSolo && core.totals.rate_sum == 0) return false;
-  if (core.region.kind == DomainKind::kBox && core.at_origin && !scales_box(core)) return false;
+  // A rate that falls changes the kind of sums at one round, whatever the cuts.
+  if (core.region.kind == DomainKind::kBox && core.at_origin && !scales_box(core) &&
+      core.schedule.kind != RateKind::kConstant)
+    return false;
   return !core.may_diverge || core.totals.eta <= kSafeRate;
 }
 
@@ -113,13 +112,33 @@ void replay(const Core& core, const FusedBatch& batch, double* sum, double* acti
   (batch.is_float ? replay_rows<float> : replay_rows<double>)(core, batch, sum, actions);
 }
 
+/// Adds a counted round's gradient to G, and writes the action if it is to be current.
+FTRL_INLINE inline void advance_sum(const Core& core, auto shape, const double* gradient,
+                                    double weight) {
+  const double step = step_size(core.region, core.totals);
+  const Region region = core.region;
+  const Broadcast start = core.start;
+  double* const sum = core.sum;
+  double* const action = core.action_is_current ? core.action : nullptr;
+  shape.each([&](auto at) FTRL_INLINE {
+    const Vec next = at.get(sum) + weight * at.read(gradient);
+    at.set(sum, next);
+    if (action != nullptr) at.set(action, stepped(at, region, start, step, next));
+  });
+}
+
+[[gnu::noinline]] void advance_long_sum(const Core& core, const double* gradient, double weight) {
+  if (core.uniform) return advance_sum(core, Shape<0, true>(core.region.dim), gradient, weight);
+  advance_sum(core, AnyShape(core.region.dim), gradient, weight);
+}
+
 /// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
 template <class Kind, class S, class Weights>
 [[gnu::noinline]] Fault play_round(Core& core, S shape, const double* gradient, bool wants_action,
                                    double* loss, Weights weights) {
   constexpr size_t kEnd = Kind::kEnd;
   const double weight = weights[0];
-  double* sum = core.sum;
+  const double* sum = core.sum;
   const Limits<double> limits = Kind::limits(core.region, core.totals.eta);
   double found[kMostRowSums] = {};
   const size_t dim = core.region.dim;
@@ -137,7 +156,7 @@ template <class Kind, class S, class Weights>
     if (!is_one_chain) even += odd;
     unrolled<kEnd>([&](size_t k) FTRL_INLINE { found[k] += even[k]; });
   };
-  if (S::kVectors > 0 || dim <= kMostNarrowColumns<Kind, Weights>) {
+  if (S::kVectors > 0 || dim <= kMostNarrowColumns) {
     add_block(0, shape, true);
   } else if constexpr (S::kVectors == 0) {
     for (size_t first = 0; first < dim; first += kBlockColumns)
@@ -152,24 +171,19 @@ template <class Kind, class S, class Weights>
   core.action_is_current = wants_action;
   *loss = suffered;
 
-  const double step = step_size(core.region, totals);
-  const Region region = core.region;
-  const Broadcast start = core.start;
-  double* action = core.action;
-  shape.each([&](auto at) FTRL_INLINE {
-    const Vec next = at.get(sum) + weight * at.read(gradient);
-    at.set(sum, next);
-    if (wants_action) at.set(action, stepped(at, region, start, step, next));
-  });
+  if constexpr (S::kVectors > 0) {
+    advance_sum(core, shape, gradient, weight);
+  } else {
+    advance_long_sum(core, gradient, weight);
+  }
   return Fault::kNone;
 }
 
 Fault round(Core& core, const double* gradient, bool wants_action, double* loss) {
   return with_sums(core, [&]<class Kind, class Weights>(Type<Kind>, Weights weights) {
-    return with_narrow_shape<kMostNarrowColumns<Kind, Weights> == 0 ? 0 : kFewVectors>(
-        core, [&](auto shape) {
-          return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
-        });
+    return with_narrow_shape<kUnrolled<Kind, Weights>>(core, [&](auto shape) {
+      return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
+    });
   });
 }
 

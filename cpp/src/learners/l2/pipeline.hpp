@@ -106,7 +106,7 @@ template <class Kind, class T, size_t Chains, class S, class Weights>
   const Region region = core.region;
   const Schedule schedule = core.schedule;
   // The plain box has a kind of sums for each case, so these are known as it is compiled.
-  constexpr bool kPlainBox = Kind::kOnBox && Kind::kAtOrigin && !Weights::kWeighted;
+  constexpr bool kPlainBox = kPlain<Kind, Weights> && Kind::kOnBox;
   const bool solo = kPlainBox ? Kind::kFirst == 1 : schedule.kind == RateKind::kSolo;
   const bool constant = !solo && schedule.kind == RateKind::kConstant;
   const auto* const rows = static_cast<const T*>(batch.rows);

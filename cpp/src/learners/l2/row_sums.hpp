@@ -107,7 +107,8 @@ struct ScaledBoxSums {
 /// Whether the next round suits those. Above this rate, the limits are so small that their products
 /// could underflow.
 FTRL_INLINE inline bool scales_box(const Core& core) {
-  return core.at_origin && core.totals.eta <= 1e130 * min(core.region.diameter, 1.0);
+  const double diameter = core.region.diameter;
+  return core.at_origin && (core.totals.eta <= 1e50 * min(diameter, 1.0) || diameter == 0);
 }
 
 /// Any box: <g, x> and <g, x - p>. Its limits are the rate itself.
