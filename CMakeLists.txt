@@ -106,10 +106,13 @@ target_link_libraries(ftrl PRIVATE Threads::Threads)
 target_include_directories(ftrl PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# These two take long to compile and gain nothing from those passes, so they are a unit of their own.
+# These two take long to compile and gain nothing from such passes, so they are a unit of their own.
 # Even the baseline optimises them fully.
 set(long_kernels cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp)
-set(long_options ${fewer_passes})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(long_options ${fewer_passes} -fno-schedule-insns2 -fno-gcse -fno-ipa-sra -fno-ipa-cp
+    -fno-ipa-pure-const -fno-ipa-reference)
+endif()
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND long_options -O2)
 endif()
