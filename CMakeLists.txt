@@ -110,8 +110,7 @@ target_include_directories(ftrl PUBLIC
 # Even the baseline optimises them fully.
 set(long_kernels cpp/src/learners/l2/fused.cpp cpp/src/mixture/kernel.cpp)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(long_options ${fewer_passes} -fno-schedule-insns2 -fno-gcse -fno-ipa-sra -fno-ipa-cp
-    -fno-ipa-pure-const -fno-ipa-reference)
+  set(long_options ${fewer_passes} -fno-gcse -fno-ipa-sra -fno-ipa-cp -fno-ipa-pure-const -fno-ipa-reference)
 endif()
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   list(APPEND long_options -O2)

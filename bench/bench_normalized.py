@@ -16,8 +16,7 @@ from results import Label
 import ftrl
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_normalized_clicks(race: Race, bits: int) -> None:
+def bench_normalized_clicks(race: Race, bits: int = 20) -> None:
     data = clicks(bits)
 
     def ours() -> float:

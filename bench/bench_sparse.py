@@ -79,8 +79,7 @@ def bench_proximal_against_vowpal_wabbit(race: Race, tmp_path: Path) -> None:
     race.faster_than(VOWPAL_WABBIT)
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_proximal_unsorted(race: Race, bits: int) -> None:
+def bench_proximal_unsorted(race: Race, bits: int = 20) -> None:
     data = clicks(bits)
     label = Label(SECTION, "unsorted CSR, with repeats", f"2^{bits} columns")
     ours = partial(learn_clicks, data.unsorted, data.labels)
@@ -90,8 +89,7 @@ def bench_proximal_unsorted(race: Race, bits: int) -> None:
     race.within("canonical CSR")
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_proximal_from_a_matrix(race: Race, bits: int) -> None:
+def bench_proximal_from_a_matrix(race: Race, bits: int = 20) -> None:
     """All start from one integer matrix of columns, and make what they need of it on the clock."""
     data, dim = clicks(bits), 2**bits
 

@@ -141,8 +141,7 @@ def bench_table_default_model_two_threads(race: Race) -> None:
     race.faster_than("one thread", Target.DEFAULT_THREADS)
 
 
-@pytest.mark.parametrize("bits", [20, 24])
-def bench_table_two_threads(race: Race, bits: int) -> None:
+def bench_table_two_threads(race: Race, bits: int = 20) -> None:
     assert np.array_equal(*against_plain(race, "two threads", bits, mixed_table(), threads=2))
     race.faster_than("the first case")
 

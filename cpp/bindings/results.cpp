@@ -63,7 +63,7 @@ py::object to_reused_array(std::span<const double> values) {
       PyArray_DESCR(array) == kDouble && PyArray_NDIM(array) == 1 &&
       static_cast<std::size_t>(PyArray_DIM(array, 0)) == values.size() &&
       reinterpret_cast<PyArrayObject_fields*>(array)->weakreflist == nullptr) {
-    std::copy_n(values.data(), values.size(), static_cast<double*>(PyArray_DATA(array)));
+    std::ranges::copy(values, static_cast<double*>(PyArray_DATA(array)));
     return py::reinterpret_borrow<py::object>(recent[0]);
   }
   py::object made = to_array(values);
@@ -100,8 +100,10 @@ py::object to_index_array(std::span<const std::int32_t> values) {
 
 py::object to_array(std::span<const double> values) {
   Output out = new_vector(values.size());
-  std::copy_n(values.data(), values.size(),
-              out.values.data());  // GCC's ranges::copy is a slow loop
+  // On AMD, a longer memcpy is ten times as slow if the arrays start at nearly one place in a page.
+  constexpr std::size_t kPiece = 256;
+  for (std::size_t first = 0; first < values.size(); first += kPiece)
+    std::copy_n(&values[first], std::min(kPiece, values.size() - first), &out.values[first]);
   return std::move(out.array);
 }
 

@@ -112,14 +112,12 @@ void replay(const Core& core, const FusedBatch& batch, double* sum, double* acti
   (batch.is_float ? replay_rows<float> : replay_rows<double>)(core, batch, sum, actions);
 }
 
-/// Adds a counted round's gradient to G, and writes the action if it is to be current.
+/// Adds a round's gradient to G, and writes the next action unless that is null.
 FTRL_INLINE inline void advance_sum(const Core& core, auto shape, const double* gradient,
-                                    double weight) {
-  const double step = step_size(core.region, core.totals);
+                                    double weight, double step, double* action) {
   const Region region = core.region;
   const Broadcast start = core.start;
   double* const sum = core.sum;
-  double* const action = core.action_is_current ? core.action : nullptr;
   shape.each([&](auto at) FTRL_INLINE {
     const Vec next = at.get(sum) + weight * at.read(gradient);
     at.set(sum, next);
@@ -127,16 +125,19 @@ FTRL_INLINE inline void advance_sum(const Core& core, auto shape, const double* 
   });
 }
 
-[[gnu::noinline]] void advance_long_sum(const Core& core, const double* gradient, double weight) {
-  if (core.uniform) return advance_sum(core, Shape<0, true>(core.region.dim), gradient, weight);
-  advance_sum(core, AnyShape(core.region.dim), gradient, weight);
+[[gnu::noinline]] void advance_long_sum(const Core& core, const double* gradient, double weight,
+                                        double step, double* action) {
+  const size_t dim = core.region.dim;
+  if (core.uniform) return advance_sum(core, Shape<0, true>(dim), gradient, weight, step, action);
+  advance_sum(core, AnyShape(dim), gradient, weight, step, action);
 }
 
 /// Sums first, then G: unlike a batch, a single round has no snapshot to fall back on.
 template <class Kind, class S, class Weights>
-[[gnu::noinline]] Fault play_round(Core& core, S shape, const double* gradient, bool wants_action,
+[[gnu::noinline]] Fault play_round(Core& core, const double* gradient, bool wants_action,
                                    double* loss, Weights weights) {
   constexpr size_t kEnd = Kind::kEnd;
+  const S shape(core.region.dim);
   const double weight = weights[0];
   const double* sum = core.sum;
   const Limits<double> limits = Kind::limits(core.region, core.totals.eta);
@@ -171,18 +172,20 @@ template <class Kind, class S, class Weights>
   core.action_is_current = wants_action;
   *loss = suffered;
 
+  const double step = step_size(core.region, totals);
+  double* const action = wants_action ? core.action : nullptr;
   if constexpr (S::kVectors > 0) {
-    advance_sum(core, shape, gradient, weight);
+    advance_sum(core, shape, gradient, weight, step, action);
   } else {
-    advance_long_sum(core, gradient, weight);
+    advance_long_sum(core, gradient, weight, step, action);
   }
   return Fault::kNone;
 }
 
 Fault round(Core& core, const double* gradient, bool wants_action, double* loss) {
   return with_sums(core, [&]<class Kind, class Weights>(Type<Kind>, Weights weights) {
-    return with_narrow_shape<kUnrolled<Kind, Weights>>(core, [&](auto shape) {
-      return play_round<Kind>(core, shape, gradient, wants_action, loss, weights);
+    return with_narrow_shape<kUnrolled<Kind, Weights>>(core, [&]<class S>(S /*shape*/) {
+      return play_round<Kind, S>(core, gradient, wants_action, loss, weights);
     });
   });
 }
