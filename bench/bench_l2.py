@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import cycle, product, repeat
-from typing import Any
+from typing import Any, TypeVar
 
 import l2_baselines as baselines
 import numpy as np
@@ -18,6 +18,7 @@ from targets import Target
 
 import ftrl
 
+Contender = TypeVar("Contender")
 CHUNKS = {
     SMALL_CHUNKS: (2**18, Target.SMALL_BALL, Target.SMALL_BOX, Target.SMALL_ADAPTIVE_BOX),
     LARGE_CHUNKS: (2**22, Target.LARGE_BALL, Target.LARGE_BOX, Target.LARGE_ADAPTIVE_BOX),
@@ -72,7 +73,7 @@ def bench_run_on_chunks(race: Race, section: str, dim: int, domain: str, rate: s
     # set comes twice: to be brought into cache, and to be timed.
     chunks = [stream(dim)[:rounds].copy() for _ in range(5)]
 
-    def go_round(make: Callable[[], Any]) -> Iterator[tuple[Any, Array]]:
+    def go_round(make: Callable[[], Contender]) -> Iterator[tuple[Contender, Array]]:
         return cycle(pair for chunk in chunks for pair in repeat((make(), chunk), 2))
 
     learners = go_round(partial(new_learner, dim, domain, rate))
