@@ -42,8 +42,7 @@ def show_measure(measure: Measure) -> str:
     if not measure.target:
         return shown
     aim = Target[measure.target].value
-    verdict = "met" if aim.margin(measure.value) >= 0 else "missed"
-    return f'{shown} <span class="{verdict}">target {aim.limit}</span>'
+    return f'{shown} <span class="{aim.verdict(measure.value)}">target {aim.limit}</span>'
 
 
 def headlines(run: Run) -> str:

@@ -57,9 +57,7 @@ class Headline:
 
     @property
     def verdict(self) -> str:
-        if not self.found:
-            return "not run"
-        return "met" if self.aim.margin(self.found[0][1].value) >= 0 else "missed"
+        return self.aim.verdict(self.found[0][1].value) if self.found else "not run"
 
     def cells(self) -> dict[str, str]:
         """As text, by their headings."""

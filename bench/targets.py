@@ -24,6 +24,9 @@ class Aim:
         """It is below 0 for a miss."""
         return value - (self.least or 0) if self.most is None else self.most - value
 
+    def verdict(self, value: float) -> str:
+        return "met" if self.margin(value) >= 0 else "missed"
+
 
 NUMBA, DATATABLE = "speed-up over Numba", "speed-up over datatable"
 CERTIFIED = "speed-up over Numba with the same bound"
