@@ -6,12 +6,14 @@ the heap would pay for fresh pages in every turn, and the others would not.
 
 from __future__ import annotations
 
+import itertools
 import subprocess
 import sys
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from forecast_baselines import bare_ml_poly, certified_ml_poly
@@ -157,6 +159,54 @@ def bench_panel_of_a_million(race: Race, rule: str) -> None:
     race.record("bytes a series beyond its state", taken - state)
 
 
+@pytest.mark.parametrize("waiting", [0, 6])
+@pytest.mark.parametrize("rule", RULES)
+def bench_live_panel(race: Race, rule: str, waiting: int) -> None:
+    """A day's job: a forecast and an outcome for each series, beside `learn` on those rows."""
+    count = MILLION // 10
+    forecasts, y = experts(count, 5)
+    keys = np.random.default_rng(0).permutation(count)
+    live, tested = (ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule])) for _ in range(2))
+    days = itertools.count()
+
+    def play_day() -> Any:
+        day = next(days)
+        issued = live.issue(np.full(count, day), forecasts, keys=keys)
+        if day >= waiting:
+            live.resolve(np.full(count, day - waiting), y, keys=keys)
+        return sample(issued)
+
+    def learn(panel: ftrl.Panel, delay: int = 0) -> Any:
+        return sample(panel.learn(forecasts, y, keys=keys, delay=delay).predictions)
+
+    for _ in range(waiting + 2):
+        assert np.array_equal(play_day(), learn(tested, waiting))
+    plain = ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule]))
+    for _ in range(waiting + 2):
+        learn(plain)
+    label = Label("Panels", f"issue and resolve, {count:,} series", f"{rule}, {waiting} waiting")
+    race.run(label, count, play_day, {"learn": partial(learn, plain)}, repeats=6)
+    race.within("learn", Target.LIVE_PANEL)
+
+
+@pytest.mark.parametrize("form", ["dict", "frame", "Arrow table"])
+def bench_named_experts(race: Race, form: str) -> None:
+    """A row of ten times the experts should take about ten times as long, so the ratio is near 1."""
+
+    def forecaster(count: int) -> Any:
+        row = {f"model {k}": float(k % 2) for k in range(count)}
+        columns = {name: [value] for name, value in row.items()}
+        given = row if form == "dict" else (pd.DataFrame if form == "frame" else pa.table)(columns)
+        return partial(ftrl.Mixture(list(row)).predict, given)
+
+    few = SERIES // 10
+    rivals = {"a tenth, for each expert": Prefix(few, forecaster(few))}
+    label = Label("Forecasts", f"one row of {SERIES:,} named experts", form)
+    answers = race.run(label, SERIES, forecaster(SERIES), rivals)
+    assert all(answer == 0.5 for answer in answers.values())
+    race.within("a tenth, for each expert")
+
+
 def bytes_of_a_series(rule: str) -> list[float]:
     """In a new process, which has no freed memory to hide them in. The state is what is saved."""
     program = f"""
@@ -167,7 +217,7 @@ forecasts, y, keys = np.ones(({MILLION}, 5)), np.ones({MILLION}), np.arange({MIL
 before = psutil.Process().memory_info().rss
 panel.learn(forecasts, y, keys=keys)
 taken = psutil.Process().memory_info().rss - before
-key_and_count = 13
-print(taken / len(panel), len(pickle.dumps(panel)) / len(panel) - key_and_count)
+key_and_counts = 17
+print(taken / len(panel), len(pickle.dumps(panel)) / len(panel) - key_and_counts)
 """
     return [float(n) for n in subprocess.check_output([sys.executable, "-c", program]).split()]

@@ -74,3 +74,4 @@ class Target(Enum):
         "The default model on a Parquet stream", "peak ÷ that on a tenth of the rows", most=1.1
     )
     PANEL = Aim("A `Panel` of 10,000 mixtures", "time ÷ one stream's", most=2)
+    LIVE_PANEL = Aim("`issue` and `resolve` for 100,000 series", "time ÷ `learn`'s", most=3)

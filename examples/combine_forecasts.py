@@ -28,6 +28,6 @@ for name, trace in traces.items():
 
 figure = Figure((8, 6), layout="constrained")
 upper, lower = figure.subplots(2, sharex=True)
-ftrl.plot.weights(late, labels=polls.columns, index=dates, ax=upper)
+ftrl.plot.weights(late, index=dates, ax=upper)
 ftrl.plot.losses(traces, index=dates, ax=lower)
 figure.savefig("combine_forecasts.png")

@@ -118,6 +118,15 @@ def test_running_means_pass_over_rounds_with_no_forecast():
     assert texts_of(ax) == ["_a", "b"]
 
 
+@pytest.mark.parametrize("plot", [ftrl.plot.weights, ftrl.plot.actions])
+@pytest.mark.parametrize(("labels", "shown"), [(None, {"arima", "$ets"}), (["a", "b"], {"a", "b"})])
+def test_experts_are_shown_by_name(plot, labels, shown):
+    panel = ftrl.Panel(ftrl.Mixture(["arima", "$ets"]))
+    trace = panel.learn([[0, 4]] * 9, [1] * 9, keys=[1] * 9, actions=True)
+    texts = plot(trace, labels=labels, ax=Figure().subplots()).get_legend().get_texts()
+    assert {text.get_text().replace("\\", "") for text in texts} == shown
+
+
 def test_a_mixtures_regret_is_against_its_best_expert(rng):
     trace = mixed(rng)
     regret, bound = (

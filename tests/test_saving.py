@@ -333,7 +333,8 @@ def test_samples_of_the_other_models_load_and_go_on(version, kind, module):
     folder, fresh = version / kind, module.models()
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
         # A new table model has a constant, which those of version 2 lack.
-        is_comparable = version == VERSIONS[-1] or not (kind == "tables" or name.endswith("_table"))
+        is_new_kind = kind == "tables" or name.endswith("_table") or f"{kind}/{name}" in UNCHANGED
+        is_comparable = version == VERSIONS[-1] or not is_new_kind
         if name == "no_classes" and version.name == "v2":  # it has learned nothing, so it gets one
             expected = module.go_on(copy.deepcopy(fresh[name]))
         loaded = [fresh[name]] * is_comparable + unpickled(folder, name)

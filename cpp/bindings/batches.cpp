@@ -173,18 +173,23 @@ TraceArrays::TraceArrays(std::size_t count, detail::TraceShape shape, bool by_ex
   if (shape.losses) losses_ = new_vector(count);
   if (shape.predictions) predictions_ = new_vector(count);
   if (shape.action_width > 0) actions_ = matrix(shape.action_width);
+  if (shape.intervals) {
+    lower_ = new_vector(count);
+    upper_ = new_vector(count);
+  }
   if (shape.curve_width == 0) return;
   for (Output* curve : {&regret_, &bound_})
     *curve = by_expert ? matrix(shape.curve_width) : new_vector(count);
 }
 
 TraceView TraceArrays::view() const {
-  return {losses_.values, predictions_.values, actions_.values, regret_.values, bound_.values};
+  return {losses_.values, predictions_.values, actions_.values, regret_.values,
+          bound_.values,  lower_.values,       upper_.values};
 }
 
 py::object TraceArrays::trace() const {
-  return new_trace(
-      {losses_.array, predictions_.array, actions_.array, regret_.array, bound_.array});
+  return new_trace({losses_.array, predictions_.array, actions_.array, regret_.array, bound_.array,
+                    lower_.array, upper_.array});
 }
 
 Numbers as_column(py::handle object, const char* name) {

@@ -16,7 +16,7 @@ class TraceArrays {
   [[nodiscard]] py::object trace() const;
 
  private:
-  Output losses_, predictions_, actions_, regret_, bound_;
+  Output losses_, predictions_, actions_, regret_, bound_, lower_, upper_;
 };
 
 /// A vector. Labels and weights often come as a frame of one column, and None is none.

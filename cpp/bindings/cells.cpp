@@ -17,7 +17,7 @@ namespace {
 /// Of a timedelta, pandas' included.
 Cell duration_cell(const py::object& value) {
   PyObject* const delta = value.ptr();
-  const __int128_t seconds = __int128_t{tables::kSecondsInDay} * PyDateTime_DELTA_GET_DAYS(delta) +
+  const __int128_t seconds = __int128_t{detail::kSecondsInDay} * PyDateTime_DELTA_GET_DAYS(delta) +
                              PyDateTime_DELTA_GET_SECONDS(delta);
   const bool is_finer = !PyDelta_CheckExact(delta) && has_attribute(value, "nanoseconds");
   return Cell::of_duration((seconds * 1'000'000 + PyDateTime_DELTA_GET_MICROSECONDS(delta)) * 1000 +
@@ -27,7 +27,7 @@ Cell duration_cell(const py::object& value) {
 
 /// A null unless it is a date, a datetime, a time of day or a duration.
 Cell time_cell(const py::object& value) {
-  using tables::Clock;
+  using detail::Clock;
   if (PyDateTimeAPI == nullptr) PyDateTime_IMPORT;
   if (PyDateTimeAPI == nullptr) throw py::error_already_set();
   PyObject* const time = value.ptr();
@@ -46,9 +46,9 @@ Cell time_cell(const py::object& value) {
               Clock::kTimeOfDay);
   }
   if (!PyDate_Check(time)) return {};
-  const std::int64_t midnight = tables::seconds_of_date(
+  const std::int64_t midnight = detail::seconds_of_date(
       PyDateTime_GET_YEAR(time), PyDateTime_GET_MONTH(time), PyDateTime_GET_DAY(time));
-  if (!PyDateTime_Check(time)) return Cell::of_time(midnight, 0, Clock::kNaive);
+  if (!PyDateTime_Check(time)) return Cell::of_date(midnight);
   Cell cell =
       of(midnight, PyDateTime_DATE_GET_HOUR(time), PyDateTime_DATE_GET_MINUTE(time),
          PyDateTime_DATE_GET_SECOND(time), PyDateTime_DATE_GET_MICROSECOND(time), Clock::kNaive);
@@ -57,7 +57,7 @@ Cell time_cell(const py::object& value) {
   if (PyDateTime_DATE_GET_TZINFO(time) == Py_None) return cell;
   const py::object ahead = call(attribute(value, "utcoffset"));
   if (!PyDelta_Check(ahead.ptr())) return cell;
-  cell.as.integer -= tables::kSecondsInDay * PyDateTime_DELTA_GET_DAYS(ahead.ptr()) +
+  cell.as.integer -= detail::kSecondsInDay * PyDateTime_DELTA_GET_DAYS(ahead.ptr()) +
                      PyDateTime_DELTA_GET_SECONDS(ahead.ptr());
   cell.clock = Clock::kUtc;
   return cell;
@@ -72,7 +72,7 @@ Cell numpy_time_cell(const py::object& value) {
   if (seconds == std::numeric_limits<std::int64_t>::min()) return {};
   return Cell::of_time(seconds,
                        as(as(value - whole, "timedelta64[ns]"), "int64").cast<std::uint32_t>(),
-                       tables::Clock::kNaive);
+                       detail::Clock::kNaive);
 }
 
 Cell numpy_duration_cell(const py::object& value) {

@@ -8,7 +8,7 @@
 #include "keys.hpp"
 #include "learner_type.hpp"
 #include "mixture/player.hpp"
-#include "panel/calls.hpp"
+#include "panel/live_calls.hpp"
 #include "scalars.hpp"
 #include "tracker/model.hpp"
 
@@ -20,13 +20,21 @@ namespace panel = detail::panel;
 
 constexpr auto panel_of = model_of<panel::PanelModel>;
 
+/// Of a Mixture, or of a Panel's.
+const mixing::MixtureSettings& mixture_settings_of(py::handle self) {
+  const auto* many = dynamic_cast<const panel::PanelModel*>(&model_of(self));
+  return *(many != nullptr ? panel::learner_as<mixing::MixtureModel>(*many, "mixtures")
+                           : model_of<mixing::MixtureModel>(self))
+              .settings;
+}
+
 /// `keyed` is None for a learner on its own, or else (keys, threads, allow_new).
 class KeyedCall {
  public:
   KeyedCall(py::handle keyed, py::handle report) : progress_(report) {
     if (keyed.is_none()) return;
     const auto parts = keyed.cast<py::tuple>();
-    keyed_ = {column_.emplace(parts[0]).source(),
+    keyed_ = {column_.emplace(parts[0], "keys").source(),
               as_count(parts[1], "threads"),
               {},
               as_flag(parts[2], "allow_new")};
@@ -50,9 +58,15 @@ class KeyedCall {
 
  private:
   Progress progress_;
-  std::optional<KeyColumn> column_;
+  std::optional<KeyColumns> column_;
   panel::Keyed keyed_{};
 };
+
+/// The result points into `delays`.
+detail::GivenDelays as_delays(const Numbers& delays) {
+  if (delays.size == 1 && delays.shape.empty()) return delays.doubles()[0];
+  return delays.doubles();
+}
 
 /// One row, or a matrix of them.
 Numbers as_expert_rows(py::handle object, const char* name, std::size_t dim, bool may_be_one_row) {
@@ -101,9 +115,8 @@ py::object learn_forecasts(py::handle self, py::handle keyed, py::handle report,
   require_same_order(model, rows.awake, "awake");
   mixing::MixCall call = rows.call();
   call.y = outcomes.doubles();
-  call.delay = delays.doubles();
-  if (delays.size == 1 && delays.shape.empty()) call.delay = delays.doubles()[0];
-  return keys.play(rows.count, {true, actions ? dim : 0, regret ? dim : 0},
+  call.delay = as_delays(delays);
+  return keys.play(rows.count, mixture_settings_of(self).trace_shape(actions, regret),
                    mixing_body(self, keys, call), true);
 }
 
@@ -141,17 +154,20 @@ double issue(py::handle self, py::handle key, py::handle forecasts, py::handle a
                        awake.is_none() ? std::nullopt : std::optional(confidences.doubles()));
 }
 
-py::object track(py::handle self, py::handle keyed, py::handle report, py::handle scores) {
+py::object track(py::handle self, py::handle keyed, py::handle report, py::handle scores,
+                 py::handle delay) {
   KeyedCall keys(keyed, report);
   if (scores.is_none()) throw py::type_error("scores must hold real numbers, but is None");
   const Numbers given = as_column(scores, "scores");
+  const Numbers delays = as_column(delay, "delay");
   panel::PanelModel* const many = keys.has_keys() ? &panel_of(self) : nullptr;
   detail::TrackerModel* const one =
       keys.has_keys() ? nullptr : &model_of<detail::TrackerModel>(self);
   return keys.play(given.size, {.predictions = true},
                    [&](const panel::Keyed& its, const TraceView& out) {
-                     if (many != nullptr) return track_series(*many, its, given.doubles(), out);
-                     learn_scores(*one, given.doubles(), out, its.progress);
+                     if (many != nullptr)
+                       return track_series(*many, its, given.doubles(), as_delays(delays), out);
+                     learn_scores(*one, given.doubles(), as_delays(delays), out, its.progress);
                    });
 }
 
@@ -160,9 +176,55 @@ py::object thresholds(py::handle self, py::handle keyed) {
   return keys
       .play(keys.key_count(), detail::kPredictionsAlone,
             [&model = panel_of(self)](const panel::Keyed& its, const TraceView& out) {
-              track_series(model, its, std::nullopt, out);
+              find_thresholds(model, its, out.predictions);
             })
       .attr("predictions");
+}
+
+/// The arguments `ids` and `keys` of a live call on a Panel.
+class LiveCall {
+ public:
+  LiveCall(py::handle ids, py::handle keys) : ids_(ids, "ids"), keys_(keys, "keys") {}
+  [[nodiscard]] panel::LiveRows rows() const { return {keys_.source(), ids_.source()}; }
+
+ private:
+  KeyColumns ids_, keys_;
+};
+
+/// `forecasts` is None for trackers.
+py::object issue_many(py::handle self, py::handle ids, py::handle keys, py::handle forecasts,
+                      py::handle awake, bool intervals) {
+  panel::PanelModel& model = panel_of(self);
+  const LiveCall live(ids, keys);
+  if (intervals && !mixture_settings_of(self).errors)
+    detail::refuse("intervals need a Mixture that has a coverage, such as coverage=0.9");
+  const TraceArrays arrays(live.rows().keys.count,
+                           {.predictions = true, .losses = false, .intervals = intervals});
+  const auto play = [&](const mixing::MixCall* call) {
+    without_gil([&] { issue_series(model, live.rows(), call, arrays.view()); });
+    return arrays.trace();
+  };
+  if (forecasts.is_none()) return play(nullptr);
+  const ExpertRows rows(forecasts, awake, model.dim(), true);
+  const NamedRounds named(model, rows.forecasts, "forecasts");
+  require_same_order(model, rows.awake, "awake");
+  const mixing::MixCall call = rows.call();
+  return play(&call);
+}
+
+py::object resolve_many(py::handle self, py::handle ids, py::handle keys, py::handle y) {
+  panel::PanelModel& model = panel_of(self);
+  const LiveCall live(ids, keys);
+  const Numbers outcomes = as_column(y, "y");
+  const Output losses = new_vector(outcomes.size);
+  without_gil([&] { resolve_series(model, live.rows(), outcomes.doubles(), losses.values); });
+  return losses.array;
+}
+
+void cancel_many(py::handle self, py::handle ids, py::handle keys) {
+  panel::PanelModel& model = panel_of(self);
+  const LiveCall live(ids, keys);
+  without_gil([&] { cancel_series(model, live.rows()); });
 }
 
 /// `learn` on a Panel of dense learners, or with no loss `run`.
@@ -215,9 +277,14 @@ py::object predict_panel(py::handle self, py::handle keyed, py::handle rows) {
 }  // namespace
 
 void bind_forecast_calls(py::module_& module) {
+  module.def(
+      "expert_names", +[](py::handle self) { return py::cast(mixture_settings_of(self).names); });
   module.def("learn_forecasts", learn_forecasts);
   module.def("predict_forecasts", predict_forecasts);
   module.def("issue", issue);
+  module.def("issue_many", issue_many);
+  module.def("resolve_many", resolve_many);
+  module.def("cancel_many", cancel_many);
   module.def("track", track);
   module.def("thresholds", thresholds);
   module.def("play_panel", play_panel);

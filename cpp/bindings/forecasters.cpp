@@ -45,13 +45,6 @@ void bind_mixture(py::module_& m) {
         return to_dict(MixtureArguments(*model_of<MixtureModel>(self).settings).fields());
       });
   m.def(
-      "expert_names", +[](py::handle self) {
-        const auto* panel = dynamic_cast<const PanelModel*>(&model_of(self));
-        const detail::Model* mixture = &model_of(self);
-        if (panel != nullptr) mixture = panel->learner.get();
-        return py::cast(dynamic_cast<const MixtureModel&>(*mixture).settings->names);
-      });
-  m.def(
       "mixture_weights",
       +[](py::handle self) { return to_array(kept_as<Mixture>(self).weights()); });
   m.def(
@@ -59,22 +52,33 @@ void bind_mixture(py::module_& m) {
   m.def(
       "mixture_bound",
       +[](py::handle self) { return to_array(kept_as<Mixture>(self).regret_bound()); });
-  m.def("mixture_loss", member<Mixture, &Mixture::cumulative_loss>);
-  m.def("waiting", member<Mixture, &Mixture::waiting>);
+  m.def("margin", member<Mixture, &Mixture::margin>);
+  m.def("mixture_coverage", member<Mixture, &Mixture::coverage>);
+  m.def("mixture_coverage_bound", member<Mixture, &Mixture::coverage_bound>);
+}
+
+/// None is a gap.
+double as_outcome(py::handle object, const char* name) {
+  return object.is_none() ? std::nan("") : as_real(object, name);
+}
+
+/// What a Mixture and a QuantileTracker share.
+void bind_live(py::module_& m) {
+  constexpr auto live = model_of<detail::LiveModel>;
+  m.def("live_loss", +[](py::handle self) { return live(self).cumulative_loss(); });
+  m.def("waiting", +[](py::handle self) { return to_list(live(self).waiting()); });
   m.def(
-      "resolve", +[](py::handle self, py::handle key, py::handle y) {
-        const double outcome = y.is_none() ? std::nan("") : as_real(y, "y");
-        return kept_as<Mixture>(self).resolve(as_key(key), outcome);
+      "resolve", +[](py::handle self, py::handle key, py::handle y, const char* name) {
+        const double outcome = as_outcome(y, name);
+        return live(self).resolve(as_key(key), outcome);
       });
-  m.def(
-      "cancel",
-      +[](py::handle self, py::handle key) { kept_as<Mixture>(self).cancel(as_key(key)); });
+  m.def("cancel", +[](py::handle self, py::handle key) { live(self).cancel(as_key(key)); });
 }
 
 py::object learn_score(QuantileTracker& self, PyObject* const* arguments, Py_ssize_t count,
                        PyObject* keywords) {
   const py::handle score = parse<1>("learn_one", {"score"}, 1, arguments, count, keywords)[0];
-  return py::float_(self.learn_one(as_real(score, "score")));
+  return py::float_(self.learn_one(as_outcome(score, "score")));
 }
 
 constexpr const char* kLearnScoreDoc = R"(learn_one($self, /, score)
@@ -93,18 +97,21 @@ void bind_tracker(py::module_& m) {
   add_type(m, "ftrl._core.Tracker", tracking.data());
   m.def(
       "initialise_tracker", +[](py::handle self, const py::dict& arguments) {
-        detail::TrackerSettings given{};
+        detail::TrackerArguments given{};
         read_fields(given.fields(), arguments);
-        adopt(self, std::make_shared<TrackerModel>(given.quantile, given.eta, given.start));
+        adopt(self, std::make_shared<TrackerModel>(given));
       });
   m.def(
       "tracker_settings", +[](py::handle self) -> py::object {
-        return to_dict(detail::TrackerSettings(model_of<TrackerModel>(self).settings).fields());
+        return to_dict(detail::TrackerArguments(model_of<TrackerModel>(self).tracking).fields());
       });
   m.def("threshold", member<QuantileTracker, &QuantileTracker::threshold>);
   m.def("coverage", member<QuantileTracker, &QuantileTracker::coverage>);
   m.def("coverage_bound", member<QuantileTracker, &QuantileTracker::coverage_bound>);
-  m.def("tracker_loss", member<QuantileTracker, &QuantileTracker::cumulative_loss>);
+  m.def(
+      "issue_threshold", +[](py::handle self, py::handle key) {
+        return kept_as<QuantileTracker>(self).issue(as_key(key));
+      });
 }
 
 void bind_panel(py::module_& m) {
@@ -127,7 +134,14 @@ void bind_panel(py::module_& m) {
         return py::cast(kept_as<Panel>(self).contains(as_key(key)));
       });
   m.def("panel_size", member<Panel, &Panel::size>);
-  m.def("panel_keys", member<Panel, &Panel::keys>);
+  m.def("panel_keys", +[](py::handle self) { return to_list(kept_as<Panel>(self).keys()); });
+  m.def(
+      "panel_waiting", +[](py::handle self) {
+        py::list all;
+        for (const auto& [key, id] : kept_as<Panel>(self).waiting())
+          all.append(py::make_tuple(from_key(key), from_key(id)));
+        return all;
+      });
 }
 
 }  // namespace
@@ -135,6 +149,7 @@ void bind_panel(py::module_& m) {
 void bind_forecasters(py::module_& module) {
   py::register_local_exception_translator(translate_unknown_key);
   bind_mixture(module);
+  bind_live(module);
   bind_tracker(module);
   bind_panel(module);
 }

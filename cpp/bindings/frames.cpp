@@ -2,6 +2,8 @@
 
 #include <pybind11/stl.h>
 
+#include <map>
+
 #include <set>
 
 #include "arrays.hpp"
@@ -25,9 +27,12 @@ class AmountReader {
     if (wanted_.empty()) names.assign(batch.names.begin(), batch.names.end());
     const std::size_t width = names.size();
     std::vector<tables::Column> columns;
+    Places places;
+    for (std::size_t c = 0; !wanted_.empty() && c < batch.names.size(); ++c)
+      places.emplace(batch.names[c], c);
     for (std::size_t c = 0; c < width; ++c) {
       const tables::Column& column =
-          columns.emplace_back(batch.column(wanted_.empty() ? c : place_of(names[c], batch)));
+          columns.emplace_back(batch.column(wanted_.empty() ? c : place_of(names[c], places)));
       detail::require_size(argument_, column.length(), batch.rows);
       if (are_rows_) require_no_categories(column, names[c]);
     }
@@ -51,13 +56,14 @@ class AmountReader {
   std::vector<std::string> names;
 
  private:
-  [[nodiscard]] std::size_t place_of(const std::string& name,
-                                     const tables::TableBatch& batch) const {
-    const auto found = std::ranges::count(batch.names, name);
+  using Places = std::multimap<std::string_view, std::size_t>;
+
+  [[nodiscard]] std::size_t place_of(const std::string& name, const Places& places) const {
+    const std::size_t found = places.count(name);
     if (found != 1)
       detail::refuse(argument_, found == 0 ? " lacks the column " : " has more than one column ",
                      detail::in_quotes(name));
-    return static_cast<std::size_t>(std::ranges::find(batch.names, name) - batch.names.begin());
+    return places.find(name)->second;
   }
 
   /// A code, such as a postcode, may be a number and still be no amount.

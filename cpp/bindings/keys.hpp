@@ -1,4 +1,4 @@
-// Python's values and columns as keys.
+// Python's values and columns as keys, and back.
 #pragma once
 
 #include "input/keys.hpp"
@@ -7,16 +7,20 @@
 namespace ftrl::python {
 
 Key as_key(py::handle object);
+py::object from_key(const Key& key);
+py::list to_list(const std::vector<Key>& keys);
 
-/// From a column in one of the forms of ftrl/_tables/input.py. It is read in place.
-class KeyColumn {
+/// From a list of columns, in the forms of ftrl/_tables/input.py. They are read in place.
+class KeyColumns {
  public:
-  explicit KeyColumn(const py::tuple& form) : column_(input_.column(form)) {}
+  /// `name` is that of the argument.
+  KeyColumns(py::handle forms, const char* name);
   [[nodiscard]] detail::KeySource source() const;
 
  private:
+  const char* name_;
   TableInput input_;
-  tables::Column column_;
+  std::vector<tables::Column> columns_;
 };
 
 }  // namespace ftrl::python

@@ -71,7 +71,7 @@ py::object to_reused_array(std::span<const double> values) {
   return made;
 }
 
-py::object new_trace(const std::array<py::handle, 5>& fields) {
+py::object new_trace(std::initializer_list<py::handle> fields) {
   // The frozen dataclass's own __init__ would take longer than a short call's rounds. These are set
   // under the GIL, and not by a guarded static: an import may let another thread in.
   static PyTypeObject* type = nullptr;
@@ -84,8 +84,9 @@ py::object new_trace(const std::array<py::handle, 5>& fields) {
     type = reinterpret_cast<PyTypeObject*>(found.release().ptr());
   }
   py::object trace = own_result([] { return type->tp_new(type, no_arguments, nullptr); });
-  for (std::size_t k = 0; k < fields.size(); ++k) {
-    if (PyObject_GenericSetAttr(trace.ptr(), PyTuple_GET_ITEM(names, k), fields.at(k).ptr()) != 0)
+  for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(names); ++k) {
+    PyObject* const field = k < std::ssize(fields) ? fields.begin()[k].ptr() : Py_None;
+    if (PyObject_GenericSetAttr(trace.ptr(), PyTuple_GET_ITEM(names, k), field) != 0)
       throw py::error_already_set();
   }
   return trace;

@@ -26,8 +26,8 @@ py::object to_reused_array(std::span<const double> values);
 py::object to_index_array(std::span<const std::int64_t> values);
 py::object to_index_array(std::span<const std::int32_t> values);
 
-/// An ftrl.Trace with these fields, in their order.
-py::object new_trace(const std::array<py::handle, 5>& fields);
+/// An ftrl.Trace with these fields, in their order. The later ones are None.
+py::object new_trace(std::initializer_list<py::handle> fields);
 
 /// An output whose length is known only at the end. It grows without the GIL.
 class GrowingArray {

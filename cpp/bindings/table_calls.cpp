@@ -218,7 +218,7 @@ void bind_table_calls(py::module_& m) {
   m.def("initialise_table", initialise_table);
   m.def("learn_table", learn_table);
   m.def("check_table", check_table);
-  m.def("nearly_same", tables::nearly_same);
+  m.def("first_slip", tables::first_slip);
   m.attr("MOST_COLUMNS") = tables::kMostColumns;
   m.attr("MOST_CLASSES") = tables::kMostClasses;
   m.def("predict_table", predict_table);

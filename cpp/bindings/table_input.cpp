@@ -91,7 +91,7 @@ tables::Column TableInput::column(const py::tuple& form) {
     tables::Chunk chunk = array_chunk(form[1]);
     chunk.storage = Storage::kTime;
     chunk.parameter = form[2].cast<std::int64_t>();
-    chunk.clock = form[3].cast<bool>() ? tables::Clock::kUtc : tables::Clock::kNaive;
+    chunk.clock = form[3].cast<bool>() ? detail::Clock::kUtc : detail::Clock::kNaive;
     return tables::Column(std::move(chunk));
   }
   if (kind == "duration") {

@@ -27,8 +27,8 @@ ftrl_folder(learners/normalized LEARNERS NormalizedFTRL)
 ftrl_folder(learners/ridge LEARNERS OnlineRidge)
 ftrl_folder(learners/self_tuning)
 
-ftrl_folder(mixture CLASSES Mixture)
 ftrl_folder(tracker CLASSES QuantileTracker)
+ftrl_folder(mixture CLASSES Mixture)
 ftrl_folder(panel CLASSES Panel)
 ftrl_folder(tables CLASSES TableClassifier TableRegressor ClassifierSnapshot RegressorSnapshot
   KERNELS lane_kernel.cpp)

@@ -21,6 +21,8 @@ class Trace:
         regret: (T,) the learner's total regret after each round. For a `Mixture` it is (T, dim),
             with an entry for each expert.
         bound: the proven bound on it, in the same shape.
+        lower, upper: (T,) the interval around each forecast, from a `Mixture` with a `coverage`.
+        names: those of a `Mixture`'s experts, where `actions` or `regret` has a column for each.
 
     >>> ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5).run([0.5, -1, 1], regret=True).regret
     array([0.5 , 0.75, 1.  ])
@@ -31,6 +33,9 @@ class Trace:
     actions: Array | None = None
     regret: Array | None = None
     bound: Array | None = None
+    lower: Array | None = None
+    upper: Array | None = None
+    names: tuple[str, ...] | None = None
 
     def average_action(self, weights: ArrayLike | None = None) -> Array:
         """Online-to-batch conversion: sum_t w_t x_t / sum_t w_t. Needs `actions=True`.

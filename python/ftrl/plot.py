@@ -77,6 +77,7 @@ def actions(trace: Trace, *, labels: Sequence[str] | None = None, ax: Axes | Non
     >>> len(ftrl.plot.actions(trace, labels=["stocks", "bonds"]).lines)
     2
     """
+    labels = trace.names if labels is None else labels
     played = _kept_actions(trace, labels)
     rounds = RoundAxis(len(played))
     ax = rounds.axes(ax, "action")
@@ -99,15 +100,15 @@ def weights(
 ) -> Axes:
     """Stack the `top` weights that are largest on average, and pool the rest in grey.
 
-    `labels` names the experts, as written. `index` has a number, a date or a text for each round.
-    A long trace is drawn as means over 2,000 stretches.
+    `labels` names the experts, as written, in place of their own names. `index` has a number, a
+    date or a text for each round. A long trace is drawn as means over 2,000 stretches.
 
     >>> trace = ftrl.Mixture(3).learn([[0, 1, 4]] * 9, [0] * 9, actions=True)
     >>> ax = ftrl.plot.weights(trace, labels=["gam", "ar", "gbm"], top=1)
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['gam', '2 others']
     """
-    given = None if labels is None else list(labels)
+    given = trace.names if labels is None else tuple(labels)
     played = _kept_actions(trace, given)
     if as_integer(top) < 1:
         raise ValueError(f"top must be at least 1, but is {top}")

@@ -58,6 +58,38 @@ TEST(waiting_rounds_survive_a_save_and_a_copy) {
   }
 }
 
+TEST(a_live_panel_has_the_bits_of_its_backtest) {
+  using namespace std::chrono;
+  constexpr std::size_t kDays = 30;
+  const std::vector<double> forecasts = check::noise(3 * kDays);
+  const std::vector<double> y = check::noise(kDays, 2);
+  const ftrl::Key series = std::vector<ftrl::KeyPart>{"north", 2};
+  const auto day = [](std::size_t t) {
+    return std::vector<ftrl::Key>{year_month_day(sys_days(2024y / 1 / 1) + days(t))};
+  };
+  ftrl::Panel mixtures(ftrl::Mixture(3, ftrl::losses::Squared(), std::nullopt, 0.9));
+  ftrl::Panel trackers(ftrl::QuantileTracker(0.9));
+  const ftrl::Trace tested =
+      ftrl::Panel(mixtures).learn(std::vector(kDays, series), forecasts, y, {.delay = 2U});
+  const ftrl::Trace tracked = ftrl::QuantileTracker(0.9).learn(y, 2U);
+  const std::vector keys{series};
+  for (std::size_t t = 0; t < kDays; ++t) {
+    const ftrl::Trace issued = mixtures.issue(keys, day(t), std::span(forecasts).subspan(3 * t, 3));
+    CHECK(issued.predictions[0] == tested.predictions[t] && issued.upper[0] == tested.upper[t]);
+    CHECK(trackers.issue(keys, day(t))[0] == tracked.predictions[t]);
+    for (ftrl::Panel* panel : {&mixtures, &trackers}) {
+      *panel = reloaded(*panel);
+      if (t >= 2) panel->resolve(keys, day(t - 2), std::span(y).subspan(t - 2, 1));
+    }
+  }
+  mixtures.cancel(keys, day(kDays - 2));
+  CHECK(mixtures.waiting() == std::vector{std::pair(series, day(kDays - 1)[0])});
+  CHECK(std::get<ftrl::Mixture>(mixtures.at(series)).margin() > 0.0 && !ftrl::Mixture(2).margin());
+  CHECK(check::throws<std::invalid_argument>(
+      [&] { mixtures.cancel(keys, day(0)); },
+      "2024-01-01, which is unknown in the series ('north', 2)"));
+}
+
 TEST(a_panel_takes_each_kind_of_learner) {
   const std::vector<std::string> keys{"s1", "s10", "s1", "s1"};
   const std::vector<double> rows = check::noise(8);

@@ -14,14 +14,18 @@ def divide(top, bottom):
 class Rule:
     """A rule with one set of weights. A ticket is the forecast that it made."""
 
+    def admit(self, forecasts, c):
+        """The confidences that it goes by."""
+        return c
+
     def issue(self, forecasts, c):
         w = c * self.weights(c)
         x = (w if w.any() else c) / (w if w.any() else c).sum()
         heaviest = forecasts[x.argmax()]
         return x, heaviest + x @ (forecasts - heaviest), None
 
-    def resolve(self, forecasts, c, p, _, loss):
-        self.update(c * loss(p)[1] * (p - forecasts))
+    def resolve(self, forecasts, c, p, _, loss, y):
+        self.update(c * evaluate(loss, p, y)[1] * (p - forecasts))
 
 
 class MLPoly(Rule):
@@ -85,6 +89,56 @@ class FixedShare(Rule):
         return np.full(d, self.gaps + cost / self.eta)
 
 
+def upper_median(values):
+    return np.sort(values)[len(values) // 2]
+
+
+class Guard:
+    def __init__(self):
+        self.usual, self.error, self.widest, self.last, self.disputed = 0, 0, None, 0, False
+
+    def admit(self, forecasts, c):
+        awake = forecasts[c > 0]
+        if self.disputed:
+            centre = awake[np.abs(awake - self.last).argmin()]
+            most = 10 * max(self.widest, self.usual)
+        else:
+            centre = upper_median(awake)
+            scatter = upper_median(np.abs(awake - centre))
+            if len(awake) < 3 or (self.widest is None and scatter == 0):
+                return c
+            most = 1000 * scatter if self.widest is None else 10 * max(self.widest, 10 * scatter)
+        return c * (np.abs(forecasts - centre) <= most)
+
+    def trust(self, offered, kept, p, y):
+        """By the forecasts alone, and with the outcome."""
+        held, error, spread = np.clip(y, offered.min(), offered.max()), abs(y - p), np.ptp(kept)
+        moves = [] if self.widest is None else [abs(held - self.last), abs(y - self.last)]
+        foreseen = min([abs(held - p), *moves])
+        self.last, self.widest, self.disputed = held, self.widest or 0, False
+        if np.ptp(offered) == 0:
+            return 1, 1
+        if np.ptp(offered) <= 4 * self.usual and abs(y - held) <= 4 * self.error:
+            self.usual, self.error = (
+                max(0.99 * self.usual, error, spread),
+                max(0.99 * self.error, error),
+            )
+            self.widest = max(self.widest, spread)
+            return 1, 1
+        usual = max(self.usual or spread, foreseen if spread == np.ptp(offered) else 0)
+        most = max(4 * self.error, spread / 100 if self.usual else spread)
+        in_forecasts = (4 * usual / spread) ** 2 if spread > 4 * usual else 1
+        beyond = max(abs(y - held), error - spread)
+        in_round = min(in_forecasts, (most / beyond) ** 2 if beyond > most else 1)
+        self.usual = max(
+            1.2 * usual if in_round < 1 else max(0.99 * usual, error, spread), foreseen
+        )
+        self.error = max(0.99 * self.error, min(in_forecasts * error, 10 * most))
+        self.widest = max(self.widest, min(spread, 4 * usual), foreseen)
+        self.disputed = np.ptp(offered) > 10 * max(self.widest, self.usual)
+        return in_forecasts, in_round
+
+
 class Default:
     def __init__(self, dim):
         self.members = [
@@ -92,24 +146,56 @@ class Default:
             MLPoly(dim, least=0),
             *(MLPoly(dim, m) for m in (0.99, 0.9, 0.5)),
         ]
-        self.top, self.excess = MLPoly(5), np.zeros(dim)
+        self.top, self.guard = MLPoly(5), Guard()
+        self.excess, self.losses, self.rounds = np.zeros((3, dim))
+        self.lead = self.lead_squares = self.own_loss = self.own_rounds = 0.0
+
+    def admit(self, forecasts, c):
+        self.offered = forecasts[c > 0]
+        return self.guard.admit(forecasts, c)
 
     def issue(self, forecasts, c):
         weights, theirs, _ = map(
             np.array, zip(*(m.issue(forecasts, c) for m in self.members), strict=True)
         )
-        if self.top.B == 0 and np.ptp(theirs) < 1e-14 * np.linalg.norm(forecasts):
+        rounding = 1e-14 * np.linalg.norm(forecasts[c > 0])
+        if self.top.B == 0 and np.ptp(theirs) < rounding:
             theirs[:] = theirs[0]
-        shares, p, _ = self.top.issue(theirs, np.ones(5))
-        return shares @ weights, p, theirs
+        shares, ensemble, _ = self.top.issue(theirs, np.ones(5))
+        unit = (self.own_loss + 1e-300) / max(self.own_rounds, 1)
+        w = c * (((self.rounds + 0.5) * unit / (self.losses + unit)) ** 3 + 1e-150)
+        simple = w @ forecasts / w.sum()
+        if np.ptp(forecasts[c > 0]) == 0 or (
+            self.lead_squares == 0 and abs(simple - ensemble) < rounding
+        ):
+            simple = ensemble
+        share = np.clip(0.4 + 0.3 * self.lead / np.sqrt(self.lead_squares or 1), 0, 1)
+        return (
+            share * shares @ weights + (1 - share) * w / w.sum(),
+            ensemble + (1 - share) * (simple - ensemble),
+            (theirs, ensemble, simple, self.offered),
+        )
 
-    def resolve(self, forecasts, c, p, theirs, loss):
+    def resolve(self, forecasts, c, p, ticket, loss, y):
+        theirs, ensemble, simple, offered = ticket
+        value, slope = evaluate(loss, p, y)
+        scaled = p - slope / (np.exp(p) + 1) if loss == "poisson" else y
+        in_forecasts, in_round = self.guard.trust(offered, forecasts[c > 0], p, scaled)
+        trust = in_forecasts if loss in ("absolute", "pinball") else in_round
         for member, its in zip(self.members, theirs, strict=True):
-            member.resolve(forecasts, c, its, None, loss)
-        r = loss(p)[1] * (p - theirs)
-        most = 10 * np.sqrt(self.top.B) or np.inf
-        self.top.update(r / max(1, np.abs(r).max() / most))
-        self.excess += c * (loss(p)[0] - loss(theirs[0])[0])
+            member.update(trust * c * evaluate(loss, its, y)[1] * (its - forecasts))
+        self.top.update(trust * evaluate(loss, ensemble, y)[1] * (ensemble - theirs))
+        first, first_slope = evaluate(loss, theirs[0], y)
+        self.excess += c * (value - first + (1 - trust) * first_slope * (theirs[0] - forecasts))
+        r = trust * slope * (simple - ensemble)
+        self.lead, self.lead_squares = self.lead + r, self.lead_squares + r**2
+        if np.ptp(forecasts[c > 0]) > 0:
+            least = y - y * np.log(y) if loss == "poisson" else 0
+            each = np.array([evaluate(loss, f, y)[0] for f in forecasts])
+            self.losses += in_round**2 * c * (each - least)
+            self.rounds += in_round * c
+            self.own_loss += in_round**2 * (value - least)
+            self.own_rounds += in_round
 
     def bound(self):
         return self.members[0].bound() + self.excess
@@ -120,18 +206,19 @@ def backtest(rule, loss, forecasts, y, awake=None, delay=0):
     count, dim = forecasts.shape
     arguments = () if rule is None else rule._spec[1:]
     state = (Default if rule is None else globals()[type(rule).__name__])(dim, *arguments)
-    confidences = np.where(np.isnan(forecasts), 0, 1 if awake is None else awake)
+    confidences = np.where(np.isnan(forecasts), 0.0, 1 if awake is None else awake)
     forecasts, due = np.nan_to_num(forecasts), np.arange(count) + delay
     losses, predictions = np.full((2, count), np.nan)
     actions, regrets, bounds = np.zeros((3, count, dim))
     tickets, regret = {}, np.zeros(dim)
     for t in range(count):
         if confidences[t].any():
+            confidences[t] = state.admit(forecasts[t], confidences[t])
             actions[t], predictions[t], tickets[t] = state.issue(forecasts[t], confidences[t])
-            losses[t] = evaluate(loss, predictions[t], y[t])[0]
-        for s in [s for s in tickets if due[s] == t]:
+            losses[t] = y[t] if np.isnan(y[t]) else evaluate(loss, predictions[t], y[t])[0]
+        for s in [s for s in tickets if due[s] == t and not np.isnan(y[s])]:
             row = forecasts[s], confidences[s], predictions[s], tickets.pop(s)
-            state.resolve(*row, lambda p, outcome=y[s]: evaluate(loss, p, outcome))
+            state.resolve(*row, loss, y[s])
             regret += confidences[s] * (
                 losses[s] - [evaluate(loss, f, y[s])[0] for f in forecasts[s]]
             )
@@ -139,26 +226,49 @@ def backtest(rule, loss, forecasts, y, awake=None, delay=0):
     return ftrl.Trace(losses, predictions, actions, regrets, bounds)
 
 
-def fixed_step_thresholds(scores, quantile, eta, start):
-    played = [start]
-    for score in scores:
-        played.append(played[-1] + eta * ((score > played[-1]) - (1 - quantile)))
-    return np.array(played)
+class Ruler:
+    """The level and the spread of a tracker with no eta."""
+
+    def __init__(self):
+        self.level = self.spread = self.peak = self.record = 0.0
+
+    def follow(self, score, before, rate):
+        if before == 0:
+            self.level = score
+            return
+        most = np.inf if before == 1 else max(6 * self.spread, self.peak)
+        gap = np.clip(score - self.level, -most, most)
+        credible = max(10 * most, self.record) if self.record > 0 else np.inf
+        self.peak = max(min(abs(score - self.level), credible), (1 - rate) * self.peak)
+        self.record = max(self.record, abs(gap))
+        self.level += max(rate, 1 / (before + 1)) * gap
+        self.spread += max(rate, 1 / before) * (abs(gap) - self.spread)
 
 
-def following_thresholds(scores, quantile, start):
-    rate, lead = min(0.03, quantile, 1 - quantile), np.log(quantile / (1 - quantile)) / np.log(4)
-    played, level = [start], scores[0]
-    spread = peak = record = excess = 0.0
-    for t, score in enumerate(scores):
-        excess += quantile - (score <= played[-1])
-        if t > 0:
-            most = np.inf if t == 1 else max(6 * spread, peak)
-            gap = np.clip(score - level, -most, most)
-            credible = max(10 * most, record) if record > 0 else np.inf
-            peak = max(min(abs(score - level), credible), (1 - rate) * peak)
-            record = max(record, abs(gap))
-            level += max(rate, 1 / (t + 1)) * gap
-            spread += max(rate, 1 / t) * (abs(gap) - spread)
-        played.append(level + spread * (lead + 0.3 * excess))
+def thresholds(scores, quantile, eta, start, delay=0):
+    """One for each score, and the next."""
+    lead, due = np.log(quantile / (1 - quantile)) / np.log(4), np.arange(len(scores)) + delay
+    played, aimed, used_before, used, ruler, shortfall, lag = [], [], [], [], Ruler(), 0.0, 0
+    for t in range(len(scores) + 1):
+        if eta or not used:
+            aimed.append(start + (eta or 0) * shortfall)
+        else:
+            slack = min(0.005 * len(used), lag)
+            steering = shortfall - lag / (4 + lag) * np.clip(shortfall, -slack, slack)
+            aimed.append(ruler.level + ruler.spread * (lead + 0.3 * steering))
+        played.append(max(aimed[t], 0) if min(used, default=0) > 0 else aimed[t])
+        used_before.append(len(used))
+        for s in np.flatnonzero((due == t) & ~np.isnan(scores) & (t < len(scores))):
+            shortfall += quantile - (scores[s] <= aimed[s])
+            lag = len(used) - used_before[s]
+            rate = min(0.03, quantile, 1 - quantile) * 4 / (4 + lag)
+            used.append(scores[s])
+            if len(used) > 5:
+                ruler.follow(scores[s], len(used) - 1, rate)
+                continue
+            ruler, gaps = Ruler(), np.abs(used - upper_median(used))
+            for before, score in enumerate(
+                np.array(used)[gaps <= 20 * (upper_median(gaps) or abs(upper_median(used)))]
+            ):
+                ruler.follow(score, before, rate)
     return np.array(played)

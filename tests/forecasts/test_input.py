@@ -55,6 +55,65 @@ def test_named_experts_are_found_in_any_table(form, rng):
     )
 
 
+@pytest.mark.parametrize(
+    "name", [name for name in TABLES if name not in ("reader", "duckdb", "series")]
+)
+def test_arguments_may_name_columns(name, rng):
+    forecasts, y = experts(rng, 40, 3, absent=0.2)
+    y[5] = np.nan
+    more = {"sold": y, "late": rng.integers(0, 3, 40), "shop": rng.choice(["a", "b"], 40)}
+    table = TABLES[name](frame_of(forecasts).assign(**more))
+    expected = ftrl.Mixture(3).learn(forecasts, y, delay=more["late"])
+    assert_same_trace(ftrl.Mixture(NAMES).learn(table, "sold", delay="late"), expected)
+    for named, keys in [("shop", more["shop"]), (["shop", "late"], [more["shop"], more["late"]])]:
+        panel, plain = ftrl.Panel(ftrl.Mixture(NAMES)), ftrl.Panel(ftrl.Mixture(3))
+        assert_same_trace(
+            panel.learn(table, y="sold", keys=named, delay="late"),
+            plain.learn(forecasts, y, keys=keys, delay=more["late"]),
+        )
+        assert panel.keys() == plain.keys()
+        np.testing.assert_array_equal(
+            panel.predict(table, keys=named), plain.predict(forecasts, keys=keys)
+        )
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("learner", "options"), [(ftrl.Mixture(2), {}), (ftrl.OGD(2, ftrl.Ball()), {"loss": "squared"})]
+)
+def test_named_columns_are_not_taken_for_rows(form, learner, options, rng):
+    (rows, y), keys = experts(rng, 9, 2), np.arange(9) % 2
+    table = form({"y": y, "a": rows[:, 0], "key": keys, "b": rows[:, 1]})
+    assert_same_trace(
+        ftrl.Panel(learner).learn(table, "y", keys="key", **options),
+        ftrl.Panel(learner).learn(rows, y, keys=keys, **options),
+    )
+
+
+def test_a_list_of_texts_is_keys_unless_they_name_other_columns():
+    frame = pd.DataFrame({"a": 0.0, "b": 4.0, "y": 1.0, "shop": ["x", "z"], "h": 1})
+    for keys, expected in [
+        (["a", "b"], ["a", "b"]),
+        (["shop", "north"], ["shop", "north"]),
+        (["shop", "h"], [("x", 1), ("z", 1)]),
+        (["shop"], ["x", "z"]),
+    ]:
+        for table in (frame, frame.set_index("shop")):
+            panel = ftrl.Panel(ftrl.Mixture(["a", "b"]))
+            panel.learn(table, "y", keys=keys)
+            assert panel.keys() == expected
+    refused(panel, lambda: panel.learn(frame[:1], "y", keys=["shop", "H"]), "the column 'H', which")
+    stream = pa.Table.from_pandas(frame).to_reader()
+    refused(panel, lambda: panel.learn(stream, "y", keys="shop"), "table in memory", TypeError)
+
+
+def test_a_slip_is_found_among_thousands_of_experts():
+    mixture = ftrl.Mixture([f"model {k}" for k in range(4000)])
+    row = {f"{'model' if k % 2 else 'note'} {k}": 1.0 for k in range(4000)}
+    assert mixture.predict(row) == 1
+    refused(mixture, lambda: mixture.predict(row | {"Modle_3000": 2}), "expert 'model 3000'")
+
+
 def test_arrays_of_any_kind(rng):
     forecasts, y = experts(rng, 3000, 3, absent=0.2)
     forecasts, awake = forecasts.astype("f4"), rng.random((3000, 3), "f4")
@@ -105,7 +164,7 @@ def test_one_row_in_any_form():
         ("awake", 1.5, "awake: row 199999 has 1.5 for 'gbm', but a confidence"),
         ("awake", -0.1, "awake: row 199999"),
         ("awake", np.nan, "awake: row 199999 has a NaN"),
-        ("y", np.nan, "y: row 199999 is NaN, masked or missing"),
+        ("y", np.inf, "y: row 199999 is inf, but an outcome must be finite"),
         ("delay", -1, "delay: row 199999 is -1"),
         ("delay", 0.5, "delay: row 199999 is 0.5"),
     ],
@@ -136,8 +195,10 @@ def test_other_bad_calls_change_nothing():
         (lambda: mix.issue(1.5, row), "key is the number 1.5"),
         (lambda: mix.issue(None, row), "key is missing"),
         (lambda: mix.resolve("b", 1), "the key 'b' is unknown"),
-        (lambda: mix.resolve("a", np.nan), "y is NaN"),
-        (lambda: mix.resolve("a", None), "missing"),
+        (lambda: mix.resolve("a", np.inf), "y is inf"),
+        (lambda: mix.issue((), row), "key must have 1 to 16 parts"),
+        (lambda: mix.learn(frame, "y"), "y names the column 'y', which forecasts lacks"),
+        (lambda: mix.learn(frame, "ar"), "'ar', which is an expert"),
         (lambda: mix.cancel(7), "the key 7 is unknown"),
         (lambda: mix.learn([row], [1, 2]), "y must have 1 entries"),
         (lambda: mix.learn([row], None), "y must have 1 entries"),
@@ -154,12 +215,13 @@ def test_other_bad_calls_change_nothing():
     ]:
         refused(mix, call, message)
     refused(mix, lambda: mix.cancel("b"), "unknown", KeyError)
-    refused(mix, lambda: mix.issue(frame["day"][0], row), "pass a date", TypeError)
+    refused(mix, lambda: mix.issue({1}, row), "key is a value of type set", TypeError)
     refused(mix, lambda: mix.learn(frame.assign(ar="x"), [1]), "in the column 'ar'", TypeError)
     refused(mix, lambda: mix.learn(csr_array([row]), [1]), "must be dense", TypeError)
-    refused(mix, lambda: mix.learn(frame, "y"), "not name them", TypeError)
+    refused(mix, lambda: mix.learn(np.array([row]), "y"), "a table in memory", TypeError)
     counts = ftrl.Mixture(1, loss="poisson")
     refused(counts, lambda: counts.learn([300], [300]), "logarithm of a mean")
+    refused(counts, lambda: counts.learn([1], [-1]), "a Poisson outcome must be from 0")
     refused(counts, lambda: counts.learn([{"a": 1}], [1]), "only a count", TypeError)
     refused(counts, lambda: counts.learn(duckdb.sql("select 1"), [1]), "only a count", TypeError)
 
@@ -180,6 +242,7 @@ def test_other_bad_calls_change_nothing():
         ),
         (lambda: ftrl.Mixture(2, rule=BOA), TypeError, "one of ftrl.rules"),
         (lambda: ftrl.Mixture(2, rule="BOA"), TypeError, "one of ftrl.rules"),
+        (lambda: ftrl.Mixture(2, coverage=90), ValueError, "coverage must be between 0 and 1"),
         (lambda: FixedShare(0, 0.1), ValueError, "eta must be positive"),
         (lambda: FixedShare(1, np.nan), ValueError, "share must be"),
         (lambda: ftrl.QuantileTracker(1), ValueError, "between 0 and 1"),
@@ -209,12 +272,13 @@ def test_unnamed_experts_keep_the_order_of_the_first_frame(keys):
     [
         (
             ftrl.Mixture(pd.Index(["a", "b"]), loss="absolute", rule=FixedShare(1, 0.5)),
-            "experts=('a', 'b'), loss=Absolute(), rule=FixedShare(eta=1.0, share=0.5)",
+            "experts=('a', 'b'), loss=Absolute(), rule=FixedShare(eta=1.0, share=0.5), "
+            "coverage=None",
         ),
         (ftrl.QuantileTracker(0.9, eta=2, start=1), "quantile=0.9, eta=2.0, start=1.0"),
         (
             ftrl.Panel(ftrl.Mixture(2)),
-            "learner=<Mixture(experts=2, loss=Squared(), rule=None), rounds=0>",
+            "learner=<Mixture(experts=2, loss=Squared(), rule=None, coverage=None), rounds=0>",
         ),
     ],
 )
@@ -229,7 +293,7 @@ def test_settings_make_the_same_learner_again(learner, shown):
 
 class Tagged(ftrl.Mixture):
     def __init__(self, tag):
-        super().__init__(2)
+        super().__init__(2, rule=MLPoly())
         self.tag = tag
 
 

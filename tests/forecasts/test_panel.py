@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from datetime import date, datetime, time, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -56,7 +57,8 @@ def test_mixtures(rule, dim, options, rng):
             forecasts.astype("f4"),
             {"awake": rng.random((1, dim)), "delay": 3},
         )
-    panel = assert_as_alone(ftrl.Mixture(dim, rule=rule), "learn", keys, by_row, **shared)
+    mixture = ftrl.Mixture(dim, rule=rule, coverage=None if options == "plain" else 0.8)
+    panel = assert_as_alone(mixture, "learn", keys, by_row, **shared)
     expected = [
         panel[key].predict([row])[0] for key, row in zip(keys[:20], forecasts, strict=False)
     ]
@@ -64,7 +66,7 @@ def test_mixtures(rule, dim, options, rng):
 
 
 def test_delayed_outcomes_are_used_in_a_later_call_with_no_delay():
-    panel = ftrl.Panel(ftrl.Mixture(2))
+    panel = ftrl.Panel(ftrl.Mixture(2, rule=ftrl.rules.MLPoly()))
     panel.learn([[0, 4]], [0], keys=[1], delay=1)
     assert panel.learn([[0, 4]] * 4, [2] * 4, keys=[2, 2, 1, 1]).predictions.tolist() == [
         2,
@@ -76,7 +78,11 @@ def test_delayed_outcomes_are_used_in_a_later_call_with_no_delay():
 
 def test_trackers(rng):
     keys = unequal_keys(rng, 2000)
-    panel = assert_as_alone(ftrl.QuantileTracker(0.9), "learn", keys, {"scores": rng.random(2000)})
+    by_row = {"scores": np.where(rng.random(2000) < 0.1, np.nan, rng.random(2000))}
+    assert_as_alone(
+        ftrl.QuantileTracker(0.9), "learn", keys, by_row | {"delay": rng.integers(0, 5, 2000)}
+    )
+    panel = assert_as_alone(ftrl.QuantileTracker(0.9), "learn", keys, by_row)
     assert panel.predict(keys=["s2", "s1"]).tolist() == [
         panel["s2"].threshold,
         panel["s1"].threshold,
@@ -172,6 +178,58 @@ def test_keys_in_any_container(keys):
         assert panel.keys() == keys[:3]
 
 
+def keys_after(*forms):
+    panel = ftrl.Panel(ftrl.QuantileTracker(0.5))
+    for keys in forms:
+        panel.learn([1, 1, 1], keys=keys)
+    return pickle.loads(pickle.dumps(panel)).keys()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [date(2024, 2, 29), date(1969, 12, 31)],
+        [datetime(2024, 1, 1), datetime(1900, 1, 1, 8, 30, 0, 7)],
+        [datetime(2024, 1, 1, hour, tzinfo=timezone(timedelta(hours=2))) for hour in (0, 1)],
+        [time(0), time(23, 59, 59, 999_999)],
+        [timedelta(days=400, microseconds=1), timedelta(hours=-1)],
+    ],
+)
+def test_times_as_keys(keys):
+    column = [*keys, keys[0]]
+    forms = [form(column) for form in (list, pd.Series, pl.Series, pa.array, pd.Categorical)]
+    assert keys_after(*forms) == keys
+    for form in forms:
+        assert keys_after(form) == keys
+
+
+def test_a_date_is_its_midnight_and_nothing_else():
+    days = [date(2024, 1, k) for k in (1, 2, 3)]
+    same = [pd.to_datetime(days), np.array(days, "M8[D]"), np.array(days, "M8[ns]")]
+    assert keys_after(days, *same) == days
+    assert len(keys_after(days, pd.to_datetime(days, utc=True), list(map(str, days)))) == 9
+
+
+def test_several_columns_as_keys():
+    keys = [("x", 1, date(2024, 1, 1)), ("x1", 2**63, date(2024, 1, 2))]
+    rows = [*keys, keys[0]]
+    columns = {
+        "shop": ["x", "x1", "x"],
+        "h": np.array([1, 2**63, 1], "u8"),
+        "day": [r[2] for r in rows],
+    }
+    frame = pd.DataFrame(columns)
+    forms = [rows, list(map(list, rows)), pd.Series(rows), np.array(rows, object), columns, frame]
+    forms += [[frame[name] for name in frame], pl.DataFrame(columns), pa.table(columns)]
+    forms += [pl.DataFrame(columns).to_struct()]
+    for form in forms:
+        assert keys_after(form) == keys
+    assert keys_after(*forms, pd.MultiIndex.from_frame(frame)) == keys
+    apart = [("a", "bc"), ("ab", "c"), ("a", "b", "c")], [(1, 2), ("1", 2), (2, 1)]
+    assert keys_after(*apart) == [*apart[0], *apart[1]]
+    assert keys_after([(7,), 7, [7]]) == [7]
+
+
 def test_distinct_keys_stay_apart():
     panel, keys = (
         ftrl.Panel(ftrl.QuantileTracker(0.5)),
@@ -182,7 +240,7 @@ def test_distinct_keys_stay_apart():
     panel = pickle.loads(pickle.dumps(panel))
     assert [panel[key].rounds for key in keys] == [2, 1, 1, 1, 2, 1, 1, 1]
     assert panel.keys() == keys
-    assert [key in panel for key in (np.int8(7), 7.0, 8, None, (7,))] == [
+    assert [key in panel for key in (np.int8(7), 7.0, 8, None, (7, 7))] == [
         True,
         True,
         False,
@@ -192,7 +250,7 @@ def test_distinct_keys_stay_apart():
 
 
 def test_a_series_is_handed_out_as_a_copy_and_reset_forgets_it():
-    learner = ftrl.Mixture(2)
+    learner = ftrl.Mixture(2, rule=ftrl.rules.MLPoly())
     panel = ftrl.Panel(learner)
     learner.learn([[0, 4]], [4])
     panel.learn([[0, 4]], [0], keys=[1], delay=0)
@@ -200,13 +258,13 @@ def test_a_series_is_handed_out_as_a_copy_and_reset_forgets_it():
     assert panel[1].weights.tolist() == [1, 0]
     panel.learn([[0, 4]], [0], keys=[2], delay=5)
     panel.reset()
-    assert pickle.dumps(panel) == pickle.dumps(ftrl.Panel(ftrl.Mixture(2)))
+    assert pickle.dumps(panel) == pickle.dumps(ftrl.Panel(**panel.settings))
     assert len(panel.learn(np.empty((0, 2)), [], keys=[]).losses) == len(panel) == 0
 
 
 def test_bad_calls_change_nothing():
     mixtures, dense, rows = (
-        ftrl.Panel(ftrl.Mixture(2)),
+        ftrl.Panel(ftrl.Mixture(2, rule=ftrl.rules.MLPoly())),
         ftrl.Panel(ftrl.FTRL(2, ftrl.Ball())),
         [[0, 4]] * 2,
     )
@@ -217,10 +275,13 @@ def test_bad_calls_change_nothing():
         ([3, 0.5], ValueError, "keys: row 1 is the number 0.5"),
         ([3, 2**64], ValueError, "keys: row 1 .* at most 64 bits"),
         ([3], ValueError, "keys must have 2 entries"),
-        ([3, (1, 2)], TypeError, "keys: row 1 is a list"),
-        (pd.date_range("2026", periods=2), TypeError, "keys: row 0"),
-        (pd.DataFrame(rows), TypeError, "one column"),
-        (pd.MultiIndex.from_tuples(rows), TypeError, "one column"),
+        ([3, (1, None)], ValueError, "keys: row 1 is missing"),
+        ([3, (1, (2, 3))], TypeError, "keys: row 1 .* nested too deeply"),
+        (pd.to_datetime([0, 1]), ValueError, "keys: row 1 .* whole microseconds"),
+        (np.array([0, 10**7], "M8[D]"), ValueError, "keys: row 1 .* years 1 to 9999"),
+        (pd.DataFrame([[1, 2], [3, 0.5]]), ValueError, "keys: row 1 is the number 0.5"),
+        ([np.ones(2), np.ones(3)], ValueError, "equally long"),
+        (np.ones((2, 17)), ValueError, "1 to 16 columns"),
         ("ab", TypeError, "a value for each row"),
     ]:
         refused(mixtures, lambda keys=keys: mixtures.learn(rows, [0, 0], keys=keys), message, error)

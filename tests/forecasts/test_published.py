@@ -81,11 +81,18 @@ def test_pinball_loss_and_blocks(read, opera, name, method):
 
 
 @pytest.mark.parametrize(
-    "name", ["weekly3", "regional65", "regional65_sleeping", "prices24", "synthetic_switch"]
+    ("name", "most"),
+    [
+        ("weekly3", 1.01),
+        ("regional65", 0.99),
+        ("regional65_sleeping", 1),
+        ("prices24", 1.01),
+        ("synthetic_switch", 1.06),
+    ],
 )
-def test_the_default_is_near_the_best_of_operas_rules(read, opera, name):
+def test_the_default_is_near_the_best_of_operas_rules(read, opera, name, most):
     best = public_data.opera_rmses(opera, name).min()
-    assert mixture_rmse(*read(name), None) <= (1.07 if name == "synthetic_switch" else 1.025) * best
+    assert mixture_rmse(*read(name), None) <= most * best
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1, 1e3])

@@ -65,12 +65,17 @@ void use_forecaster(ftrl::Mixture& mix) {
   mix.learn(rows, std::vector{1.0, 2.0, 3.0}, {.actions = true, .regret = true});
 }
 
-void use_forecaster(ftrl::QuantileTracker& tracker) { tracker.learn(std::vector{1.0, 2.0, 3.0}); }
+void use_forecaster(ftrl::QuantileTracker& tracker) {
+  for (const ftrl::Key& key : tracker.waiting()) tracker.resolve(key, 1);
+  tracker.learn(std::vector{1.0, 2.0, 3.0});
+}
 
 void use_forecaster(ftrl::Panel& panel) {
   const std::vector<ftrl::Key> keys{7, "seven", 7};
   const std::vector<double> rows{0, 1, 4, 2, 1, 0, 0, 3, 1};
   const auto y = std::span(rows).first(3);
+  for (const auto& [key, id] : panel.waiting())
+    panel.resolve(std::vector{key}, std::vector{id}, y.first(1));
   attempt([&] { panel.learn(keys, rows, y); });
   attempt([&] { panel.learn(keys, y); });
   attempt([&] { panel.run(keys, rows); });

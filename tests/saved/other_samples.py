@@ -87,8 +87,10 @@ def values():
     }
 
 
-def go_on(model):
+def go_on(model, learns=True):
     """Whether `best_action` warns, and what it shows as it learns some more."""
+    if not learns:
+        return model.predict(ROWS).tolist()
     learner = model[7] if isinstance(model, ftrl.Panel) else model
     with warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always")

@@ -4,9 +4,9 @@ For a new version, add its learners to LEARNERS, and run `python tests/saved/sam
 pickle holds arrays, do so under the oldest supported NumPy, which cannot read those of later ones.
 The `.numpy2.pickle` files are such samples as written under NumPy 2.
 
-NormalizedFTRL under pinball, and river's third label, are not learned as in version 2. For the
-samples that would go on so, v2/unchanged.json has what that release gave under the squared loss, or
-predicted.
+NormalizedFTRL under pinball, river's third label and the default mixing rule are not learned as in
+version 2. For the samples that would go on so, v2/unchanged.json has what that release gave under
+the squared loss, or showed before it learned again.
 """
 
 import json

@@ -35,8 +35,7 @@ using MixingRule = std::variant<rules::MLPoly, rules::BOA, rules::FixedShare>;
 struct MixOptions {
   /// Confidences from 0 to 1: a row for each row of forecasts, or one row for all.
   std::optional<Rows> awake{};
-  /// How many later rows are forecast before an outcome is used: one for all, or one for each row.
-  std::variant<std::size_t, std::span<const std::size_t>> delay = std::size_t{0};
+  Delay delay = std::size_t{0};
   bool actions = false;     ///< fill Trace::actions with the weights used
   bool regret = false;      ///< fill Trace::regret and Trace::bound, with an entry for each expert
   std::size_t threads = 1;  ///< for a Panel
@@ -47,6 +46,7 @@ struct MixOptions {
 /// Forecasts a weighted mean of its experts' forecasts, and learns the weights from the outcomes.
 ///
 /// A forecast of NaN is an absent expert. Where none is awake, the forecast and its loss are NaN.
+/// An outcome of NaN teaches nothing.
 /// Its `rounds` are the rows given to `learn` and the forecasts resolved. Those that wait for an
 /// outcome are saved too.
 class Mixture : public detail::Handle {
@@ -55,12 +55,15 @@ class Mixture : public detail::Handle {
   using Handle::Handle;
   using Handle::reset;
 
-  /// Any regression loss will do. The default rule mixes five forms of ML-Poly.
+  /// Any regression loss will do. The default rule needs no tuning, and guards against wild values.
+  /// With a `coverage`, such as 0.9, it tracks its own errors, and a Trace has intervals.
   explicit Mixture(std::size_t experts, const Loss& loss = losses::Squared(),
-                   const std::optional<MixingRule>& rule = std::nullopt);
+                   const std::optional<MixingRule>& rule = std::nullopt,
+                   std::optional<double> coverage = std::nullopt);
   /// The names are saved, and Python finds a frame's columns by them.
   explicit Mixture(const std::vector<std::string>& experts, const Loss& loss = losses::Squared(),
-                   const std::optional<MixingRule>& rule = std::nullopt);
+                   const std::optional<MixingRule>& rule = std::nullopt,
+                   std::optional<double> coverage = std::nullopt);
 
   /// The number of experts.
   [[nodiscard]] std::size_t dim() const;
@@ -69,6 +72,14 @@ class Mixture : public detail::Handle {
   [[nodiscard]] double cumulative_loss() const;
   /// The weights that it would use now, with every expert awake.
   [[nodiscard]] std::vector<double> weights() const;
+
+  /// With a coverage: the half-width of the next forecast's interval, which is infinite until an
+  /// error has been seen. Under the Poisson loss the interval is around exp(forecast).
+  [[nodiscard]] std::optional<double> margin() const;
+  /// The share of the outcomes used that were in their intervals.
+  [[nodiscard]] std::optional<double> coverage() const;
+  /// A proven bound on how far that is from the level asked for.
+  [[nodiscard]] std::optional<double> coverage_bound() const;
 
   /// Forecasts each row, and learns from its outcome once its delay is over.
   Trace learn(const Rows& forecasts, std::span<const double> y, const MixOptions& options = {});

@@ -33,7 +33,8 @@ class Panel : public detail::Handle {
   Trace learn(const Keys& keys, const Rows& forecasts, std::span<const double> y,
               const MixOptions& options = {});
   /// For trackers.
-  Trace learn(const Keys& keys, std::span<const double> scores, std::size_t threads = 1);
+  Trace learn(const Keys& keys, std::span<const double> scores, std::size_t threads = 1,
+              const Delay& delay = std::size_t{0});
   /// For a Learner.
   Trace learn(const Keys& keys, const Rows& rows, std::span<const double> y, const Loss& loss,
               const RunOptions& options = {});
@@ -43,6 +44,18 @@ class Panel : public detail::Handle {
                                             const PanelQuery& query = {}) const;
   /// For trackers: their thresholds.
   [[nodiscard]] std::vector<double> predict(const Keys& keys, const PanelQuery& query = {}) const;
+
+  /// The learner's `issue` for each row, under an id that is not already waiting in its series. A
+  /// new key starts a series. For mixtures: the Trace has the forecasts, and any intervals.
+  Trace issue(const Keys& keys, const Keys& ids, const Rows& forecasts,
+              const std::optional<Rows>& awake = std::nullopt);
+  /// For trackers: their thresholds.
+  std::vector<double> issue(const Keys& keys, const Keys& ids);
+  /// Takes outcomes or scores, in the order of the rows, and returns their losses.
+  std::vector<double> resolve(const Keys& keys, const Keys& ids, std::span<const double> y);
+  void cancel(const Keys& keys, const Keys& ids);
+  /// The key and the id of each forecast that is neither resolved nor cancelled.
+  [[nodiscard]] std::vector<std::pair<Key, Key>> waiting() const;
 
   /// The number of series.
   [[nodiscard]] std::size_t size() const;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "ftrl/rows.hpp"
@@ -14,6 +15,9 @@ namespace ftrl {
 /// The point that regret is measured against; by default the best fixed action in hindsight.
 using Comparator = std::optional<std::span<const double>>;
 
+/// How many later rows are forecast before an outcome is used: one for all, or one for each row.
+using Delay = std::variant<std::size_t, std::span<const std::size_t>>;
+
 /// One entry per round, and one row of `actions`. What was not asked for is empty.
 struct Trace {
   std::vector<double> losses;
@@ -21,6 +25,7 @@ struct Trace {
   std::vector<double> actions;      ///< row t was played before row t of the input was seen
   std::vector<double> regret;       ///< the learner's total after each round
   std::vector<double> bound;
+  std::vector<double> lower, upper;  ///< the intervals of a Mixture that has a coverage
 
   /// Online-to-batch conversion: the mean of `actions`, with a weight for each round if given.
   [[nodiscard]] std::vector<double> average_action(
@@ -34,6 +39,8 @@ struct TraceView {
   std::span<double> actions{};
   std::span<double> regret{};
   std::span<double> bound{};
+  std::span<double> lower{};
+  std::span<double> upper{};
 };
 
 struct RunOptions {

@@ -13,6 +13,8 @@ Trace detail::make_trace(std::size_t count, TraceShape shape) {
   trace.actions.resize(count * shape.action_width);
   trace.regret.resize(count * shape.curve_width);
   trace.bound.resize(trace.regret.size());
+  trace.lower.resize(shape.intervals ? count : 0);
+  trace.upper.resize(trace.lower.size());
   return trace;
 }
 

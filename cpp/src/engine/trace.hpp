@@ -12,19 +12,21 @@ struct TraceShape {
   std::size_t action_width = 0;
   std::size_t curve_width = 0;  // of regret and bound
   bool losses = true;
+  bool intervals = false;
 };
 constexpr TraceShape kPredictionsAlone{.predictions = true, .losses = false};
 inline TraceShape shape_of(const RunOptions& options, std::size_t dim, bool predictions) {
   return {predictions, options.actions ? dim : 0, options.regret ? 1U : 0U};
 }
 
-inline constexpr std::array kTraceFields{&TraceView::losses, &TraceView::predictions,
-                                         &TraceView::actions, &TraceView::regret,
-                                         &TraceView::bound};
+inline constexpr std::array kTraceFields{
+    &TraceView::losses, &TraceView::predictions, &TraceView::actions, &TraceView::regret,
+    &TraceView::bound,  &TraceView::lower,       &TraceView::upper};
 
 Trace make_trace(std::size_t count, TraceShape shape);
 inline TraceView view_of(Trace& trace) {
-  return {trace.losses, trace.predictions, trace.actions, trace.regret, trace.bound};
+  return {trace.losses, trace.predictions, trace.actions, trace.regret,
+          trace.bound,  trace.lower,       trace.upper};
 }
 /// Of a view of `total` rounds, those from `first` on.
 TraceView rows_of(TraceView all, std::size_t total, std::size_t first, std::size_t count);

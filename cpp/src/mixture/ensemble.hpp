@@ -1,26 +1,26 @@
-// The default rule. Five members each learn from their own forecast: ML-Poly; ML-Poly whose regrets
-// never fall below 0; and three that forget, by 0.99, 0.9 and 0.5 a round. ML-Poly mixes the five.
+// The adaptive part of the default rule. Five members each learn from their own forecast: ML-Poly;
+// ML-Poly whose regrets never fall below 0; and three that forget, by 0.99, 0.9 and 0.5 a round.
+// ML-Poly mixes the five.
 //
-// An expert's regret is that of the first member against it, which has a bound, plus that of the
-// mixture against this member, which is summed exactly.
+// An expert's regret is what the first member learned of it, which has a bound, plus the excess,
+// which is summed exactly: the mixture's regret against that member, and what was kept from it.
 #pragma once
 
 #include "mixture/ml_poly.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 
-class EnsembleRule {
+class Ensemble {
  public:
   /// After the first member's numbers come those of the four others, and of the top rule.
   static constexpr size_t kNumbers = MLPolyRule::kNumbers + kMembers * PolySums::kNumbers;
-  /// After the first member's arrays come the mixture's regret against it, and the others' sums.
+  /// After the first member's arrays come the excess, and the others' sums.
   static constexpr size_t kExcess = MLPolyRule::kArrays;
-  static constexpr size_t kArrays = kExcess + 1 + 2 * (kMembers - 1),
-                          kUnrolled = kLanes == 8 ? 1 : kUnrolledVectors;
+  static constexpr size_t kArrays = kExcess + 1 + 2 * (kMembers - 1);
   /// The top rule's R and V.
   static constexpr size_t kShortArrays = 2;
 
-  FTRL_INLINE EnsembleRule(const Mixing& mixing, Workspace work, double* scratch)
+  FTRL_INLINE Ensemble(const Mixing& mixing, Workspace work, double* scratch)
       : loss_(mixing.loss),
         work_(work),
         first_(mixing, work, scratch),
@@ -33,8 +33,10 @@ class EnsembleRule {
 
   FTRL_INLINE void derive(auto shape) const { first_.derive(shape); }
 
+  /// Adds `share` times its weights to `shown`, if that is given.
   template <class Row>
-  FTRL_INLINE void forecast(auto shape, Row row, Issued& issued, double* shown) const {
+  FTRL_INLINE void forecast(auto shape, Row row, Issued& issued, double share,
+                            double* shown) const {
     Mean means[kMembers];
     means[0] = weighted_mean(shape, row, first_.weights());
     unrolled<kMembers - 1>([&](size_t k) FTRL_INLINE {
@@ -45,32 +47,47 @@ class EnsembleRule {
       drop_rounding(issued);
     const MemberRow members(issued);
     const Mean mean = weighted_mean(MemberShape(kMembers), members, top_.weights());
-    issued.forecast = mean.value;
+    issued.ensemble = mean.value;
     if (shown == nullptr) [[likely]]
       return;
     double shares[kPadding] = {};
-    add_weights(MemberShape(kMembers), members, top_.weights(), mean, 1, shares);
+    add_weights(MemberShape(kMembers), members, top_.weights(), mean, share, shares);
     add_weights(shape, row, first_.weights(), means[0], shares[0], shown);
     for (size_t k = 1; k < kMembers; ++k)
       add_weights(shape, row, other(k - 1).weights(), means[k], shares[k], shown);
   }
 
+  /// Every slope is multiplied by `trust`.
   template <class Row>
-  FTRL_INLINE void learn(auto shape, Row row, const Issued& issued, const auto& outcome) const {
+  FTRL_INLINE void learn(auto shape, Row row, const Issued& issued, const auto& outcome,
+                         double trust) const {
     const double* const members = issued.members;
-    const auto slope = [&](size_t k)
-                           FTRL_INLINE { return loss_at(loss_, members[k], outcome.y).derivative; };
+    const auto slope = [&](double p)
+                           FTRL_INLINE { return trust * loss_at(loss_, p, outcome.y).derivative; };
     const LossPoint first = loss_at(loss_, members[0], outcome.y);
-    first_.update(shape, row, members[0], first.derivative, issued, outcome);
-    other(0).learn<true>(shape, row, members[1], slope(1), issued);
-    other(1).learn(shape, row, members[2], slope(2), issued, 0.99);
-    other(2).learn(shape, row, members[3], slope(3), issued, 0.9);
-    other(3).learn(shape, row, members[4], slope(4), issued, 0.5);
-    top_.learn(MemberShape(kMembers), MemberRow(issued), issued.forecast,
-               top_slope(issued, outcome.point.derivative), issued);
-    const Vec excess = splat(outcome.point.value - first.value);
-    shape.each([&, sum = work_.array(kExcess)](auto at)
-                   FTRL_INLINE { at.set(sum, at.get(sum) + row.confident(at, excess)); });
+    first_.update(shape, row, members[0], trust * first.derivative, issued, outcome);
+    other(0).learn<true>(shape, row, members[1], slope(members[1]), issued);
+    other(1).learn(shape, row, members[2], slope(members[2]), issued, 0.99);
+    other(2).learn(shape, row, members[3], slope(members[3]), issued, 0.9);
+    other(3).learn(shape, row, members[4], slope(members[4]), issued, 0.5);
+    top_.learn(MemberShape(kMembers), MemberRow(issued), issued.ensemble, slope(issued.ensemble),
+               issued);
+    double* const sum = work_.array(kExcess);
+    // The difference of two huge squares would keep no digit.
+    const Vec excess =
+        splat(loss_.loss == LossKind::kSquared ? 0.5 * (issued.forecast - members[0]) *
+                                                     (outcome.point.derivative + first.derivative)
+                                               : outcome.point.value - first.value);
+    shape.each([&](auto at) FTRL_INLINE { at.set(sum, at.get(sum) + row.confident(at, excess)); });
+    if (trust < 1) [[unlikely]] {
+      shape.each([&, kept = regrets(row, members[0], (1 - trust) * first.derivative)](auto at)
+                     FTRL_INLINE {
+                       // Such a round may dwarf all others, and then the bound has no other room
+                       // for rounding.
+                       const Vec room = 0x1p-40 * (abs(kept(at)) + row.confident(at, abs(excess)));
+                       at.set(sum, at.get(sum) + (kept(at) + room));
+                     });
+    }
   }
 
   FTRL_INLINE auto bounds(auto shape) const {
@@ -102,28 +119,13 @@ class EnsembleRule {
     return numbers + MLPolyRule::kNumbers + k * PolySums::kNumbers;
   }
 
-  /// The top rule never forgets, so one wild forecast must not settle it for good. The slope is
-  /// cut until no r is more than ten times the largest before it.
-  FTRL_INLINE double top_slope(const Issued& issued, double slope) const {
-    double widest = 0;
-    unrolled<kMembers>([&](size_t k) FTRL_INLINE {
-      widest = max(widest, abs(issued.members[k] - issued.forecast));
-    });
-    const double gain = top_.numbers[PolySums::kOwnGain];
-    const double most = 100 * top_.numbers[PolySums::kPeak];
-    if (const double r = slope * widest * gain; r * r <= most || most == 0) [[likely]]
-      return slope;
-    const double cut = sqrt(most) / gain / widest;
-    return slope < 0 ? -cut : cut;
-  }
-
   /// Until the members first differ, the top rule would take their rounding for the whole story.
   static FTRL_INLINE void drop_rounding(Issued& issued) {
     const double first = issued.members[0];
     double gap = 0;
     unrolled<kMembers>([&](size_t k)
                            FTRL_INLINE { gap = max(gap, abs(issued.members[k] - first)); });
-    if (gap * gap > 0x1p-92 * issued.squares) return;
+    if (!is_rounding(gap, issued)) return;
     unrolled<kMembers>([&](size_t k) FTRL_INLINE { issued.members[k] = first; });
   }
 

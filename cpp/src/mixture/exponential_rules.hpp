@@ -25,7 +25,8 @@ FTRL_INLINE inline LogSum log_sum_exp(auto shape, Value value) {
 /// terms, so R_i <= E_i + ln(sum of exp(eta (R - E))) / eta_i.
 class BoaRule {
  public:
-  static constexpr size_t kNumbers = kSharedNumbers, kArrays = 4, kShortArrays = 0, kUnrolled = 0;
+  static constexpr size_t kNumbers = kSharedNumbers, kArrays = 4, kShortArrays = 0, kUnrolled = 0,
+                          kIssued = kPlainIssued;
 
   FTRL_INLINE BoaRule(const Mixing& /*mixing*/, Workspace work, double* scratch)
       : work_(work),
@@ -111,7 +112,7 @@ class BoaRule {
 class FixedShareRule {
  public:
   enum : std::uint8_t { kGaps = kSharedNumbers, kNumbers };  // the sum of ln Z / eta
-  static constexpr size_t kArrays = 2, kShortArrays = 0, kUnrolled = 0;
+  static constexpr size_t kArrays = 2, kShortArrays = 0, kUnrolled = 0, kIssued = kPlainIssued;
 
   FTRL_INLINE FixedShareRule(const Mixing& mixing, Workspace work, double* /*scratch*/)
       : mixing_(mixing), work_(work), logs_(work.array(1)) {}

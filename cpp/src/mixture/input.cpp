@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "kernels/host.hpp"
-#include "parts/losses.hpp"
 
 namespace ftrl::detail::mixing {
 namespace {
@@ -27,40 +26,18 @@ std::optional<Offender> find_outside(const DenseRows& rows, size_t first, size_t
                        : search(static_cast<const double*>(data), common_kernels().all_within64);
 }
 
-void check_delays(Origin origin, std::span<const double> delays) {
-  require_all(origin, delays, delays.size(), "a delay must be a whole number from 0 to 2^53",
-              is_count);
-}
-
 }  // namespace
-
-MixArguments::MixArguments(const Rows& forecasts, std::span<const double> y,
-                           const MixOptions& options)
-    : call{forecasts, options.awake, y} {
-  if (const auto* each = std::get_if<std::span<const size_t>>(&options.delay)) {
-    delays_.assign(each->begin(), each->end());
-    call.delay = delays_;
-  } else {
-    call.delay = static_cast<double>(std::get<size_t>(options.delay));
-  }
-}
 
 MixInput::MixInput(const MixtureSettings& settings, const MixCall& call)
     : forecasts(
           dense_input(settings.dim(), {"forecasts", call.is_batch}, call.forecasts, "a Mixture")),
+      delays(call.delay, count()),
       settings_(settings),
       is_batch_(call.is_batch) {
   const size_t dim = settings.dim();
   if (call.y) {
     require_size("y", call.y->size(), count());
     y = call.y->data();
-  }
-  if (const auto* each = std::get_if<std::span<const double>>(&call.delay)) {
-    require_size("delay", each->size(), count());
-    delays = each->data();
-  } else {
-    shared_delay_ = std::get<double>(call.delay);
-    check_delays({"delay", false}, {&shared_delay_, 1});
   }
   if (!call.awake) return;
   Input given = dense_input(dim, {"awake", is_batch_}, *call.awake, "a Mixture");
@@ -80,12 +57,11 @@ void MixInput::check(size_t first, size_t end) const {
   check_outcomes(first, end);
   check_forecasts(first, end);
   if (awake) check_awake(*awake, is_batch_, first, end);
-  if (delays != nullptr) check_delays({"delay", true, first}, {delays + first, end - first});
+  delays.check(first, end);
 }
 
 void MixInput::check_outcomes(size_t first, size_t end) const {
-  if (y != nullptr)
-    checked_labels(settings_.loss, {y + first, end - first}, {}, end - first, is_batch_, first);
+  if (y != nullptr) settings_.check_outcomes({y + first, end - first}, first);
 }
 
 void MixInput::check_forecasts(size_t first, size_t end) const {
@@ -116,8 +92,23 @@ MixRows MixInput::rows(const double* its_forecasts, const double* its_awake, con
                        const double* its_delays, size_t count) const {
   return {{its_forecasts, awake ? its_awake : shared_awake_.data(), awake ? settings_.dim() : 0,
            its_y, count},
-          delays != nullptr ? its_delays : &shared_delay_,
-          delays != nullptr ? size_t{1} : 0};
+          delays.with(its_delays)};
+}
+
+void MixInput::each_chunk(const std::function<void(const MixRows&, size_t)>& play) const {
+  const size_t dim = settings_.dim();
+  const bool in_place = forecasts.in_place() && (!awake || awake->in_place());
+  const size_t most_rows =
+      std::min(count(), std::max<size_t>((in_place ? 1U << 19U : 1U << 12U) / (dim + 16), 1));
+  const Buffer for_forecasts = in_place ? Buffer() : Buffer::scratch(most_rows * dim);
+  const Buffer for_awake = in_place ? Buffer() : Buffer::scratch(most_rows * dim);
+  for (size_t first = 0; first < count(); first += most_rows) {
+    const size_t taken = std::min(most_rows, count() - first);
+    play(rows(forecasts.doubles(first, taken, for_forecasts),
+              awake ? awake->doubles(first, taken, for_awake) : nullptr,
+              y == nullptr ? nullptr : y + first, delays.from(first).each, taken),
+         first);
+  }
 }
 
 }  // namespace ftrl::detail::mixing

@@ -6,31 +6,23 @@
 
 namespace ftrl::detail::mixing {
 
-/// Delays are doubles from here on, as every other column of the input is.
 struct MixCall {
   Rows forecasts;
   std::optional<Rows> awake{};
   std::optional<std::span<const double>> y{};  // none in a query
-  std::variant<double, std::span<const double>> delay = 0.0;
+  GivenDelays delay = 0.0;
   bool is_batch = true;
-};
-
-/// Holds a call's delays for as long as it lasts.
-class MixArguments {
- public:
-  MixArguments(const Rows& forecasts, std::span<const double> y, const MixOptions& options);
-  MixArguments(const MixArguments&) = delete;
-  MixArguments& operator=(const MixArguments&) = delete;
-  MixCall call;
-
- private:
-  std::vector<double> delays_;
 };
 
 /// Rows that are ready for a kernel, with their delays.
 struct MixRows : ForecastRows {
-  const double* delays;
-  size_t delay_step;  // 1, or 0 if one serves all
+  Delays delays;
+
+  [[nodiscard]] MixRows row(size_t r, size_t dim) const {
+    return {{forecasts + r * dim, awake == nullptr ? nullptr : awake + r * awake_step, awake_step,
+             y == nullptr ? nullptr : y + r, 1},
+            delays.from(r)};
+  }
 };
 
 class MixInput {
@@ -41,7 +33,6 @@ class MixInput {
   MixInput& operator=(const MixInput&) = delete;
 
   [[nodiscard]] size_t count() const { return forecasts.count(); }
-  [[nodiscard]] bool has_delays() const { return delays != nullptr || shared_delay_ > 0; }
   /// Refuses the first bad row among these.
   void check(size_t first, size_t end) const;
   /// The same for the outcomes alone. A kernel notices what else is bad as it goes.
@@ -50,10 +41,14 @@ class MixInput {
   [[nodiscard]] MixRows rows(const double* its_forecasts, const double* its_awake,
                              const double* its_y, const double* its_delays, size_t count) const;
 
+  /// Calls play(rows, the first of them) on all rows in turn, a few milliseconds' worth at a time.
+  void each_chunk(const std::function<void(const MixRows&, size_t)>& play) const;
+
   // What differs from row to row.
   const Input forecasts;
   std::optional<Input> awake;
-  const double *y = nullptr, *delays = nullptr;
+  const double* y = nullptr;
+  const Delays delays;
 
  private:
   void check_forecasts(size_t first, size_t end) const;
@@ -63,7 +58,6 @@ class MixInput {
   const MixtureSettings& settings_;
   bool is_batch_;
   Buffer shared_awake_;
-  double shared_delay_ = 0;
 };
 
 }  // namespace ftrl::detail::mixing

@@ -1,5 +1,5 @@
 // The loops that a mixing rule is put into.
-#include "mixture/ensemble.hpp"
+#include "mixture/default_rule.hpp"
 #include "mixture/exponential_rules.hpp"
 #include "simd/exported.hpp"
 
@@ -44,7 +44,8 @@ class Mixer {
     });
   }
 
-  /// Plays rows from `first` on, for as long as every expert is awake. Returns where it stopped.
+  /// Plays rows from `first` on, for as long as every expert is awake and none may be wild. Returns
+  /// where it stopped.
   FTRL_INLINE size_t play_full(const ForecastRows& rows, size_t first, const ForecastSinks& out,
                                bool learns) const {
     if constexpr (RowShape::kVectors == 0) return play_while_full(rows, first, out, learns);
@@ -66,6 +67,9 @@ class Mixer {
       const FullRow row{rows.forecasts + r * mixing_.dim, rounding_};
       Issued issued{};
       issued.squares = squares;
+      if constexpr (kIsGuarded) {
+        if (!rule_.admits(shape_, row, issued)) return r;
+      }
       rule_.forecast(shape_, row, issued, nullptr);
       // This fills the wait for the forecast.
       if (r + 1 < rows.count) squares = squares_of(rows, r + 1);
@@ -77,14 +81,24 @@ class Mixer {
   /// Plays any one row, and says who was awake in it.
   FTRL_INLINE WhoIsAwake play_any(const ForecastRows& rows, size_t r, const ForecastSinks& out,
                                   bool learns) const {
-    const WhoIsAwake found =
+    WhoIsAwake found =
         read_confidences(rows.forecasts + r * mixing_.dim,
                          rows.awake == nullptr ? nullptr : rows.awake + r * rows.awake_step);
     if (found == WhoIsAwake::kBad) return found;
+    Issued issued{};
+    if constexpr (kIsGuarded) {
+      if (found != WhoIsAwake::kNobody && !rule_.admits(shape_, confidence_row(), issued)) {
+        leave_out_wild(work_.numbers, mixing_.dim, forecasts_, confidences_, shown_);
+        const Hull kept = hull_of(shape_, confidence_row());
+        issued.range = kept.high - kept.low;
+        found = WhoIsAwake::kSome;
+      }
+    }
+    issued.forecast = __builtin_nan("");
+    issued.squares = shape_.sum_of_squares(reading(forecasts_));
+    issued.updates = work_.numbers[kUpdates];
     double* const shown = out.weights == nullptr ? nullptr : shown_;
     if (shown != nullptr) shape_.each([&](auto at) FTRL_INLINE { at.set(shown, Vec{}); });
-    Issued issued{
-        __builtin_nan(""), shape_.sum_of_squares(reading(forecasts_)), work_.numbers[kUpdates], {}};
     if (found == WhoIsAwake::kNobody) {
       if (out.predictions != nullptr) out.predictions[r] = issued.forecast;
       if (out.losses != nullptr) out.losses[r] = issued.forecast;
@@ -101,11 +115,11 @@ class Mixer {
   }
 
   FTRL_INLINE double resolve(const double* ticket, double y) const {
-    Issued issued;
-    __builtin_memcpy(&issued, ticket, sizeof issued);
+    Issued issued{};
+    __builtin_memcpy(&issued, ticket, Rule::kIssued * sizeof(double));
     shape_.each([&](auto at) FTRL_INLINE {
-      at.set(forecasts_, at.read(ticket + kIssuedNumbers));
-      at.set(confidences_, at.read(ticket + kIssuedNumbers + mixing_.dim));
+      at.set(forecasts_, at.read(ticket + Rule::kIssued));
+      at.set(confidences_, at.read(ticket + Rule::kIssued + mixing_.dim));
     });
     const LossPoint point = loss_at(mixing_.loss, issued.forecast, y);
     learn(confidence_row(), issued, y, point, issued.updates != work_.numbers[kUpdates]);
@@ -122,6 +136,8 @@ class Mixer {
   static constexpr size_t kHeadSize = Rule::kNumbers + Rule::kShortArrays * kMembers;
 
  private:
+  static constexpr bool kIsGuarded = __is_same(Rule, DefaultRule);
+
   /// Calls visit(shape, place in the packed state, place in the workspace), in the packed order.
   template <class Visit>
   FTRL_INLINE void each_part(Visit visit) const {
@@ -171,18 +187,22 @@ class Mixer {
     if (out.predictions != nullptr) out.predictions[r] = issued.forecast;
     if (rows.y == nullptr) return;
     const double y = rows.y[r];
+    work_.numbers[kRounds] += 1;
+    if (__builtin_isnan(y)) [[unlikely]] {
+      if (out.losses != nullptr) out.losses[r] = y;
+      return;
+    }
     const LossPoint point = loss_at(mixing_.loss, issued.forecast, y);
     if (learns) learn(row, issued, y, point, false);
     if (out.losses != nullptr) out.losses[r] = point.value;
-    work_.numbers[kRounds] += 1;
     work_.numbers[kLoss] += point.value;
   }
 
   FTRL_INLINE void write_ticket(const Issued& issued, double* ticket) const {
-    __builtin_memcpy(ticket, &issued, sizeof issued);
+    __builtin_memcpy(ticket, &issued, Rule::kIssued * sizeof(double));
     shape_.each([&](auto at) FTRL_INLINE {
-      at.write(ticket + kIssuedNumbers, at.get(forecasts_));
-      at.write(ticket + kIssuedNumbers + mixing_.dim, at.get(confidences_));
+      at.write(ticket + Rule::kIssued, at.get(forecasts_));
+      at.write(ticket + Rule::kIssued + mixing_.dim, at.get(confidences_));
     });
   }
 
@@ -286,6 +306,7 @@ struct MixerKernels {
 
   static constexpr MixtureKernels kTable{Mixer<Rule, AnyShape>::kHeadSize,
                                          Rule::kArrays,
+                                         Rule::kIssued,
                                          exported<start>,
                                          exported<open>,
                                          exported<close>,
@@ -299,6 +320,6 @@ struct MixerKernels {
 const MixtureKernels kMLPolyKernels = MixerKernels<MLPolyRule>::kTable;
 const MixtureKernels kBoaKernels = MixerKernels<BoaRule>::kTable;
 const MixtureKernels kFixedShareKernels = MixerKernels<FixedShareRule>::kTable;
-const MixtureKernels kEnsembleKernels = MixerKernels<EnsembleRule>::kTable;
+const MixtureKernels kDefaultRuleKernels = MixerKernels<DefaultRule>::kTable;
 
 }  // namespace ftrl::detail::FTRL_ISA

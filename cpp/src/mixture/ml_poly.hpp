@@ -26,16 +26,29 @@ struct PolySums {
                          double memory = 1) const {
     const auto of = gained_regrets(shape, row, p, slope, issued, numbers[kOwnGain],
                                    [*this, shape](double f) FTRL_INLINE { rescale(shape, f); });
-    const double largest = highest(shape.fold(
-        Vec{},
-        [*this, of](auto at, Vec& top) FTRL_INLINE {
-          const Vec r = of(at);
-          const Vec sum = at.get(regret) + r;
-          at.set(squares, at.get(squares) + r * r);
-          at.set(regret, Clips ? max(sum, Vec{}) : sum);
-          top = max(top, r * r);
-        },
-        [](Vec& into, Vec from) FTRL_INLINE { into = max(into, from); }));
+    const auto add = [*this, of](auto at) FTRL_INLINE {
+      const Vec r = of(at);
+      const Vec sum = at.get(regret) + r;
+      at.set(squares, fma(r, r, at.get(squares)));
+      at.set(regret, Clips ? max(sum, Vec{}) : sum);
+      return r;
+    };
+    double largest = 0;  // r^2
+    if constexpr (__is_same(Row, FullRow)) {
+      // It is at one end of the hull, and so the next round need not wait for a search.
+      const double reach = max(p - issued.offered.low, issued.offered.high - p);
+      const double r = reach > 0 ? slope * numbers[kOwnGain] * reach : 0;
+      largest = r * r;
+      shape.each(add);
+    } else {
+      largest = highest(shape.fold(
+          Vec{},
+          [add](auto at, Vec& top) FTRL_INLINE {
+            const Vec r = add(at);
+            top = max(top, r * r);
+          },
+          [](Vec& into, Vec from) FTRL_INLINE { into = max(into, from); }));
+    }
     numbers[kPeak] = max(numbers[kPeak], largest);
     // A round that teaches nothing forgets nothing, or a long run of them would leave only floors.
     if (memory < 1 && largest > 0) numbers[kOwnGain] *= 1 / memory;
@@ -56,7 +69,8 @@ struct PolySums {
 class MLPolyRule {
  public:
   enum : std::uint8_t { kPeak = kSharedNumbers, kPotential, kNumbers };
-  static constexpr size_t kArrays = 3, kShortArrays = 0, kUnrolled = kUnrolledVectors;
+  static constexpr size_t kArrays = 3, kShortArrays = 0, kUnrolled = kUnrolledVectors,
+                          kIssued = kPlainIssued;
 
   /// `scratch` is an array of the workspace that it may use.
   FTRL_INLINE MLPolyRule(const Mixing& /*mixing*/, Workspace work, double* scratch)

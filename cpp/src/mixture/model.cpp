@@ -16,7 +16,7 @@ namespace detail::mixing {
 namespace {
 
 const MixtureKernels& kernels_of(const std::optional<MixingRule>& rule) {
-  if (!rule) return FTRL_KERNELS(kEnsembleKernels);
+  if (!rule) return FTRL_KERNELS(kDefaultRuleKernels);
   return *std::visit(Match{[](rules::MLPoly) { return &FTRL_KERNELS(kMLPolyKernels); },
                            [](rules::BOA) { return &FTRL_KERNELS(kBoaKernels); },
                            [](rules::FixedShare) { return &FTRL_KERNELS(kFixedShareKernels); }},
@@ -34,13 +34,12 @@ std::array<std::vector<double>, 2> certificate_of(const MixtureModel& model) {
   return {std::move(regret), std::move(bound)};
 }
 
-auto find_issued(MixtureModel& model, const Key& key) {
-  const auto found = model.issued.find(KeyView::of(key).copy());
-  if (found == model.issued.end()) {
-    throw UnknownKey(text("the key ", describe(KeyView::of(key)),
-                          " is unknown: it was never issued, or is already resolved or cancelled"));
-  }
-  return found;
+/// Nothing, if it has no coverage.
+template <class Measure>
+std::optional<double> measure_errors(const MixtureModel& model, Measure measure) {
+  const AccessGuard::Reader pass(model.guard);
+  if (!model.settings->errors) return std::nullopt;
+  return measure(unpacked<TrackerState>(&model.state[model.settings->rule_state_size()]));
 }
 
 }  // namespace
@@ -61,33 +60,50 @@ MixtureSettings::MixtureSettings(size_t dim, MixtureArguments given)
   const auto* fixed = rule ? std::get_if<rules::FixedShare>(&*rule) : nullptr;
   mixing = {dim, (dim + kPadding - 1) / kPadding * kPadding, checked_labels(loss, {}, {}, 0, true),
             fixed != nullptr ? fixed->eta() : 0, fixed != nullptr ? fixed->share() : 0};
+  if (!coverage) return;
+  if (!(*coverage > 0 && *coverage < 1))
+    refuse("coverage must be between 0 and 1, such as 0.9, but is ", *coverage);
+  errors.emplace(TrackerArguments{*coverage, std::nullopt, kLimit}, true);
 }
 
 std::vector<double> MixtureSettings::first_state() const {
-  std::vector<double> state(state_size());
+  std::vector<double> state(rule_state_size() + (errors ? kDoublesIn<TrackerState> : 0));
   kernels.start(dim(), state.data());
   return state;
 }
 
-MixtureModel::MixtureModel(size_t dim, const MixtureArguments& given)
-    : SeriesModel(kMixture), settings(std::make_shared<MixtureSettings>(dim, given)) {}
+void MixtureSettings::check_outcomes(std::span<const double> y,
+                                     std::optional<size_t> first_row) const {
+  const bool is_poisson = mixing.loss.loss == LossKind::kPoisson;
+  const Range range{is_poisson ? 0 : -kLimit, kLimit, true};
+  if (common_kernels().all_within64(y.data(), y.size(), range)) return;
+  require_all({"y", first_row.has_value(), first_row.value_or(0)}, y, y.size(),
+              is_poisson ? "a Poisson outcome must be from 0 to 1e100; NaN marks a gap"
+                         : "an outcome must be finite, and at most 1e100 in size; NaN marks a gap",
+              [&](double value) { return common_kernels().all_within64(&value, 1, range); });
+}
 
-void MixtureModel::reset() {
-  state = settings->first_state();
-  delayed = {};
-  issued.clear();
+LiveModel::Resolver MixtureModel::resolver() const {
+  return [player = std::make_shared<MixturePlayer>(*settings)](double* packed, const double* ticket,
+                                                               double y) {
+    player->open(packed);
+    const double loss = player->resolve(ticket, y);
+    player->close(packed);
+    return loss;
+  };
 }
 
 }  // namespace detail::mixing
 
-Mixture::Mixture(size_t experts, const Loss& loss, const std::optional<MixingRule>& rule)
-    : Handle({std::make_shared<MixtureModel>(experts, MixtureArguments{{}, loss, rule})}) {}
+Mixture::Mixture(size_t experts, const Loss& loss, const std::optional<MixingRule>& rule,
+                 std::optional<double> coverage)
+    : Handle(
+          {std::make_shared<MixtureModel>(experts, MixtureArguments{{}, loss, rule, coverage})}) {}
 
 Mixture::Mixture(const std::vector<std::string>& experts, const Loss& loss,
-                 const std::optional<MixingRule>& rule)
-    : Handle(
-          {std::make_shared<MixtureModel>(experts.size(), MixtureArguments{experts, loss, rule})}) {
-}
+                 const std::optional<MixingRule>& rule, std::optional<double> coverage)
+    : Handle({std::make_shared<MixtureModel>(experts.size(),
+                                             MixtureArguments{experts, loss, rule, coverage})}) {}
 
 size_t Mixture::dim() const { return model().dim(); }
 const std::vector<std::string>& Mixture::names() const {
@@ -98,9 +114,19 @@ std::vector<double> Mixture::regret_bound() const {
   return certificate_of(model<MixtureModel>())[1];
 }
 
-double Mixture::cumulative_loss() const {
-  const AccessGuard::Reader pass(model().guard);
-  return model<MixtureModel>().state[kLoss];
+double Mixture::cumulative_loss() const { return model<LiveModel>().cumulative_loss(); }
+
+std::optional<double> Mixture::margin() const {
+  const auto& mixture = model<MixtureModel>();
+  return measure_errors(mixture, [&](const TrackerState& state) {
+    return margin_of(mixture.settings->errors->threshold(state));
+  });
+}
+std::optional<double> Mixture::coverage() const {
+  return measure_errors(model<MixtureModel>(), Tracking::coverage);
+}
+std::optional<double> Mixture::coverage_bound() const {
+  return measure_errors(model<MixtureModel>(), Tracking::coverage_bound);
 }
 
 std::vector<double> Mixture::weights() const {
@@ -111,10 +137,12 @@ std::vector<double> Mixture::weights() const {
 }
 
 Trace Mixture::learn(const Rows& forecasts, std::span<const double> y, const MixOptions& options) {
+  auto& mixture = model<MixtureModel>();
   Trace trace =
-      make_trace(y.size(), {true, options.actions ? dim() : 0, options.regret ? dim() : 0});
-  learn_rows(model<MixtureModel>(), MixArguments(forecasts, y, options).call, view_of(trace),
-             options.progress);
+      make_trace(y.size(), mixture.settings->trace_shape(options.actions, options.regret));
+  std::vector<double> delays;
+  learn_rows(mixture, {forecasts, options.awake, y, as_doubles(options.delay, delays)},
+             view_of(trace), options.progress);
   return trace;
 }
 
@@ -133,45 +161,15 @@ double Mixture::issue(const Key& key, std::span<const double> forecasts,
                        {.forecasts = forecasts, .awake = awake, .is_batch = false});
   input.check(0, 1);
   MixturePlayer player(*model.settings);
-  const auto [entry, is_new] =
-      model.issued.try_emplace(KeyView::of(key).copy(), model.settings->ticket_size());
-  if (!is_new) {
-    refuse("the key ", describe(KeyView::of(key)),
-           " is repeated: it was already issued, and waits for resolve or cancel");
-  }
-  player.open(model.state.data());
-  player.issue(input.rows(forecasts.data(), awake ? awake->data() : nullptr, nullptr, nullptr, 1),
-               model.delayed, entry->second.data());
-  player.close(model.state.data());
-  return entry->second[0];
+  double forecast = 0;
+  player.issue(model.state.data(), &model.delayed,
+               input.rows(forecasts.data(), awake ? awake->data() : nullptr, nullptr, nullptr, 1),
+               model.new_ticket(key), {.predictions = {&forecast, 1}});
+  return forecast;
 }
 
-double Mixture::resolve(const Key& key, double y) {
-  auto& model = Handle::model<MixtureModel>();
-  const AccessGuard::Writer pass(model.guard);
-  const auto entry = find_issued(model, key);
-  checked_labels(model.settings->loss, {&y, 1}, {}, 1, false);
-  MixturePlayer player(*model.settings);
-  player.open(model.state.data());
-  const double loss = player.resolve(entry->second.data(), y);
-  player.close(model.state.data());
-  model.state[kRounds] += 1;
-  if (!std::isnan(loss)) model.state[kLoss] += loss;
-  model.issued.erase(entry);
-  return loss;
-}
-
-void Mixture::cancel(const Key& key) {
-  const AccessGuard::Writer pass(model().guard);
-  model<MixtureModel>().issued.erase(find_issued(model<MixtureModel>(), key));
-}
-
-std::vector<Key> Mixture::waiting() const {
-  const AccessGuard::Reader pass(model().guard);
-  std::vector<Key> keys;
-  keys.reserve(model<MixtureModel>().issued.size());
-  for (const auto& entry : model<MixtureModel>().issued) keys.push_back(entry.first);
-  return keys;
-}
+double Mixture::resolve(const Key& key, double y) { return model<LiveModel>().resolve(key, y); }
+void Mixture::cancel(const Key& key) { model<LiveModel>().cancel(key); }
+std::vector<Key> Mixture::waiting() const { return model<LiveModel>().waiting(); }
 
 }  // namespace ftrl

@@ -1,12 +1,11 @@
 // What is behind a Mixture.
 #pragma once
 
-#include <map>
-
+#include "engine/trace.hpp"
 #include "ftrl/mixture.hpp"
-#include "input/keys.hpp"
 #include "mixture/state.hpp"
-#include "model/series.hpp"
+#include "model/live.hpp"
+#include "tracker/tracking.hpp"
 
 namespace ftrl::detail {
 extern const ModelClass kMixture;
@@ -21,7 +20,10 @@ struct MixtureArguments {
   Names names;
   Loss loss;
   std::optional<MixingRule> rule;
-  std::vector<Field> fields() { return {{"experts", &names}, {"loss", &loss}, {"rule", &rule}}; }
+  std::optional<double> coverage;
+  std::vector<Field> fields() {
+    return {{"experts", &names}, {"loss", &loss}, {"rule", &rule}, {"coverage", &coverage}};
+  }
 };
 
 /// A mixture's checked settings, and what follows from them.
@@ -29,39 +31,56 @@ struct MixtureSettings : MixtureArguments {
   MixtureSettings(size_t dim, MixtureArguments given);
 
   [[nodiscard]] size_t dim() const { return mixing.dim; }
-  [[nodiscard]] size_t state_size() const { return kernels.numbers + kernels.arrays * dim(); }
-  [[nodiscard]] size_t ticket_size() const { return kIssuedNumbers + 2 * dim(); }
+  /// With a coverage, a state and a ticket each have a tracker's after the rule's.
+  [[nodiscard]] size_t rule_state_size() const { return kernels.numbers + kernels.arrays * dim(); }
+  [[nodiscard]] size_t rule_ticket_size() const { return kernels.issued + 2 * dim(); }
+  [[nodiscard]] size_t ticket_size() const {
+    return rule_ticket_size() + (errors ? kDoublesIn<Threshold> : 0);
+  }
   [[nodiscard]] std::vector<double> first_state() const;
+  /// Of `learn`.
+  [[nodiscard]] TraceShape trace_shape(bool actions, bool regret) const {
+    return {true, actions ? dim() : 0, regret ? dim() : 0, true, errors.has_value()};
+  }
+  void check_outcomes(std::span<const double> y, std::optional<size_t> first_row) const;
 
   Mixing mixing;
   const MixtureKernels& kernels;
+  std::optional<Tracking> errors;
 };
 
-struct MixtureModel final : SeriesModel {
-  MixtureModel(size_t dim, const MixtureArguments& given);
+struct MixtureModel final : LiveModel {
+  MixtureModel(size_t dim, const MixtureArguments& given)
+      : MixtureModel(std::make_shared<MixtureSettings>(dim, given)) {}
 
   [[nodiscard]] size_t dim() const override { return settings->dim(); }
-  [[nodiscard]] std::uint64_t rounds() const override {
-    return static_cast<std::uint64_t>(state[kRounds]);
-  }
-  [[nodiscard]] std::uint64_t headway() const override { return rounds() + issued.size(); }
-  void reset() override;
   [[nodiscard]] std::shared_ptr<Model> copy() const override {
     return std::make_shared<MixtureModel>(*this);
   }
-  [[nodiscard]] size_t packed_size() const override { return state.size(); }
-  void pack(double* packed) const override { std::ranges::copy(state, packed); }
-  void unpack(const double* packed) override { std::copy_n(packed, state.size(), state.data()); }
-  [[nodiscard]] DelayedRounds* delayed_rounds() override { return &delayed; }
+  [[nodiscard]] Resolver resolver() const override;
+  void check_outcomes(std::span<const double> y, std::optional<size_t> first_row) const override {
+    settings->check_outcomes(y, first_row);
+  }
   void write_settings(ByteWriter& out) const override;
-  void write_series(ByteWriter& out) const override;
-  void read_series(ByteReader& in) override;
-  void write(ByteWriter& out) const override;
 
   const std::shared_ptr<const MixtureSettings> settings;
-  std::vector<double> state = settings->first_state();  // packed
-  DelayedRounds delayed;                                // a ticket and its outcome
-  std::map<Key, std::vector<double>> issued;            // tickets
+
+ private:
+  explicit MixtureModel(std::shared_ptr<const MixtureSettings> checked)
+      : LiveModel(kMixture, checked->first_state(), checked->ticket_size()),
+        settings(std::move(checked)) {}
+
+  [[nodiscard]] std::vector<double> first_state() const override { return settings->first_state(); }
+  void read_state(ByteReader& in) override;
+  void read_ticket(ByteReader& in, std::span<double> ticket) const override;
+  [[nodiscard]] bool saves_delays(std::uint32_t /*version*/) const override { return true; }
 };
+
+static_assert(size_t{kRounds} == LiveModel::kRounds && size_t{kLoss} == LiveModel::kLoss);
+
+/// The half-width of an interval. Nothing limits it until an error has been seen.
+inline double margin_of(const Threshold& threshold) {
+  return threshold.used > 0 ? threshold.published : kInfinity;
+}
 
 }  // namespace ftrl::detail::mixing

@@ -7,16 +7,6 @@
 namespace ftrl::detail::mixing {
 namespace {
 
-MixRows one_of(const MixRows& rows, size_t r, size_t dim) {
-  MixRows row = rows;
-  row.forecasts += r * dim;
-  if (row.awake != nullptr) row.awake += r * rows.awake_step;
-  if (row.y != nullptr) row.y += r;
-  row.delays += r * rows.delay_step;
-  row.count = 1;
-  return row;
-}
-
 /// From row r on.
 ForecastSinks sinks_of(const TraceView& out, size_t r, size_t dim) {
   return {entry_of(out.predictions, r), entry_of(out.losses, r), entry_of(out.actions, r * dim),
@@ -27,23 +17,11 @@ ForecastSinks sinks_of(const TraceView& out, size_t r, size_t dim) {
 template <class After>
 void play_in_chunks(MixturePlayer& player, const MixInput& input, DelayedRounds* delayed,
                     const TraceView& out, After after) {
-  const size_t dim = input.forecasts.dense().dim;
-  const bool in_place = input.forecasts.in_place() && (!input.awake || input.awake->in_place());
-  const size_t most_rows =
-      std::min(input.count(), std::max<size_t>((in_place ? 1U << 19U : 1U << 12U) / (dim + 16), 1));
-  const Buffer forecasts = in_place ? Buffer() : Buffer::scratch(most_rows * dim);
-  const Buffer awake = in_place ? Buffer() : Buffer::scratch(most_rows * dim);
-  for (size_t first = 0; first < input.count(); first += most_rows) {
-    const size_t count = std::min(most_rows, input.count() - first);
-    const MixRows rows =
-        input.rows(input.forecasts.doubles(first, count, forecasts),
-                   input.awake ? input.awake->doubles(first, count, awake) : nullptr,
-                   input.y == nullptr ? nullptr : input.y + first,
-                   input.delays == nullptr ? nullptr : input.delays + first, count);
-    const size_t done = player.play(rows, delayed, rows_of(out, input.count(), first, count));
-    if (done < count) input.check(first + done, first + done + 1);
-    after(first + count);
-  }
+  input.each_chunk([&](const MixRows& rows, size_t first) {
+    const size_t done = player.play(rows, delayed, rows_of(out, input.count(), first, rows.count));
+    if (done < rows.count) input.check(first + done, first + done + 1);
+    after(first + rows.count);
+  });
 }
 
 }  // namespace
@@ -54,35 +32,80 @@ MixturePlayer::MixturePlayer(const MixtureSettings& settings)
       work_(Buffer::scratch(kNumberRoom +
                             (kernels_.arrays + kScratchArrays) * settings.mixing.stride)) {}
 
+void MixturePlayer::open(const double* state) {
+  kernels_.open(settings_.mixing, state, work_.data());
+  if (settings_.errors) errors_ = unpacked<TrackerState>(state + settings_.rule_state_size());
+}
+
+void MixturePlayer::close(double* state) {
+  kernels_.close(settings_.mixing, work_.data(), state);
+  if (settings_.errors) pack_into(state + settings_.rule_state_size(), errors_);
+}
+
 size_t MixturePlayer::play(const MixRows& rows, DelayedRounds* delayed, const TraceView& out) {
   const Mixing& mixing = settings_.mixing;
-  if (delayed == nullptr && out.regret.empty())
-    return kernels_.play(mixing, work_.data(), rows, sinks_of(out, 0, mixing.dim),
-                         rows.y != nullptr);
+  const bool tracks = settings_.errors && rows.y != nullptr;
+  if (delayed == nullptr && out.regret.empty()) {
+    const size_t done =
+        kernels_.play(mixing, work_.data(), rows, sinks_of(out, 0, mixing.dim), rows.y != nullptr);
+    for (size_t r = 0; tracks && r < done; ++r)
+      track(publish(out, r), out.predictions[r], rows.y[r]);
+    return done;
+  }
   for (size_t r = 0; r < rows.count; ++r) {
-    const MixRows row = one_of(rows, r, mixing.dim);
     ForecastSinks sinks = sinks_of(out, r, mixing.dim);
     if (delayed != nullptr) {
-      const std::span record =
-          delayed->add(static_cast<std::uint64_t>(*row.delays), settings_.ticket_size() + 1);
-      record.back() = *row.y;
+      const std::span record = delayed->add(rows.delays[r], settings_.ticket_size() + 1);
+      record.back() = rows.y[r];
       sinks.ticket = record.data();
     }
-    if (kernels_.play(mixing, work_.data(), row, sinks, delayed == nullptr) == 0) return r;
-    if (delayed != nullptr) tick(*delayed);
+    if (kernels_.play(mixing, work_.data(), rows.row(r, mixing.dim), sinks, delayed == nullptr) ==
+        0)
+      return r;
+    if (delayed != nullptr) {
+      if (tracks) pack_into(sinks.ticket + settings_.rule_ticket_size(), publish(out, r));
+      tick(*delayed);
+    } else if (tracks) {
+      track(publish(out, r), out.predictions[r], rows.y[r]);
+    }
     if (!out.regret.empty()) certify(&out.regret[r * mixing.dim], &out.bound[r * mixing.dim]);
   }
   return rows.count;
 }
 
-void MixturePlayer::issue(const MixRows& row, DelayedRounds& delayed, double* ticket) {
-  kernels_.play(settings_.mixing, work_.data(), row, {nullptr, nullptr, nullptr, ticket}, false);
-  tick(delayed);
+void MixturePlayer::issue(double* state, DelayedRounds* delayed, const MixRows& row, double* ticket,
+                          const TraceView& out) {
+  open(state);
+  kernels_.play(settings_.mixing, work_.data(), row,
+                {out.predictions.data(), nullptr, nullptr, ticket}, false);
+  if (settings_.errors) pack_into(ticket + settings_.rule_ticket_size(), publish(out, 0));
+  if (delayed == nullptr || delayed->size() == 0) return;
+  tick(*delayed);
+  close(state);
 }
 
 double MixturePlayer::resolve(const double* ticket, double y) {
-  return std::isnan(ticket[0]) ? ticket[0]
-                               : kernels_.resolve(settings_.mixing, work_.data(), ticket, y);
+  if (std::isnan(ticket[0]) || std::isnan(y)) return std::nan("");
+  if (settings_.errors)
+    track(unpacked<Threshold>(ticket + settings_.rule_ticket_size()), ticket[0], y);
+  return kernels_.resolve(settings_.mixing, work_.data(), ticket, y);
+}
+
+Threshold MixturePlayer::publish(const TraceView& out, size_t r) const {
+  const Threshold margin = settings_.errors->threshold(errors_);
+  if (!out.lower.empty()) {
+    out.lower[r] = mean_of(out.predictions[r]) - margin_of(margin);
+    out.upper[r] = mean_of(out.predictions[r]) + margin_of(margin);
+  }
+  return margin;
+}
+
+void MixturePlayer::track(const Threshold& margin, double forecast, double y) {
+  settings_.errors->use(errors_, margin, std::abs(y - mean_of(forecast)));
+}
+
+double MixturePlayer::mean_of(double forecast) const {
+  return settings_.mixing.loss.loss == LossKind::kPoisson ? std::exp(forecast) : forecast;
 }
 
 void MixturePlayer::tick(DelayedRounds& delayed) {
@@ -94,12 +117,13 @@ void learn_rows(MixtureModel& model, const MixCall& call, const TraceView& out,
   const AccessGuard::Writer pass(model.guard);
   const MixInput input(*model.settings, call);
   // A workspace can be dropped at a bad row, but the delayed rounds change in place.
-  const bool delays = input.has_delays() || model.delayed.size() > 0;
+  DelayedRounds* const held = in_use(&model.delayed, input.delays);
+  const bool delays = held != nullptr;
   delays ? input.check(0, input.count()) : input.check_outcomes(0, input.count());
   MixturePlayer player(*model.settings);
   player.open(model.state.data());
   try {
-    play_in_chunks(player, input, delays ? &model.delayed : nullptr, out, [&](size_t done) {
+    play_in_chunks(player, input, held, out, [&](size_t done) {
       try {
         if (progress) progress(done);
       } catch (...) {

@@ -10,14 +10,16 @@ class MixturePlayer {
  public:
   explicit MixturePlayer(const MixtureSettings& settings);
 
-  void open(const double* state) { kernels_.open(settings_.mixing, state, work_.data()); }
-  void close(double* state) { kernels_.close(settings_.mixing, work_.data(), state); }
+  void open(const double* state);
+  void close(double* state);
 
   /// Returns the number of rows done, and stops before one that is bad. `delayed` may be null if
   /// no row has a delay; `out` has room for what is wanted, with dim entries of regret for a row.
   size_t play(const MixRows& rows, DelayedRounds* delayed, const TraceView& out);
-  /// Forecasts one checked row, and writes its ticket. That brings delayed rounds a row nearer.
-  void issue(const MixRows& row, DelayedRounds& delayed, double* ticket);
+  /// Opens a state, forecasts one checked row into `out`, and writes its ticket. That brings
+  /// delayed rounds a row nearer. `delayed` may be null.
+  void issue(double* state, DelayedRounds* delayed, const MixRows& row, double* ticket,
+             const TraceView& out);
   /// Returns the ticket's loss.
   double resolve(const double* ticket, double y);
   void certify(double* regret, double* bound) {
@@ -26,10 +28,17 @@ class MixturePlayer {
 
  private:
   void tick(DelayedRounds& delayed);
+  /// With a coverage: the margin for the forecast of row r, whose interval it writes if `out` has
+  /// room.
+  [[nodiscard]] Threshold publish(const TraceView& out, size_t r) const;
+  void track(const Threshold& margin, double forecast, double y);
+  /// A forecast, in the units of the outcomes.
+  [[nodiscard]] double mean_of(double forecast) const;
 
   const MixtureSettings& settings_;
   const MixtureKernels& kernels_;
   Buffer work_;
+  TrackerState errors_{};
 };
 
 /// `learn`, into the caller's storage.

@@ -25,6 +25,8 @@ struct FullRow {
   /// c v. `weigh` is the same, for a v that is 0 in the padding.
   static FTRL_INLINE Vec confident(auto at, Vec v) { return at.pad(v, 0); }
   static FTRL_INLINE Vec weigh(auto /*at*/, Vec v) { return v; }
+  /// v where an expert is awake.
+  static FTRL_INLINE Vec or_else(auto at, Vec v, double fill) { return at.pad(v, fill); }
 };
 
 /// Padded arrays, with 0 for an absent expert. Where c = 1 it gives the bits of a FullRow.
@@ -34,6 +36,9 @@ struct ConfidenceRow {
   FTRL_INLINE Vec forecast(auto at) const { return at.get(forecasts); }
   FTRL_INLINE Vec confident(auto at, Vec v) const { return v * at.get(confidences); }
   FTRL_INLINE Vec weigh(auto at, Vec v) const { return confident(at, v); }
+  FTRL_INLINE Vec or_else(auto at, Vec v, double fill) const {
+    return at.get(confidences) > 0 ? v : splat(fill);
+  }
 };
 
 /// A workspace, as state.hpp lays it out. Array 0 is each expert's true regret.
@@ -41,7 +46,7 @@ struct Workspace {
   double* numbers;
   size_t stride;
   FTRL_INLINE double* array(size_t k) const { return numbers + kNumberRoom + k * stride; }
-  FTRL_INLINE double* short_array(size_t k) const { return numbers + (2 + k) * kPadding; }
+  FTRL_INLINE double* short_array(size_t k) const { return numbers + (4 + k) * kPadding; }
 };
 
 struct Mean {
@@ -122,6 +127,11 @@ template <class Row>
 FTRL_INLINE inline auto regrets(Row row, double p, double slope) {
   return [row, p = splat(p), slope = splat(slope)](auto at)
              FTRL_INLINE { return slope * row.confident(at, p - row.forecast(at)); };
+}
+
+/// Forecasts that differ by no more than this may differ by their rounding alone.
+FTRL_INLINE inline bool is_rounding(double gap, const Issued& issued) {
+  return gap * gap <= 0x1p-92 * issued.squares;
 }
 
 /// `evaluate`, with no jump for the usual loss.

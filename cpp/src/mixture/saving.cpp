@@ -7,15 +7,37 @@
 namespace ftrl::detail::mixing {
 namespace {
 
-/// With or without an outcome after it.
-void read_ticket(ByteReader& in, size_t dim, std::span<double> ticket) {
-  in.doubles(ticket);
-  require_finite("a waiting round", ticket.subspan(std::isnan(ticket[0]) ? 1 : 0));
-  const auto all_within = common_kernels().all_within64;
-  if (!all_within(&ticket[kIssuedNumbers], ticket.size() - kIssuedNumbers,
-                  {-kMostForecast, kMostForecast, false}) ||
-      !all_within(&ticket[kIssuedNumbers + dim], dim, {0, 1, false}))
-    refuse("a waiting round is out of range");
+/// The default rule of version 2 was its ensemble alone, which so starts with the whole weight.
+void read_old_default(ByteReader& in, std::span<double> state, size_t dim) {
+  constexpr size_t kTopGain = kEnsembleNumbers - 2;
+  constexpr size_t kNewArrays = 2;
+  in.doubles(state.first(kEnsembleNumbers));
+  in.doubles(state.first(state.size() - kNewArrays * dim).subspan(kDefaultNumbers));
+  if (state[kUpdates] == 0) return;
+  const double top_squares = std::ranges::max(state.subspan(kDefaultNumbers + kMembers, kMembers));
+  state[kLeadGain] = state[kTopGain];
+  state[kLeadSquares] = std::max(top_squares, 0x1p-700);
+  state[kLead] = 3 * std::sqrt(state[kLeadSquares]);
+}
+
+/// Version 2 had the members' forecasts under every rule, and nothing after them.
+void read_old_ticket(ByteReader& in, const MixtureSettings& settings, std::span<double> ticket) {
+  std::array<double, kWholeIssued> numbers{};
+  in.doubles(std::span(numbers).first(kPlainIssued + kMembers));
+  const std::span row = ticket.subspan(settings.kernels.issued);
+  in.doubles(row);
+  auto issued = unpacked<Issued>(numbers.data());
+  if (!std::isnan(issued.forecast)) {
+    issued.ensemble = issued.simple = issued.forecast;
+    issued.offered = {kInfinity, -kInfinity};
+    for (size_t i = 0; i < settings.dim(); ++i) {
+      if (row[settings.dim() + i] > 0)
+        issued.offered = {std::min(issued.offered.low, row[i]),
+                          std::max(issued.offered.high, row[i])};
+    }
+    issued.range = issued.offered.high - issued.offered.low;
+  }
+  std::memcpy(ticket.data(), &issued, settings.kernels.issued * sizeof(double));
 }
 
 std::shared_ptr<SeriesModel> read_untrained_mixture(const ModelClass& /*kind*/, ByteReader& in) {
@@ -31,12 +53,7 @@ std::shared_ptr<SeriesModel> read_untrained_mixture(const ModelClass& /*kind*/, 
 
 std::shared_ptr<Model> read_mixture(const ModelClass& kind, ByteReader& in) {
   auto model = std::static_pointer_cast<MixtureModel>(SeriesModel::read(kind, in));
-  const size_t width = model->settings->ticket_size();
-  for (size_t left = in.count(width * sizeof(double)); left > 0; --left) {
-    const auto [entry, is_new] = model->issued.try_emplace(read_key(in).copy(), width);
-    if (!is_new) refuse("a key is repeated");
-    read_ticket(in, model->dim(), entry->second);
-  }
+  if (in.version < 3) model->read_issued(in);  // which a panel's series did not have
   return model;
 }
 
@@ -47,36 +64,24 @@ void MixtureModel::write_settings(ByteWriter& out) const {
   write_options(out, MixtureArguments(*settings).fields());
 }
 
-void MixtureModel::write_series(ByteWriter& out) const {
-  out.doubles(state);
-  out.field(static_cast<std::uint32_t>(delayed.size()));
-  delayed.each([&](std::uint64_t delay, const double* record) {
-    out.field(delay);
-    out.doubles({record, settings->ticket_size() + 1});
-  });
-}
-
-void MixtureModel::read_series(ByteReader& in) {
-  in.doubles(state);
-  require_finite("the state", std::span(state));
-  if (!is_count(state[kRounds]) || !is_count(state[kUpdates]) || state[kGain] <= 0 ||
-      state[kGain] > kFirstGain)
+void MixtureModel::read_state(ByteReader& in) {
+  in.version < 3 && !settings->rule ? read_old_default(in, state, dim()) : in.doubles(state);
+  if (!is_count(state[kUpdates]) || state[kGain] <= 0 || state[kGain] > kFirstGain)
     refuse("a total is out of range");
-  const size_t width = settings->ticket_size() + 1;
-  for (size_t left = in.count(width * sizeof(double)); left > 0; --left) {
-    const auto delay = in.get<std::uint64_t>();
-    if (!is_count(static_cast<double>(delay))) refuse("a delay is out of range");
-    read_ticket(in, dim(), delayed.add(delay, width));
-  }
+  if (settings->errors)
+    Tracking::require_valid(unpacked<TrackerState>(&state[settings->rule_state_size()]));
 }
 
-void MixtureModel::write(ByteWriter& out) const {
-  SeriesModel::write(out);
-  out.field(static_cast<std::uint32_t>(issued.size()));
-  for (const auto& [key, ticket] : issued) {
-    write_key(out, KeyView::of(key));
-    out.doubles(ticket);
-  }
+void MixtureModel::read_ticket(ByteReader& in, std::span<double> ticket) const {
+  in.version < 3 ? read_old_ticket(in, *settings, ticket) : in.doubles(ticket);
+  require_finite("a waiting round", ticket.subspan(std::isnan(ticket[0]) ? 1 : 0));
+  const auto all_within = common_kernels().all_within64;
+  const double* const forecasts = &ticket[settings->kernels.issued];
+  if (!all_within(forecasts, dim(), {-kMostForecast, kMostForecast, false}) ||
+      !all_within(forecasts + dim(), dim(), {0, 1, false}))
+    refuse("a waiting round is out of range");
+  if (settings->errors)
+    Tracking::require_valid(unpacked<Threshold>(&ticket[settings->rule_ticket_size()]));
 }
 
 }  // namespace ftrl::detail::mixing

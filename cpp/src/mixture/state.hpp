@@ -19,12 +19,36 @@ enum Number : std::uint8_t {
 };
 constexpr double kFirstGain = 0x1p700, kMostGain = 0x1p800;
 
-/// The default rule mixes this many forms of ML-Poly.
+/// The default rule's ensemble has this many forms of ML-Poly.
 constexpr size_t kMembers = 5;
+
+/// The default rule's numbers, after those of its ensemble.
+enum DefaultNumber : std::uint8_t {
+  kEnsembleNumbers = 16,
+  kLead = kEnsembleNumbers,  // the sum of the ensemble's regrets over the simple weights
+  kLeadSquares,              // and of their squares,
+  kLeadGain,                 // each multiplied by this
+  kSimpleLoss,               // the mixture's own, over the rounds that the simple weights counted
+  kSimpleRounds,
+  kUsual,        // a fading maximum of the errors, and of the experts' range
+  kUsualError,   // one of the errors alone, which takes in a wild one much sooner
+  kWidest,       // the experts' widest disagreement so far, or kNoPast
+  kLastOutcome,  // held within the experts' forecasts
+  kDisputed,     // 1 if the last outcome was of a round with a wild forecast
+  kDefaultNumbers
+};
+constexpr double kNoPast = -1;
+/// A forecast is wild if it is this many times as far out as the experts ever disagreed.
+constexpr double kWildForecast = 10;
+
+/// Sets the confidence and the forecast of each expert that is wild to 0. `numbers` are the default
+/// rule's, and `scratch` has room for an entry for each expert.
+void leave_out_wild(const double* numbers, size_t dim, double* forecasts, double* confidences,
+                    double* scratch);
 
 /// A workspace has this room for the numbers, and for two short arrays with an entry for each
 /// member. Then come padded arrays: the state's, and scratch.
-constexpr size_t kNumberRoom = 4 * kPadding;
+constexpr size_t kNumberRoom = 6 * kPadding;
 constexpr size_t kScratchArrays = 4;
 
 struct Mixing {
@@ -34,15 +58,23 @@ struct Mixing {
   double eta, share;
 };
 
-/// What was forecast in one round. A ticket is this, the experts' forecasts with 0 for the absent,
-/// and their confidences.
+struct Hull {
+  double low, high;
+};
+
+/// What was forecast in one round. A ticket is as much of this as its rule needs, the experts'
+/// forecasts with 0 for the absent, and their confidences.
 struct Issued {
   double forecast;  // NaN if no expert was awake
   double squares;   // of the experts' forecasts
   double updates;   // kUpdates at the time
+  // For the default rule:
   double members[kMembers];
+  double ensemble, simple;  // the two forecasts that it blends
+  double range;             // of the forecasts that it kept
+  Hull offered;             // the wild ones too
 };
-constexpr size_t kIssuedNumbers = sizeof(Issued) / sizeof(double);
+constexpr size_t kPlainIssued = 3, kWholeIssued = sizeof(Issued) / sizeof(double);
 
 struct ForecastRows {
   const double* forecasts;
@@ -60,12 +92,14 @@ struct ForecastSinks {
 
 struct MixtureKernels {
   size_t numbers, arrays;  // in a packed state
+  size_t issued;           // the numbers at the head of a ticket
   /// Writes what is not 0 at round 0.
   void (*start)(size_t dim, double* packed);
   void (*open)(const Mixing&, const double* packed, double* work);
   void (*close)(const Mixing&, double* work, double* packed);
   /// Forecasts each row, and with `learns` uses its outcome at once. A row with an outcome counts
-  /// as a round. Returns the number of rows done, and stops before one that is bad.
+  /// as a round, even if that is NaN. Returns the number of rows done, and stops before one that is
+  /// bad.
   size_t (*play)(const Mixing&, double* work, const ForecastRows&, const ForecastSinks&,
                  bool learns);
   /// Uses the outcome of a ticket on which some expert was awake, and returns its loss.
@@ -86,6 +120,6 @@ namespace ftrl::detail {
 FTRL_DECLARE_KERNELS(mixing::MixtureKernels, kMLPolyKernels)
 FTRL_DECLARE_KERNELS(mixing::MixtureKernels, kBoaKernels)
 FTRL_DECLARE_KERNELS(mixing::MixtureKernels, kFixedShareKernels)
-FTRL_DECLARE_KERNELS(mixing::MixtureKernels, kEnsembleKernels)
+FTRL_DECLARE_KERNELS(mixing::MixtureKernels, kDefaultRuleKernels)
 
 }  // namespace ftrl::detail

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/delayed_rounds.hpp"
 #include "model/model.hpp"
 
 namespace ftrl::detail {
@@ -12,8 +11,6 @@ class SeriesModel : public Model {
   [[nodiscard]] virtual size_t packed_size() const = 0;
   virtual void pack(double* packed) const = 0;
   virtual void unpack(const double* packed) = 0;
-  /// The part of a series that has no fixed size, if it has one.
-  [[nodiscard]] virtual DelayedRounds* delayed_rounds() { return nullptr; }
 
   virtual void write_settings(ByteWriter& out) const = 0;
   virtual void write_series(ByteWriter& out) const = 0;

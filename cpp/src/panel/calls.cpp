@@ -1,7 +1,5 @@
 #include "panel/calls.hpp"
 
-#include <cstring>
-
 #include "engine/batch_driver.hpp"
 #include "engine/trace.hpp"
 #include "mixture/player.hpp"
@@ -9,12 +7,6 @@
 
 namespace ftrl::detail::panel {
 namespace {
-
-template <class Kind>
-const Kind& learner_as(const PanelModel& model, const char* kind) {
-  if (const auto* learner = dynamic_cast<const Kind*>(model.learner.get())) return *learner;
-  refuse("these arguments are for a Panel of ", kind, ", and this one holds another learner");
-}
 
 DenseRows column_of(const double* values) { return {values, false, 0, 1}; }
 
@@ -94,45 +86,55 @@ void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& ca
   const auto make_player = [&] {
     return [&input, player = std::make_shared<MixturePlayer>(settings)](const SeriesRows& its) {
       const bool learns = input.y != nullptr;
-      const bool delays =
-          learns && (input.has_delays() || (its.delayed != nullptr && its.delayed->size() > 0));
       player->open(its.state);
       player->play(input.rows(its.in[0], its.in[1], its.in[2], its.in[3], its.rows.size()),
-                   delays ? its.delayed : nullptr, its.out);
+                   learns ? in_use(its.delayed, input.delays) : nullptr, its.out);
       if (learns) player->close(its.state);
     };
   };
   const Job job{
       .count = input.count(),
       .inputs = {input.forecasts.dense(), input.awake ? input.awake->dense() : DenseRows{},
-                 column_of(input.y), column_of(input.delays)},
+                 column_of(input.y), column_of(input.delays.each)},
       .out = out,
       .check = [&](size_t first, size_t end) { input.check(first, end); },
       .make_player = make_player,
-      .has_delays = input.has_delays()};
+      .has_delays = input.delays.any()};
   call.y ? learn_job(model, keyed, job) : answer_job(model, keyed, job);
 }
 
-void track_series(PanelModel& model, const Keyed& keyed,
-                  std::optional<std::span<const double>> scores, const TraceView& out) {
-  const TrackerSettings& settings = learner_as<TrackerModel>(model, "trackers").settings;
+void track_series(PanelModel& model, const Keyed& keyed, std::span<const double> scores,
+                  const GivenDelays& delay, const TraceView& out) {
+  const auto& tracker = learner_as<TrackerModel>(model, "trackers");
+  const Delays delays(delay, scores.size());
   const auto player = [&](const SeriesRows& its) {
-    TrackerState state;
-    std::memcpy(&state, its.state, sizeof state);
-    if (!scores) return void(std::ranges::fill(its.out.predictions, settings.threshold(state)));
-    settings.play(state, {its.in[0], its.rows.size()}, its.out.predictions.data(),
-                  its.out.losses.data());
-    std::memcpy(its.state, &state, sizeof state);
+    tracker.play(its.state, in_use(its.delayed, delays), {its.in[0], its.rows.size()},
+                 delays.with(its.in[1]), its.out);
   };
   const auto check = [&](size_t first, size_t end) {
-    if (scores) check_scores({"scores", true, first}, scores->subspan(first, end - first));
+    tracker.check_outcomes(scores.subspan(first, end - first), first);
+    delays.check(first, end);
   };
-  const Job job{scores ? scores->size() : keyed.keys.count,
-                {column_of(scores ? scores->data() : nullptr)},
-                out,
-                check,
-                [&] { return player; }};
-  scores ? learn_job(model, keyed, job) : answer_job(model, keyed, job);
+  learn_job(model, keyed,
+            {.count = scores.size(),
+             .inputs = {column_of(scores.data()), column_of(delays.each)},
+             .out = out,
+             .check = check,
+             .make_player = [&] { return player; },
+             .has_delays = delays.any()});
+}
+
+void find_thresholds(const PanelModel& model, const Keyed& keyed, std::span<double> out) {
+  const auto& tracker = learner_as<TrackerModel>(model, "trackers");
+  const auto player = [&](const SeriesRows& its) {
+    std::ranges::fill(its.out.predictions, tracker.threshold(its.state));
+  };
+  answer_job(model, keyed,
+             {out.size(),
+              {},
+              {.predictions = out},
+              [](size_t /*first*/, size_t /*end*/) {},
+              [&] { return player; }});
 }
 
 void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::span<const double> y,

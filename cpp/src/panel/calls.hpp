@@ -6,12 +6,18 @@
 
 namespace ftrl::detail::panel {
 
+template <class Kind>
+const Kind& learner_as(const PanelModel& model, const char* kind) {
+  if (const auto* learner = dynamic_cast<const Kind*>(model.learner.get())) return *learner;
+  refuse("these arguments are for a Panel of ", kind, ", and this one holds another learner");
+}
+
 /// Without outcomes it only predicts.
 void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& call,
                 const TraceView& out);
-/// Without scores it only gives the thresholds.
-void track_series(PanelModel& model, const Keyed& keyed,
-                  std::optional<std::span<const double>> scores, const TraceView& out);
+void track_series(PanelModel& model, const Keyed& keyed, std::span<const double> scores,
+                  const GivenDelays& delay, const TraceView& out);
+void find_thresholds(const PanelModel& model, const Keyed& keyed, std::span<double> out);
 /// `learn`, or without a loss `run`.
 void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::span<const double> y,
                  const std::optional<Loss>& loss, const RunOptions& options, const TraceView& out);

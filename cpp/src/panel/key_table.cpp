@@ -9,9 +9,9 @@ std::uint32_t KeyTable::append(const KeyView& key, size_t slot) {
     reserve(slots_.size());
     slot = slot_of(key);
   }
-  const std::uint64_t bits = key.kind == KeyView::Kind::kText ? texts_.size() : key.bits;
+  const std::uint64_t bits = key.has_text() ? texts_.size() : key.bits;
   if (!key.text.empty()) texts_ += key.text;
-  entries_.push_back({bits, static_cast<std::uint32_t>(key.text.size()), key.kind});
+  entries_.push_back({bits, static_cast<std::uint32_t>(key.text.size()), key.kind, key.dates});
   return slots_[slot] = static_cast<std::uint32_t>(size() - 1);
 }
 

@@ -17,8 +17,9 @@ class KeyTable {
   /// Valid until a key is added.
   [[nodiscard]] KeyView operator[](size_t number) const {
     const Entry& entry = entries_[number];
-    if (entry.kind != KeyView::Kind::kText) return {entry.bits, {}, entry.kind};
-    return KeyView::of(std::string_view(texts_.data() + entry.bits, entry.size));
+    const KeyView key{entry.bits, {}, entry.kind, entry.dates};
+    if (!key.has_text()) return key;
+    return {0, {texts_.data() + entry.bits, entry.size}, entry.kind, entry.dates};
   }
 
   /// Its number, or kAbsent.
@@ -42,12 +43,12 @@ class KeyTable {
     std::uint64_t bits;  // for text, where it starts
     std::uint32_t size;
     KeyView::Kind kind;
+    std::uint16_t dates;
   };
 
   [[nodiscard]] size_t home_of(const KeyView& key) const {
     // The top bits of this product spread a run of integers almost evenly.
-    const std::uint64_t word =
-        key.kind == KeyView::Kind::kText ? xxh64(key.text, 0) : key.bits ^ key.bits >> 32U;
+    const std::uint64_t word = key.has_text() ? xxh64(key.text, 0) : key.bits ^ key.bits >> 32U;
     return word * 0x9E3779B97F4A7C15U >> shift_;
   }
   [[nodiscard]] size_t slot_of(const KeyView& key) const {

@@ -29,10 +29,25 @@ std::vector<double> packed(const SeriesModel& learner) {
   return state;
 }
 
+size_t ticket_size_of(const SeriesModel& learner) {
+  const auto* live = dynamic_cast<const LiveModel*>(&learner);
+  return live != nullptr ? live->issued.width() : 0;
+}
+
+void copy_tickets(const Tickets& from, size_t series, Tickets& to, size_t to_series) {
+  from.each(series, [&](KeyView id, std::span<const double> ticket) {
+    if (const auto place = to.add(to_series, id)) std::ranges::copy(ticket, to.record(*place));
+  });
+}
+
 /// Makes a copy of the panel's learner into one of its series.
 void unpack_series(const PanelModel& model, size_t number, SeriesModel& series) {
   series.unpack(model.states[number]);
-  if (!model.delayed.empty()) *series.delayed_rounds() = model.delayed[number];
+  auto* const live = dynamic_cast<LiveModel*>(&series);
+  if (live == nullptr) return;
+  if (!model.delayed.empty()) live->delayed = model.delayed[number];
+  live->issued.clear();
+  copy_tickets(model.issued, number, live->issued, 0);
 }
 
 std::shared_ptr<Model> read_panel(const ModelClass& /*kind*/, ByteReader& in) {
@@ -40,16 +55,17 @@ std::shared_ptr<Model> read_panel(const ModelClass& /*kind*/, ByteReader& in) {
   if (kind.read_untrained == nullptr) refuse("a Panel cannot hold a ", kind.name);
   const std::shared_ptr<SeriesModel> series = kind.read_untrained(kind, in);
   auto model = std::make_shared<PanelModel>(*series);
+  const auto* const live = dynamic_cast<const LiveModel*>(series.get());
   for (size_t number = 0, count = in.count(sizeof(double)); number < count; ++number) {
     if (model->keys.add(read_key(in)) != number) refuse("a key is repeated");
     series->reset();
     series->read_series(in);
     model->rows_learned += series->rounds();
-    const DelayedRounds* delayed = series->delayed_rounds();
-    const bool waits = delayed != nullptr && delayed->size() > 0;
+    const bool waits = live != nullptr && live->delayed.size() > 0;
     model->fit_keys(waits);
     series->pack(model->states[number]);
-    if (waits) model->delayed[number] = *delayed;
+    if (waits) model->delayed[number] = live->delayed;
+    if (live != nullptr) copy_tickets(live->issued, 0, model->issued, number);
   }
   return model;
 }
@@ -79,7 +95,8 @@ PanelModel::PanelModel(const SeriesModel& untrained)
     : Model(kPanel),
       learner(checked_learner(untrained)),
       first_state(packed(*learner)),
-      states(first_state.size()) {}
+      states(first_state.size()),
+      issued(ticket_size_of(*learner)) {}
 
 void PanelModel::fit_keys(bool with_delays) {
   states.resize(keys.size());
@@ -94,6 +111,7 @@ void PanelModel::truncate(size_t series) {
 void PanelModel::reset() {
   keys = {};
   fit_keys(false);
+  issued.clear();
   rows_learned = 0;
 }
 
@@ -111,9 +129,10 @@ void PanelModel::write(ByteWriter& out) const {
 
 std::shared_ptr<Model> PanelModel::series_of(const Key& key) const {
   const AccessGuard::Reader pass(guard);
-  const std::uint32_t number = keys.find(KeyView::of(key));
+  const KeyBuilder wanted(key);
+  const std::uint32_t number = keys.find(wanted.view());
   if (number == KeyTable::kAbsent)
-    throw UnknownKey(text("the key ", describe(KeyView::of(key)), " is unknown to this Panel"));
+    throw UnknownKey(text("the key ", describe(wanted.view()), " is unknown to this Panel"));
   std::shared_ptr<SeriesModel> series = copy_of_series(*learner);
   unpack_series(*this, number, *series);
   series->column_names = column_names;

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "ftrl/panel.hpp"
-#include "model/series.hpp"
+#include "model/live.hpp"
 #include "panel/key_table.hpp"
 
 namespace ftrl::detail::panel {
@@ -32,6 +32,7 @@ struct PanelModel final : Model {
 
   [[nodiscard]] size_t dim() const override { return learner->dim(); }
   [[nodiscard]] std::uint64_t rounds() const override { return rows_learned; }
+  [[nodiscard]] std::uint64_t headway() const override { return rows_learned + issued.size(); }
   void reset() override;
   void write(ByteWriter& out) const override;
   [[nodiscard]] std::shared_ptr<Model> copy() const override {
@@ -41,6 +42,18 @@ struct PanelModel final : Model {
   /// Makes room for the series of every key.
   void fit_keys(bool with_delays);
   void truncate(size_t series);
+  /// Asks for its state, so that it comes while other series are played.
+  void expect_series(size_t series) const {
+    asm volatile("");  // or GCC may take this function to do nothing
+    if (series == KeyTable::kAbsent) return;
+    const double* const state = states[series];
+    for (size_t i = 0; i < std::min<size_t>(first_state.size(), 128); i += 8)
+      __builtin_prefetch(state + i);
+  }
+  /// Null while the panel has none.
+  [[nodiscard]] DelayedRounds* delayed_of(size_t series) {
+    return delayed.empty() ? nullptr : &delayed[series];
+  }
   /// A learner of its own with that key's series. It takes the guard.
   [[nodiscard]] std::shared_ptr<Model> series_of(const Key& key) const;
 
@@ -49,6 +62,7 @@ struct PanelModel final : Model {
   KeyTable keys;
   StatePages states;
   std::deque<DelayedRounds> delayed;  // empty until a delay is given
+  Tickets issued;
   std::uint64_t rows_learned = 0;
 };
 

@@ -1,6 +1,6 @@
 // The members of Panel.
 #include "engine/trace.hpp"
-#include "panel/calls.hpp"
+#include "panel/live_calls.hpp"
 
 namespace ftrl {
 
@@ -18,6 +18,10 @@ Trace play_learners(PanelModel& model, const Keys& keys, const Rows& rows,
   return trace;
 }
 
+const mixing::MixtureSettings& mixture_of(const PanelModel& model) {
+  return *learner_as<mixing::MixtureModel>(model, "mixtures").settings;
+}
+
 }  // namespace
 
 Panel::Panel(const AnyLearner& learner)
@@ -26,16 +30,21 @@ Panel::Panel(const AnyLearner& learner)
 
 Trace Panel::learn(const Keys& keys, const Rows& forecasts, std::span<const double> y,
                    const MixOptions& options) {
-  const size_t dim = model().dim();
-  Trace trace = make_trace(y.size(), {true, options.actions ? dim : 0, options.regret ? dim : 0});
-  mix_series(model<PanelModel>(), {source_of(keys), options.threads, options.progress},
-             mixing::MixArguments(forecasts, y, options).call, view_of(trace));
+  auto& panel = model<PanelModel>();
+  Trace trace =
+      make_trace(y.size(), mixture_of(panel).trace_shape(options.actions, options.regret));
+  std::vector<double> delays;
+  mix_series(panel, {source_of(keys), options.threads, options.progress},
+             {forecasts, options.awake, y, as_doubles(options.delay, delays)}, view_of(trace));
   return trace;
 }
 
-Trace Panel::learn(const Keys& keys, std::span<const double> scores, size_t threads) {
+Trace Panel::learn(const Keys& keys, std::span<const double> scores, size_t threads,
+                   const Delay& delay) {
   Trace trace = make_trace(scores.size(), {.predictions = true});
-  track_series(model<PanelModel>(), {source_of(keys), threads}, scores, view_of(trace));
+  std::vector<double> delays;
+  track_series(model<PanelModel>(), {source_of(keys), threads}, scores, as_doubles(delay, delays),
+               view_of(trace));
   return trace;
 }
 
@@ -63,8 +72,47 @@ std::vector<double> Panel::predict(const Keys& keys, const Rows& rows,
 std::vector<double> Panel::predict(const Keys& keys, const PanelQuery& query) const {
   const Keyed keyed{source_of(keys), query.threads, {}, query.allow_new};
   std::vector<double> found(keyed.keys.count);
-  track_series(model<PanelModel>(), keyed, std::nullopt, {.predictions = found});
+  find_thresholds(model<PanelModel>(), keyed, found);
   return found;
+}
+
+Trace Panel::issue(const Keys& keys, const Keys& ids, const Rows& forecasts,
+                   const std::optional<Rows>& awake) {
+  const LiveRows rows{source_of(keys), source_of(ids)};
+  const bool intervals = mixture_of(model<PanelModel>()).errors.has_value();
+  Trace trace =
+      make_trace(rows.keys.count, {.predictions = true, .losses = false, .intervals = intervals});
+  const mixing::MixCall call{forecasts, awake};
+  issue_series(model<PanelModel>(), rows, &call, view_of(trace));
+  return trace;
+}
+
+std::vector<double> Panel::issue(const Keys& keys, const Keys& ids) {
+  const LiveRows rows{source_of(keys), source_of(ids)};
+  std::vector<double> found(rows.keys.count);
+  issue_series(model<PanelModel>(), rows, nullptr, {.predictions = found});
+  return found;
+}
+
+std::vector<double> Panel::resolve(const Keys& keys, const Keys& ids, std::span<const double> y) {
+  std::vector<double> losses(y.size());
+  resolve_series(model<PanelModel>(), {source_of(keys), source_of(ids)}, y, losses);
+  return losses;
+}
+
+void Panel::cancel(const Keys& keys, const Keys& ids) {
+  cancel_series(model<PanelModel>(), {source_of(keys), source_of(ids)});
+}
+
+std::vector<std::pair<Key, Key>> Panel::waiting() const {
+  const auto& panel = model<PanelModel>();
+  const AccessGuard::Reader pass(panel.guard);
+  std::vector<std::pair<Key, Key>> all;
+  for (size_t number = 0; number < panel.keys.size(); ++number) {
+    for (Key& id : panel.issued.ids(number))
+      all.emplace_back(panel.keys[number].copy(), std::move(id));
+  }
+  return all;
 }
 
 size_t Panel::size() const {
@@ -82,7 +130,7 @@ std::vector<Key> Panel::keys() const {
 
 bool Panel::contains(const Key& key) const {
   const AccessGuard::Reader pass(model().guard);
-  return model<PanelModel>().keys.find(KeyView::of(key)) != KeyTable::kAbsent;
+  return model<PanelModel>().keys.find(KeyBuilder(key).view()) != KeyTable::kAbsent;
 }
 
 AnyLearner Panel::at(const Key& key) const {

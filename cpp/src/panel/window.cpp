@@ -97,7 +97,8 @@ void GroupPlayer::play(const Window& window, size_t first_group, size_t end_grou
         std::ranges::copy(model_.first_state, model_.states[series]);
       const size_t left = window.ends[group] - (begin + place);
       its.rows = rows.subspan(place, std::min(left, rows.size() - place));
-      if (group + kSeriesAhead < end_group) expect_series(window.series[group + kSeriesAhead]);
+      if (group + kSeriesAhead < end_group)
+        model_.expect_series(window.series[group + kSeriesAhead]);
       play_series(series, its, place);
       if (its.rows.size() == left) ++group;
     }
@@ -105,20 +106,12 @@ void GroupPlayer::play(const Window& window, size_t first_group, size_t end_grou
   }
 }
 
-void GroupPlayer::expect_series(std::uint32_t series) const {
-  asm volatile("");  // or GCC may take this function to do nothing
-  if (series == KeyTable::kAbsent) return;
-  const double* const state = model_.states[series];
-  for (size_t i = 0; i < std::min<size_t>(model_.first_state.size(), 128); i += 8)
-    __builtin_prefetch(state + i);
-}
-
 void GroupPlayer::play_series(std::uint32_t series, SeriesRows& its, size_t place) {
   // Only a job that learns writes through these, and it holds the panel as its writer.
   auto& model = const_cast<PanelModel&>(model_);
   const bool is_known = series != KeyTable::kAbsent;
   its.state = is_known ? model.states[series] : const_cast<double*>(model.first_state.data());
-  its.delayed = is_known && !model.delayed.empty() ? &model.delayed[series] : nullptr;
+  its.delayed = is_known ? model.delayed_of(series) : nullptr;
   for (size_t k = 0; k < kJobInputs; ++k)
     its.in[k] = inputs_[k].size() == 0 ? nullptr : inputs_[k].data() + place * job_.inputs[k].dim;
   for (size_t k = 0; k < widths_.size(); ++k)

@@ -7,17 +7,6 @@
 
 namespace ftrl::detail::panel {
 
-/// Calls take(keys) on those of rows [first, end), a few at a time.
-template <class Take>
-void read_keys(const KeySource& source, size_t first, size_t end, Take take) {
-  std::array<KeyView, 256> block;
-  for (; first < end; first += block.size()) {
-    const auto read = std::span(block).first(std::min(block.size(), end - first));
-    source.read(first, read);
-    take(read);
-  }
-}
-
 struct Window {
   /// Moves to these rows, in the same memory. `known` is how many series the panel has, which tells
   /// how many keys to expect.
@@ -49,8 +38,6 @@ class GroupPlayer {
  private:
   void gather(std::span<const std::uint32_t> rows, size_t first_row);
   void scatter(std::span<const std::uint32_t> rows, size_t first_row) const;
-  /// Asks for its state, so that it comes while other series are played.
-  void expect_series(std::uint32_t series) const;
   void play_series(std::uint32_t series, SeriesRows& its, size_t place);
 
   const PanelModel& model_;

@@ -84,7 +84,7 @@ std::string shortest(double value) {
 std::string spelling(const Cell& cell) {
   if (cell.kind == Cell::Kind::kBool || cell.kind == Cell::Kind::kInteger)
     return std::to_string(cell.as.integer);
-  if (cell.kind == Cell::Kind::kTime) return iso_text(cell);
+  if (cell.kind == Cell::Kind::kTime) return iso_text(cell.as.integer, cell.size, cell.clock);
   if (cell.kind != Cell::Kind::kReal) return printable(cell.text());
   const double value = cell.as.real + 0.0;
   if (value != std::floor(value)) return shortest(value);
@@ -97,7 +97,7 @@ std::string spelling(const Cell& cell) {
 std::string describe(const Cell& cell) {
   if (cell.source == Cell::Source::kDuration)
     return text("a duration of ", spelling(cell), " seconds");
-  if (cell.source != Cell::Source::kItself)
+  if (cell.source == Cell::Source::kUuid || cell.source == Cell::Source::kBytes)
     return (cell.source == Cell::Source::kUuid ? "the UUID " : "the bytes ") +
            in_quotes(cell.text());
   switch (cell.kind) {
@@ -113,7 +113,7 @@ std::string describe(const Cell& cell) {
     case Cell::Kind::kText:
       return "the text " + in_quotes(cell.text());
     case Cell::Kind::kTime:
-      return "the time " + iso_text(cell);
+      return "the time " + iso_text(cell.as.integer, cell.size, cell.clock);
     case Cell::Kind::kList:
       return "a list";
     case Cell::Kind::kStruct:

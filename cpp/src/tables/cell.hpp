@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ftrl/features.hpp"
+#include "support/calendar.hpp"
 #include "support/checks.hpp"
 #include "support/utf8.hpp"
 
@@ -49,9 +50,6 @@ class Arena {
   size_t used_ = 0;  // of the last page
 };
 
-/// What a time is measured against. The values are part of the saved format.
-enum class Clock : std::uint8_t { kNaive, kUtc, kTimeOfDay };
-
 struct NamedCell;
 
 /// It points to its text, its items or its fields, and owns nothing.
@@ -70,8 +68,9 @@ struct Cell {
     kStruct,
     kOther
   };
-  /// What a number or a text was made from. A feature may be any, but not a label or a matrix.
-  enum class Source : std::uint8_t { kItself, kDuration, kBytes, kUuid };
+  /// What a number, a text or a time was made from. A feature may be any, but not a label or a
+  /// matrix.
+  enum class Source : std::uint8_t { kItself, kDuration, kBytes, kUuid, kDate };
 
   static Cell of_bool(bool value) { return {{.integer = value ? 1 : 0}, 0, Kind::kBool}; }
   static Cell of_integer(std::int64_t value) { return {{.integer = value}, 0, Kind::kInteger}; }
@@ -89,6 +88,9 @@ struct Cell {
   }
   static Cell of_time(std::int64_t seconds, std::uint32_t nanoseconds, Clock clock) {
     return {{.integer = seconds}, nanoseconds, Kind::kTime, clock};
+  }
+  static Cell of_date(std::int64_t midnight) {
+    return {{.integer = midnight}, 0, Kind::kTime, Clock::kNaive, Source::kDate};
   }
   /// In seconds. The ticks in one are a power of 1,000.
   static Cell of_duration(__int128_t ticks, std::int64_t per_second);

@@ -86,7 +86,7 @@ Cell Chunk::uncommon(size_t row, Arena& arena) const {
                      parameter, arena);
     case Storage::kTime: {
       const std::int64_t ticks = stride == 4 ? at<std::int32_t>(row) : at<std::int64_t>(row);
-      if (parameter == 0) return Cell::of_time(ticks * kSecondsInDay, 0, clock);
+      if (parameter == 0) return Cell::of_date(ticks * kSecondsInDay);
       return ticks == kNumPyNaT ? Cell() : time_of_ticks(ticks, parameter, clock);
     }
     case Storage::kDuration:

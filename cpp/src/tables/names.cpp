@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 
 #include "tables/unicode.hpp"
 
@@ -90,6 +91,22 @@ bool nearly_same(std::string_view a, std::string_view b) {
   }
   longer[place] = shorter[place];
   return is_inside && word >= 4 && longer.size() >= 5 && longer == shorter;
+}
+
+std::optional<std::pair<std::string, std::string>> first_slip(
+    const std::vector<std::string>& names, const std::vector<std::string>& others) {
+  std::map<std::uint32_t, std::vector<std::pair<NameSketch, const std::string*>>> groups;
+  for (const std::string& other : others) {
+    const NameSketch sketch(other);
+    groups[sketch.group()].emplace_back(sketch, &other);
+  }
+  for (const std::string& name : names) {
+    const NameSketch sketch(name);
+    for (const auto& [its_sketch, other] : groups[sketch.group()]) {
+      if (sketch.may_match(its_sketch) && nearly_same(name, *other)) return std::pair(name, *other);
+    }
+  }
+  return std::nullopt;
 }
 
 NameSketch::NameSketch(std::string_view name) {

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace ftrl::detail::tables {
 
@@ -10,11 +13,17 @@ namespace ftrl::detail::tables {
 /// inside a word. A series of names, such as lag_1 and lag_2 or side_a and side_b, has no slips.
 bool nearly_same(std::string_view a, std::string_view b);
 
+/// The first of `names` that is nearly the same as one of `others`, and that one.
+std::optional<std::pair<std::string, std::string>> first_slip(
+    const std::vector<std::string>& names, const std::vector<std::string>& others);
+
 /// What rules most pairs of names out at once.
 class NameSketch {
  public:
   explicit NameSketch(std::string_view name);
   [[nodiscard]] bool may_match(NameSketch other) const;
+  /// Only names of one group may match.
+  [[nodiscard]] std::uint32_t group() const { return rest_; }
 
  private:
   std::uint32_t letters_ = 0;  // a bit for each

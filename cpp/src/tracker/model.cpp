@@ -1,140 +1,38 @@
-// Quantile tracking: A. Angelopoulos, E. Candes and R. Tibshirani, "Conformal PID Control for Time
-// Series Prediction", 2023. The form with no eta is ours.
-//
-// With E = quantile * rounds - covered, the threshold is level + step * E. E rises only on a miss,
-// when E < z = (score - level) / step, and falls only when E >= z, by less than 1 either way. So
-// |E| stays within the largest |z| + 1, however the level and the step move.
-#include <algorithm>
-#include <bit>
-#include <cmath>
+#include "tracker/model.hpp"
 
 #include "engine/trace.hpp"
-#include "support/plain.hpp"
-#include "tracker/model.hpp"
 
 namespace ftrl {
 namespace detail {
 namespace {
 
-struct Ruler {
-  double level, step;
-};
+constexpr size_t kTracked = 2;  // where the TrackerState starts
+constexpr size_t kTrackerNumbers = kTracked + kDoublesIn<TrackerState>;
 
-Ruler ruler_of(const TrackerSettings& settings, const TrackerState& state) {
-  if (settings.eta || state.rounds == 0) return {settings.start, settings.eta.value_or(1e-290)};
-  // On constant scores too, a step must move the threshold.
-  return {state.level + settings.lead * state.spread,
-          std::max({0.3 * state.spread, 0x1p-40 * std::abs(state.level), 1e-290})};
+double pinball_loss(double quantile, double threshold, double score) {
+  return std::max(quantile * (score - threshold), (1 - quantile) * (threshold - score));
 }
 
-double threshold_on(Ruler ruler, double quantile, const TrackerState& state) {
-  return ruler.level + ruler.step * (quantile * state.rounds - state.covered);
-}
-
-/// The first scores weigh equally, and later ones by `rate`.
-void follow_score(TrackerState& state, double score, double rate) {
-  if (state.rounds == 0) {
-    state.level = score;
-    return;
-  }
-  // A wild score counts in full only if one like it came a short while before. A size that is new
-  // is let in by a factor of ten a round.
-  const double most = state.rounds == 1 ? kInfinity : std::max(6 * state.spread, state.peak);
-  const double gap = std::clamp(score - state.level, -most, most);
-  const double credible = state.record > 0 ? std::max(10 * most, state.record) : kInfinity;
-  state.peak = std::max(std::min(std::abs(score - state.level), credible), (1 - rate) * state.peak);
-  state.record = std::max(state.record, std::abs(gap));
-  state.level += std::max(rate, 1 / (state.rounds + 1)) * gap;
-  state.spread += std::max(rate, 1 / state.rounds) * (std::abs(gap) - state.spread);
-}
-
-}  // namespace
-
-double TrackerSettings::threshold(const TrackerState& state) const {
-  return threshold_on(ruler_of(*this, state), quantile, state);
-}
-
-void TrackerSettings::play(TrackerState& state, std::span<const double> scores, double* thresholds,
-                           double* losses) const {
-  // The memory must outlast the wait for a miss, or for a cover.
-  const double rate = std::min({0.03, quantile, 1 - quantile});
-  TrackerState now = state;
-  for (const double score : scores) {
-    const Ruler ruler = ruler_of(*this, now);
-    const double played = threshold_on(ruler, quantile, now);
-    const double loss = std::max(quantile * (score - played), (1 - quantile) * (played - score));
-    if (thresholds != nullptr) *thresholds++ = played;
-    if (losses != nullptr) *losses++ = loss;
-    // The second term is for the rounding of the threshold.
-    const double z = (std::abs(score - ruler.level) + 0x1p-52 * std::abs(score)) / ruler.step;
-    now.reach = std::clamp(z + 1, now.reach, now.reach + 1);
-    if (!eta) follow_score(now, score, rate);
-    now.covered += score <= played ? 1 : 0;
-    now.loss += loss;
-    now.rounds += 1;
-  }
-  state = now;
-}
-
-void check_scores(Origin origin, std::span<const double> scores) {
-  require_all(origin, scores, scores.size(), "a score must be finite, and at most 1e100 in size",
-              [](double score) { return std::abs(score) <= kLimit; });
-}
-
-void learn_scores(TrackerModel& model, std::span<const double> scores, const TraceView& out,
-                  const std::function<void(size_t)>& progress) {
-  constexpr size_t kScoresInChunk = size_t{1} << 18U;
-  const AccessGuard::Writer pass(model.guard);
-  check_scores({"scores", true}, scores);
-  for (size_t done = 0; done < scores.size();) {
-    const auto chunk = scores.subspan(done, std::min(kScoresInChunk, scores.size() - done));
-    model.settings.play(model.state, chunk, &out.predictions[done], &out.losses[done]);
-    done += chunk.size();
-    if (progress) progress(done);
-  }
-}
-
-void TrackerModel::write_settings(ByteWriter& out) const {
-  write_options(out, TrackerSettings(settings).fields());
-}
-
-void TrackerModel::write_series(ByteWriter& out) const {
-  out.doubles(std::bit_cast<TrackerNumbers>(state));
-}
-
-void TrackerModel::read_series(ByteReader& in) {
-  TrackerNumbers numbers{};
-  in.doubles(numbers);
-  require_finite("the state", numbers);
-  unpack(numbers.data());
-  if (!is_count(state.rounds) || !is_count(state.covered) || state.covered > state.rounds ||
-      std::min({state.reach, state.spread, state.peak, state.record}) < 0)
-    refuse("a total is out of range");
-}
-
-namespace {
-
-TrackerSettings checked_settings(double quantile, std::optional<double> eta, double start) {
-  require_finite("start", std::span(&start, 1));
-  return {losses::Pinball(quantile).quantile(), eta ? rate_scale("eta", *eta) : eta,
-          within_limit("start", start),
-          std::log(quantile / (1 - quantile)) / std::log(4.0)};  // as for a logistic distribution
+void tick_scores(const Tracking& tracking, TrackerState& state, DelayedRounds& held) {
+  held.tick([&](const double* record) {
+    tracking.use(state, unpacked<Threshold>(record), record[kDoublesIn<Threshold>]);
+  });
 }
 
 std::shared_ptr<SeriesModel> read_tracker(const ModelClass& /*kind*/, ByteReader& in) {
-  TrackerSettings given{};
+  TrackerArguments given{};
   if (in.version < 3) {
-    given = {in.get<double>(), in.get<double>(), in.get<double>(), 0};
+    given = {in.get<double>(), in.get<double>(), in.get<double>()};
     if (given.eta == 0) given.eta.reset();
   } else {
     read_options(in, given.fields(), {});
   }
-  return std::make_shared<TrackerModel>(given.quantile, given.eta, given.start);
+  return std::make_shared<TrackerModel>(given);
 }
 
 TrackerState state_of(const TrackerModel& model) {
   const AccessGuard::Reader pass(model.guard);
-  return model.state;
+  return unpacked<TrackerState>(&model.state[kTracked]);
 }
 
 }  // namespace
@@ -142,45 +40,158 @@ TrackerState state_of(const TrackerModel& model) {
 extern const ModelClass kQuantileTracker{QuantileTracker::kName, 134, SeriesModel::read,
                                          read_tracker};
 
-TrackerModel::TrackerModel(double quantile, std::optional<double> eta, double start)
-    : SeriesModel(kQuantileTracker), settings(checked_settings(quantile, eta, start)) {}
+TrackerModel::TrackerModel(const TrackerArguments& given)
+    : LiveModel(kQuantileTracker, std::vector<double>(kTrackerNumbers), kDoublesIn<Threshold>),
+      tracking(given) {}
+
+std::vector<double> TrackerModel::first_state() const {
+  return std::vector<double>(kTrackerNumbers);
+}
+
+double TrackerModel::threshold(const double* packed) const {
+  return tracking.threshold(unpacked<TrackerState>(packed + kTracked)).published;
+}
+
+void TrackerModel::play(double* packed, DelayedRounds* held, std::span<const double> scores,
+                        Delays delays, const TraceView& out) const {
+  auto now = unpacked<TrackerState>(packed + kTracked);
+  double total = packed[kLoss];
+  for (size_t r = 0; r < scores.size(); ++r) {
+    const Threshold played = tracking.threshold(now);
+    const double loss = pinball_loss(tracking.quantile, played.published, scores[r]);
+    out.predictions[r] = played.published;
+    if (!out.losses.empty()) out.losses[r] = loss;
+    if (!std::isnan(loss)) total += loss;
+    if (held == nullptr) {
+      tracking.use(now, played, scores[r]);
+      continue;
+    }
+    const std::span record = held->add(delays[r], kDoublesIn<Threshold> + 1);
+    pack_into(record.data(), played);
+    record.back() = scores[r];
+    tick_scores(tracking, now, *held);
+  }
+  packed[kRounds] += static_cast<double>(scores.size());
+  packed[kLoss] = total;
+  pack_into(packed + kTracked, now);
+}
+
+double TrackerModel::issue(double* packed, DelayedRounds* held, double* ticket) const {
+  auto now = unpacked<TrackerState>(packed + kTracked);
+  const Threshold played = tracking.threshold(now);
+  pack_into(ticket, played);
+  if (held != nullptr && held->size() > 0) {
+    tick_scores(tracking, now, *held);
+    pack_into(packed + kTracked, now);
+  }
+  return played.published;
+}
+
+LiveModel::Resolver TrackerModel::resolver() const {
+  return [this](double* packed, const double* ticket, double score) {
+    const auto played = unpacked<Threshold>(ticket);
+    auto now = unpacked<TrackerState>(packed + kTracked);
+    tracking.use(now, played, score);
+    pack_into(packed + kTracked, now);
+    return pinball_loss(tracking.quantile, played.published, score);
+  };
+}
+
+void TrackerModel::check_outcomes(std::span<const double> scores,
+                                  std::optional<size_t> first_row) const {
+  require_all({first_row ? "scores" : "score", first_row.has_value(), first_row.value_or(0)},
+              scores, scores.size(),
+              "a score must be finite, and at most 1e100 in size; NaN marks a gap",
+              [](double score) { return !(std::abs(score) > kLimit); });
+}
+
+void TrackerModel::write_settings(ByteWriter& out) const {
+  write_options(out, TrackerArguments(tracking).fields());
+}
+
+void TrackerModel::read_state(ByteReader& in) {
+  if (in.version >= 3) {
+    in.doubles(state);
+  } else {
+    TrackerState old{};
+    for (double* number : {&old.used, &old.covered, &state[kLoss], &old.reach, &old.level,
+                           &old.spread, &old.peak, &old.record})
+      in.field(*number);
+    state[kRounds] = old.used;
+    // It did not keep the least score. One that is too high is put right by the next that is lower.
+    if (old.used > 0) old.least = std::max(tracking.threshold(old).aimed, 0.0);
+    pack_into(&state[kTracked], old);
+  }
+  Tracking::require_valid(unpacked<TrackerState>(&state[kTracked]));
+}
+
+void TrackerModel::read_ticket(ByteReader& in, std::span<double> ticket) const {
+  in.doubles(ticket);
+  require_finite("a waiting round", ticket);
+  Tracking::require_valid(unpacked<Threshold>(ticket.data()));
+}
+
+void learn_scores(TrackerModel& model, std::span<const double> scores, const GivenDelays& delay,
+                  const TraceView& out, const std::function<void(size_t)>& progress) {
+  constexpr size_t kScoresInChunk = size_t{1} << 18U;
+  const AccessGuard::Writer pass(model.guard);
+  const Delays delays(delay, scores.size());
+  model.check_outcomes(scores, 0);
+  delays.check(0, scores.size());
+  for (size_t done = 0; done < scores.size();) {
+    const size_t count = std::min(kScoresInChunk, scores.size() - done);
+    model.play(model.state.data(), in_use(&model.delayed, delays), scores.subspan(done, count),
+               delays.from(done), rows_of(out, scores.size(), done, count));
+    done += count;
+    if (progress) progress(done);
+  }
+}
 
 }  // namespace detail
 
 using namespace detail;
 
 QuantileTracker::QuantileTracker(double quantile, std::optional<double> eta, double start)
-    : Handle({std::make_shared<TrackerModel>(quantile, eta, start)}) {}
+    : Handle({std::make_shared<TrackerModel>(TrackerArguments{quantile, eta, start})}) {}
 
-Trace QuantileTracker::learn(std::span<const double> scores) {
+Trace QuantileTracker::learn(std::span<const double> scores, const Delay& delay) {
   Trace trace = make_trace(scores.size(), {.predictions = true});
-  learn_scores(model<TrackerModel>(), scores, view_of(trace));
+  std::vector<double> delays;
+  learn_scores(model<TrackerModel>(), scores, as_doubles(delay, delays), view_of(trace));
   return trace;
 }
 
 double QuantileTracker::learn_one(double score) {
   auto& tracker = model<TrackerModel>();
   const AccessGuard::Writer pass(tracker.guard);
-  check_scores({"score", false}, {&score, 1});
+  tracker.check_outcomes({&score, 1}, std::nullopt);
   double played = 0;
-  tracker.settings.play(tracker.state, {&score, 1}, &played, nullptr);
+  tracker.play(tracker.state.data(), in_use(&tracker.delayed, {}), {&score, 1}, {},
+               {.predictions = {&played, 1}});
   return played;
 }
 
-double QuantileTracker::cumulative_loss() const { return state_of(model<TrackerModel>()).loss; }
+double QuantileTracker::issue(const Key& key) {
+  auto& tracker = model<TrackerModel>();
+  const AccessGuard::Writer pass(tracker.guard);
+  return tracker.issue(tracker.state.data(), &tracker.delayed, tracker.new_ticket(key));
+}
+
+double QuantileTracker::resolve(const Key& key, double score) {
+  return model<LiveModel>().resolve(key, score);
+}
+void QuantileTracker::cancel(const Key& key) { model<LiveModel>().cancel(key); }
+std::vector<Key> QuantileTracker::waiting() const { return model<LiveModel>().waiting(); }
+double QuantileTracker::cumulative_loss() const { return model<LiveModel>().cumulative_loss(); }
 
 double QuantileTracker::threshold() const {
-  return model<TrackerModel>().settings.threshold(state_of(model<TrackerModel>()));
+  return model<TrackerModel>().tracking.threshold(state_of(model<TrackerModel>())).published;
 }
-
 double QuantileTracker::coverage() const {
-  const TrackerState state = state_of(model<TrackerModel>());
-  return state.rounds == 0 ? std::nan("") : state.covered / state.rounds;
+  return Tracking::coverage(state_of(model<TrackerModel>()));
 }
-
 double QuantileTracker::coverage_bound() const {
-  const TrackerState state = state_of(model<TrackerModel>());
-  return state.rounds == 0 ? kInfinity : state.reach / state.rounds;
+  return Tracking::coverage_bound(state_of(model<TrackerModel>()));
 }
 
 }  // namespace ftrl

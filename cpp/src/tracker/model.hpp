@@ -1,58 +1,40 @@
+// What is behind a QuantileTracker.
 #pragma once
 
-#include <array>
-
 #include "ftrl/quantile_tracker.hpp"
-#include "model/series.hpp"
+#include "input/delays.hpp"
+#include "model/live.hpp"
+#include "tracker/tracking.hpp"
 
 namespace ftrl::detail {
 
-/// Doubles alone, counts too, so that a Panel can keep it as it keeps any state.
-struct TrackerState {
-  double rounds, covered, loss;
-  double reach;  // a bound on |quantile * rounds - covered|
-  // With no eta: running means of the scores and of their distance from that mean, a fading maximum
-  // of that distance, and the largest that ever counted.
-  double level, spread, peak, record;
-};
-using TrackerNumbers = std::array<double, sizeof(TrackerState) / sizeof(double)>;
+/// Its state is the rounds, the loss and a TrackerState. These members play on any such state.
+struct TrackerModel final : LiveModel {
+  explicit TrackerModel(const TrackerArguments& given);
 
-struct TrackerSettings {
-  double quantile;
-  std::optional<double> eta;
-  double start;
-  double lead;  // with no eta: how many spreads above the level the quantile is first taken to be
-
-  std::vector<Field> fields() {
-    return {{"quantile", &quantile}, {"eta", &eta}, {"start", &start}};
-  }
-  [[nodiscard]] double threshold(const TrackerState& state) const;
-  /// Plays checked scores. The outputs may be null.
-  void play(TrackerState& state, std::span<const double> scores, double* thresholds,
-            double* losses) const;
-};
-
-struct TrackerModel final : SeriesModel {
-  TrackerModel(double quantile, std::optional<double> eta, double start);
+  [[nodiscard]] double threshold(const double* packed) const;
+  /// Plays checked scores. `held` may be null if none has a delay, and the losses may be empty.
+  void play(double* packed, DelayedRounds* held, std::span<const double> scores, Delays delays,
+            const TraceView& out) const;
+  /// Writes a ticket, and returns its threshold. That brings delayed rounds a row nearer.
+  double issue(double* packed, DelayedRounds* held, double* ticket) const;
 
   [[nodiscard]] size_t dim() const override { return 1; }
-  [[nodiscard]] std::uint64_t rounds() const override {
-    return static_cast<std::uint64_t>(state.rounds);
-  }
-  void reset() override { state = {}; }
-  [[nodiscard]] size_t packed_size() const override { return TrackerNumbers().size(); }
-  void pack(double* packed) const override { std::memcpy(packed, &state, sizeof state); }
-  void unpack(const double* packed) override { std::memcpy(&state, packed, sizeof state); }
+  [[nodiscard]] Resolver resolver() const override;
+  void check_outcomes(std::span<const double> scores,
+                      std::optional<size_t> first_row) const override;
   void write_settings(ByteWriter& out) const override;
-  void write_series(ByteWriter& out) const override;
-  void read_series(ByteReader& in) override;
 
-  const TrackerSettings settings;
-  TrackerState state{};
+  const Tracking tracking;
+
+ private:
+  [[nodiscard]] std::vector<double> first_state() const override;
+  void read_state(ByteReader& in) override;
+  void read_ticket(ByteReader& in, std::span<double> ticket) const override;
+  [[nodiscard]] bool saves_delays(std::uint32_t version) const override { return version >= 3; }
 };
 
-void check_scores(Origin origin, std::span<const double> scores);
-void learn_scores(TrackerModel& model, std::span<const double> scores, const TraceView& out,
-                  const std::function<void(std::size_t)>& progress = {});
+void learn_scores(TrackerModel& model, std::span<const double> scores, const GivenDelays& delay,
+                  const TraceView& out, const std::function<void(std::size_t)>& progress = {});
 
 }  // namespace ftrl::detail

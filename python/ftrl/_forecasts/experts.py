@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, KeysView, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ def by_expert(owner: _core.Model, forecasts: Any, awake: Any) -> tuple[Any, Any]
     """Both arguments, with their columns in the order of the owner's experts."""
     if _is_bare(forecasts) and _is_bare(awake):
         return forecasts, awake
-    names = _core.expert_names(owner)
+    names = dict.fromkeys(_core.expert_names(owner)).keys()  # in order, and quick to search
     return _in_order(forecasts, names, "forecasts"), _in_order(awake, names, "awake")
 
 
@@ -26,7 +25,7 @@ def _is_bare(value: Any) -> bool:
     return value is None or (type(value) is np.ndarray and value.dtype.names is None)
 
 
-def _in_order(value: Any, names: Sequence[str], argument: str) -> Any:
+def _in_order(value: Any, names: KeysView[str], argument: str) -> Any:
     if kind_of(value) == "sparse":
         raise TypeError(f"{argument} must be dense, since a mixture takes no zero for granted")
     value = computed(value)
@@ -44,29 +43,29 @@ def _in_order(value: Any, names: Sequence[str], argument: str) -> Any:
         if argument == "awake" and isinstance(value, Mapping):
             _require_experts(value, names)
             value = dict.fromkeys(names, np.ones(len(next(iter(value.values()))))) | dict(value)
-        return read_columns(value, names, argument)
+        return read_columns(value, list(names), argument)
     if _is_named_row(value, names):
         return _rows([value], names, argument)[0]
     return _rows(rows, names, argument) if rows and _is_named_row(rows[0], names) else value
 
 
-def _is_table(value: Any, names: Sequence[str]) -> bool:
+def _is_table(value: Any, names: KeysView[str]) -> bool:
     if isinstance(value, Mapping):
         entries = [entry for label, entry in value.items() if str(label) in names]
         return any(hasattr(e, "__len__") and not np.isscalar(e) for e in entries or value.values())
     return kind_of(value) in TABLES or is_capsule_only(value)
 
 
-def _is_named_row(value: Any, names: Sequence[str]) -> bool:
+def _is_named_row(value: Any, names: KeysView[str]) -> bool:
     if kind_of(value) != "pandas series":
         return isinstance(value, Mapping) or hasattr(value, "_asdict")
     labels = value.index
     if len(names) == 1:  # then a Series may be a column
-        return len(labels) < 2**16 and names[0] in labels
+        return len(labels) < 2**16 and next(iter(names)) in labels
     return any(isinstance(label, str) or str(label) in names for label in labels)
 
 
-def _rows(rows: Sequence[Any], names: Sequence[str], argument: str) -> list[Any]:
+def _rows(rows: Sequence[Any], names: KeysView[str], argument: str) -> list[Any]:
     """An expert that a row leaves out has no forecast, and full confidence."""
     found, checked = list(rows), set[frozenset[str]]()
     for r, row in enumerate(rows):
@@ -83,24 +82,24 @@ def _rows(rows: Sequence[Any], names: Sequence[str], argument: str) -> list[Any]
     return found
 
 
-def _require_experts(labels: Iterable[object], names: Sequence[str]) -> None:
-    if unknown := set(map(str, labels)) - set(names):
+def _require_experts(labels: Iterable[object], names: KeysView[str]) -> None:
+    if unknown := {name for name in map(str, labels) if name not in names}:
         raise ValueError(f"awake has the name {min(unknown)!r}, which is no expert's")
 
 
-def _require_no_slip(labels: frozenset[str], names: Sequence[str]) -> None:
+def _require_no_slip(labels: frozenset[str], names: KeysView[str]) -> None:
     others, absent = (
         sorted(labels.difference(names)),
         [name for name in names if name not in labels],
     )
-    for name, label in itertools.product(absent, others):
-        if _core.nearly_same(name, label):
-            raise ValueError(
-                f"forecasts lacks the expert {name!r}, but has {label!r}; spell the two alike, or "
-                f"give {name!r} as None if the other is something else"
-            )
+    if others and absent and (slip := _core.first_slip(absent, others)):
+        name, label = slip
+        raise ValueError(
+            f"forecasts lacks the expert {name!r}, but has {label!r}; spell the two alike, or "
+            f"give {name!r} as None if the other is something else"
+        )
     if others and len(absent) == len(names):
         raise ValueError(
-            f"forecasts has {others[0]!r}, but no expert's name, such as {names[0]!r}; use their "
+            f"forecasts has {others[0]!r}, but no expert's name, such as {next(iter(names))!r}; use their "
             "names, or give one of them as None if all are absent"
         )

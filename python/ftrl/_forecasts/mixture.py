@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -11,11 +12,13 @@ from numpy.typing import ArrayLike
 from ftrl import _core
 from ftrl._batches import play
 from ftrl._forecasts.experts import by_expert
+from ftrl._forecasts.live import Live
+from ftrl._forecasts.named_columns import with_columns
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss, Rule, from_core
 from ftrl._trace import Trace
-from ftrl._types import Array, Spec
+from ftrl._types import Array, Key, Spec
 
 _MOST_EXPERTS = 2**20  # the core refuses one more
 
@@ -34,12 +37,12 @@ def learn_forecasts(
     progress: bool = False,
 ) -> Trace:
     """`learn`, for a mixture or for a panel of them."""
-    if isinstance(y, str):
-        raise TypeError(f"y must hold the outcomes, and not name them: pass table[{y!r}]")
     if hasattr(y, "name") and not _core.expert_names(owner):
         require_label_apart(forecasts, y)
     given = *by_expert(owner, forecasts, awake), y, delay, bool(actions), bool(regret)
-    return play(lambda report: _core.learn_forecasts(owner, keyed, report, *given), progress)
+    trace = play(lambda report: _core.learn_forecasts(owner, keyed, report, *given), progress)
+    names = _core.expert_names(owner) if actions or regret else ()
+    return replace(trace, names=tuple(names)) if names else trace
 
 
 def predict_forecasts(
@@ -48,7 +51,7 @@ def predict_forecasts(
     return _core.predict_forecasts(owner, keyed, *by_expert(owner, forecasts, awake))
 
 
-class Mixture(Trainable):
+class Mixture(Live):
     """Forecasts a weighted mean of its experts' forecasts, and learns the weights as it goes.
 
     With weights w, confidences c and forecasts F, it forecasts p = sum(c w F) / sum(c w). A
@@ -58,8 +61,10 @@ class Mixture(Trainable):
     Args:
         experts: their names, by which a frame's columns are then found; or their number.
         loss: a regression loss from `ftrl.losses`, or its name.
-        rule: one of `ftrl.rules`. The default needs no tuning: it runs five forms of `MLPoly`, of
-            which four forget at different speeds, and mixes those by `MLPoly` too.
+        rule: one of `ftrl.rules`. The default needs no tuning. It blends weights from each expert's
+            mean loss with five forms of `MLPoly`, and is not misled by a wild forecast or outcome.
+        coverage: a level, such as 0.9. It then tracks its own errors, as a `QuantileTracker` would,
+            and gives an interval with each forecast.
 
     >>> mix = ftrl.Mixture(["low", "high"])
     >>> trace = mix.learn({"low": [9.0] * 200, "high": [13.0] * 200}, [10.0] * 200)
@@ -73,17 +78,19 @@ class Mixture(Trainable):
         *,
         loss: str | Loss = "squared",
         rule: Rule | None = None,
+        coverage: float | None = None,
     ) -> None:
         if isinstance(experts, str | bytes | set | frozenset):
             raise TypeError(f"experts must be a count or a list of names, but is {experts!r}")
         is_list = isinstance(experts, Iterable) and getattr(experts, "ndim", 1) > 0
         names = list(map(str, islice(experts, _MOST_EXPERTS + 1))) if is_list else []  # type: ignore[arg-type]
-        arguments = dict(experts=names, loss=loss, rule=rule)
+        arguments = dict(experts=names, loss=loss, rule=rule, coverage=coverage)
         _core.initialise_mixture(self, len(names) if is_list else experts, arguments)
 
     def _arguments(self) -> dict[str, Any]:
-        names, loss, rule = _core.mixture_settings(self).values()
-        return {"experts": names or self.dim, "loss": from_core(loss), "rule": from_core(rule)}
+        names, loss, rule, coverage = _core.mixture_settings(self).values()
+        parts = {"loss": from_core(loss), "rule": from_core(rule)}
+        return {"experts": names or self.dim, **parts, "coverage": coverage}
 
     @property
     def dim(self) -> int:
@@ -96,22 +103,26 @@ class Mixture(Trainable):
         return _core.mixture_weights(self)
 
     @property
-    def cumulative_loss(self) -> float:
-        """The sum of the losses of its `rounds`, less those in which no expert was awake."""
-        return _core.mixture_loss(self)
+    def margin(self) -> float | None:
+        """The half-width of the interval for the next forecast; None without a `coverage`.
+
+        It is infinite until an error has been seen. Under the Poisson loss, the interval is around
+        exp(forecast).
+        """
+        return _core.margin(self)
 
     @property
-    def waiting(self) -> list[int | str]:
-        """The keys that were issued, and neither resolved nor cancelled."""
-        return _core.waiting(self)
+    def coverage(self) -> float | None:
+        """The share of the outcomes used that were in their intervals. `settings` has the level."""
+        return _core.mixture_coverage(self)
 
     def learn(
         self,
         forecasts: Any,
-        y: ArrayLike,
+        y: ArrayLike | str,
         *,
         awake: Any = None,
-        delay: ArrayLike = 0,
+        delay: ArrayLike | str = 0,
         actions: bool = False,
         regret: bool = False,
         progress: bool = False,
@@ -124,29 +135,25 @@ class Mixture(Trainable):
         Args:
             forecasts: (T, dim). With names: also a frame, a dict of columns or a list of dicts,
                 whose other columns are passed over.
-            y: (T,) outcomes.
+            y: (T,) outcomes, or the name of their column. A row whose outcome is NaN or missing
+                gets its forecast, and teaches nothing.
             awake: confidences from 0 to 1, in the same forms; or one row for all.
-            delay: how many later rows are forecast before an outcome is used: one number, or one
-                for each row. Outcomes that still wait stay in the state, for later calls.
+            delay: how many later rows are forecast before an outcome is used: one number, one
+                for each row, or the name of their column. Outcomes that still wait stay in the
+                state, for later calls.
             actions: keep the weights that each row used.
             regret: keep `regret()` and `regret_bound()` after each row, as (T, dim).
             progress: show a tqdm bar.
 
         >>> forecasts = [[0, 4], [0, 4], [0, 4], [np.nan, 4]]
-        >>> ftrl.Mixture(2).learn(forecasts, [0, 0, 0, 0], delay=1).predictions
+        >>> ftrl.Mixture(2).learn(forecasts, [0, 0, 0, 0], delay=1).predictions.round(1)
         array([2., 2., 0., 4.])
         """
-        require_same_order(forecasts=forecasts, y=y, awake=awake, delay=delay)
+        given = dict(forecasts=forecasts, y=y, awake=awake, delay=delay)
+        given = with_columns(given, "forecasts", lambda: _core.expert_names(self))
+        require_same_order(**given)
         return learn_forecasts(
-            self,
-            None,
-            forecasts,
-            y,
-            awake=awake,
-            delay=delay,
-            actions=actions,
-            regret=regret,
-            progress=progress,
+            self, None, **given, actions=actions, regret=regret, progress=progress
         )
 
     def predict(self, forecasts: Any, *, awake: Any = None) -> Any:
@@ -158,11 +165,12 @@ class Mixture(Trainable):
         require_same_order(forecasts=forecasts, awake=awake)
         return predict_forecasts(self, None, forecasts, awake=awake)
 
-    def issue(self, key: int | str, forecasts: Any, *, awake: Any = None) -> float:
+    def issue(self, key: Key, forecasts: Any, *, awake: Any = None) -> float:
         """Forecast one row now, and keep it under `key` until `resolve` or `cancel`.
 
-        The row is a vector. With names it may be a dict or a Series, and an expert that it leaves
-        out is absent. It counts as a later row for the outcomes that `learn` has delayed.
+        A key is an integer, a string, a date or a time, or a tuple of those. The row is a vector.
+        With names it may be a dict or a Series, and an expert that it leaves out is absent. It
+        counts as a later row for the outcomes that `learn` has delayed, so read `margin` first.
 
         >>> mix = ftrl.Mixture(["gam", "ar"])
         >>> mix.issue("Monday", {"gam": 10.0, "ar": 14.0}), mix.issue("Tuesday", {"ar": 9.0})
@@ -172,26 +180,27 @@ class Mixture(Trainable):
         """
         return _core.issue(self, key, *by_expert(self, forecasts, awake))
 
-    def resolve(self, key: int | str, y: float) -> float:
+    def resolve(self, key: Key, y: float) -> float:
         """Learn from what was issued under `key`, and return its loss. Any order will do.
 
+        A NaN or None ends the wait, and teaches nothing.
+
         >>> mix = ftrl.Mixture(2)
         >>> _ = mix.issue(7, [0.0, 4.0])
-        >>> mix.resolve(7, 0.0), mix.weights
+        >>> mix.resolve(7, 0.0), mix.weights.round(2)
         (2.0, array([1., 0.]))
         """
-        return _core.resolve(self, key, y)
+        return _core.resolve(self, key, y, "y")
 
-    def cancel(self, key: int | str) -> None:
-        """Forget a forecast whose outcome will never come.
+    def coverage_bound(self) -> float | None:
+        """A proven bound on how far `coverage` is from its level; None without one.
 
-        >>> mix = ftrl.Mixture(2)
-        >>> _ = mix.issue(7, [0.0, 4.0])
-        >>> mix.cancel(7)
-        >>> mix.waiting
-        []
+        >>> mix = ftrl.Mixture(2, coverage=0.9)
+        >>> _ = mix.learn(np.random.default_rng(0).normal(size=(5000, 2)), np.zeros(5000))
+        >>> round(mix.coverage, 2), mix.coverage_bound() < 0.01
+        (0.9, True)
         """
-        _core.cancel(self, key)
+        return _core.mixture_coverage_bound(self)
 
     def regret(self) -> Array:
         """For each expert i, the sum of c_i (loss(p) - loss(F_i)) over the outcomes used so far.

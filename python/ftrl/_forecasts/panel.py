@@ -9,16 +9,17 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import as_rows, play
-from ftrl._containers import is_pandas
+from ftrl._forecasts.experts import by_expert
+from ftrl._forecasts.keys import as_keys, key_columns
 from ftrl._forecasts.mixture import Mixture, learn_forecasts, predict_forecasts
+from ftrl._forecasts.named_columns import with_columns
 from ftrl._forecasts.tracker import QuantileTracker, learn_scores
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
 from ftrl._parts import Loss
 from ftrl._protocol import Learner
-from ftrl._tables.input import as_column, as_series, require_column
 from ftrl._trace import Trace
-from ftrl._types import Array, Spec
+from ftrl._types import Array, Key, Spec
 
 
 def _learn_rows(
@@ -61,25 +62,46 @@ for _member, _functions in (("learn", _LEARN), ("predict", _PREDICT)):
         _function.__qualname__ = f"Panel.{_member}"
 
 
-def _keyed(
-    keys: Any, rows: tuple[Any, ...], options: dict[str, Any], threads: int, allow_new: bool = False
-) -> Spec:
-    """`rows` and `options` are the call's other arguments."""
-    by_row = {name: value for name, value in options.items() if name != "comparator"}
-    require_same_order(**(dict(zip(("X", "y"), rows, strict=False)) | by_row), keys=keys)
-    column = as_series(keys)
-    if len(getattr(column, "shape", ())) > 1 or is_pandas(column, "MultiIndex"):
-        raise TypeError("keys must be one column; join several into one of text")
-    require_column(column, "keys")
-    return as_column(column, "keys"), threads, allow_new
+# The arguments that may be given by position. The first holds the rows.
+_POSITIONAL = dict(Mixture=("forecasts", "y"), QuantileTracker=("scores",), Learner=("X", "y"))
+
+
+def _lined_up(panel: Panel, rows: str, /, **arguments: Any) -> dict[str, Any]:
+    """With columns in place of their names, and with `keys` and `ids` as the core takes them."""
+    is_mixture = _core.panel_kind(panel) == "Mixture"
+    given = with_columns(arguments, rows, lambda: _core.expert_names(panel) if is_mixture else ())
+    keys = {name: key_columns(given.pop(name), name) for name in ("ids", "keys") if name in given}
+    by_row = {name: value for name, value in given.items() if name != "comparator"}
+    require_same_order(**by_row, **keys.get("ids", {}), **keys["keys"])
+    return given | {name: as_keys(columns) for name, columns in keys.items()}
+
+
+def _delegate(
+    panel: Panel,
+    functions: dict[str, Callable[..., Any]],
+    arguments: tuple[Any, ...],
+    options: dict[str, Any],
+    *how: Any,
+) -> Any:
+    """Calls the function for this kind of panel. `how` is the threads, and `allow_new`."""
+    kind = _core.panel_kind(panel)
+    placed = dict(zip(_POSITIONAL[kind], arguments, strict=False))
+    given = _lined_up(panel, _POSITIONAL[kind][0], **options | placed)
+    keyed = given.pop("keys"), *how
+    first = [given[name] for name in placed]
+    named = {name: given[name] for name in options if name != "keys"}
+    return functions[kind](panel, keyed, *first, *arguments[len(first) :], **named)
 
 
 class Panel(Trainable):
     """A copy of one learner for each key, such as a store, a sensor or an hour of the day.
 
-    A call takes the learner's own arguments, and `keys`: an integer or a string for each row, in
-    any order. It answers in the order of the input, with the bits of each series run alone.
-    `threads` share out the series, and change no bit. Bad input raises and changes nothing.
+    A call takes the learner's own arguments, and `keys`, which has one for each row, in any order.
+    A key is an integer, a string, a date or a time, or a tuple of those. Several columns give
+    tuples. Where the rows are a table, `keys`, `y` and `delay` may name its columns.
+
+    A call answers in the order of the input, with the bits of each series run alone. `threads`
+    share out the series, and change no bit. Bad input raises and changes nothing.
 
     `panel[key]` is a copy of that series' learner. `len`, `in` and iteration go by the keys.
 
@@ -89,9 +111,9 @@ class Panel(Trainable):
 
     >>> panel = ftrl.Panel(ftrl.Mixture(2))
     >>> forecasts, y = [[0, 4]] * 4, [0, 4, 0, 4]
-    >>> panel.learn(forecasts, y, keys=["Ely", "Rye", "Ely", "Rye"]).predictions
+    >>> panel.learn(forecasts, y, keys=["Ely", "Rye", "Ely", "Rye"]).predictions.round(1)
     array([2., 2., 0., 4.])
-    >>> panel.keys(), panel["Rye"].weights
+    >>> panel.keys(), panel["Rye"].weights.round(2)
     (['Ely', 'Rye'], array([0., 1.]))
     """
 
@@ -109,7 +131,7 @@ class Panel(Trainable):
     def __len__(self) -> int:
         return _core.panel_size(self)
 
-    def __iter__(self) -> Iterator[int | str]:
+    def __iter__(self) -> Iterator[Key]:
         return iter(self.keys())
 
     def __contains__(self, key: object) -> bool:
@@ -118,10 +140,10 @@ class Panel(Trainable):
         except (TypeError, ValueError):  # it cannot be a key
             return False
 
-    def __getitem__(self, key: int | str) -> Any:
+    def __getitem__(self, key: Key) -> Any:
         return _core.panel_at(self, key)
 
-    def keys(self) -> list[int | str]:
+    def keys(self) -> list[Key]:
         """In the order in which they first came.
 
         >>> ftrl.Panel(ftrl.Mixture(2)).keys()
@@ -139,9 +161,8 @@ class Panel(Trainable):
         >>> panel.learn([5.0, 5.0, 5.0], keys=[1, 2, 1]).predictions
         array([0.  , 0.  , 0.75])
         """
-        return _LEARN[_core.panel_kind(self)](
-            self, _keyed(keys, arguments, options, threads), *arguments, **options
-        )
+        trace: Trace = _delegate(self, _LEARN, arguments, options | {"keys": keys}, threads, False)
+        return trace
 
     def run(
         self,
@@ -162,8 +183,8 @@ class Panel(Trainable):
         """
         if _core.panel_kind(self) != "Learner":
             raise TypeError("this Panel's learner takes no gradients; use learn instead")
-        keyed = _keyed(keys, (), dict(gradients=gradients, next_hints=next_hints), threads)
-        rows = as_rows(gradients, "gradients")
+        lined = _lined_up(self, "gradients", gradients=gradients, next_hints=next_hints, keys=keys)
+        keyed, rows = (lined["keys"], threads, False), as_rows(lined["gradients"], "gradients")
         given = (
             rows,
             bool(actions),
@@ -184,8 +205,85 @@ class Panel(Trainable):
 
         >>> panel = ftrl.Panel(ftrl.Mixture(2))
         >>> _ = panel.learn([[0, 4]], [0], keys=["Ely"])
-        >>> panel.predict([[1, 3], [1, 3]], keys=["Ely", "Rye"], allow_new=True)
+        >>> panel.predict([[1, 3], [1, 3]], keys=["Ely", "Rye"], allow_new=True).round(1)
         array([1., 2.])
         """
-        keyed = _keyed(keys, arguments, options, threads, allow_new)
-        return _PREDICT[_core.panel_kind(self)](self, keyed, *arguments, **options)
+        options["keys"] = keys
+        found: Array = _delegate(self, _PREDICT, arguments, options, threads, allow_new)
+        return found
+
+    def issue(
+        self,
+        ids: Any,
+        forecasts: Any = None,
+        *,
+        keys: Any,
+        awake: Any = None,
+        intervals: bool = False,
+    ) -> Any:
+        """Forecast each row now, and keep it under its id until `resolve` or `cancel`.
+
+        The forecasts are those of a backtest with the same delays, to the bit. A new key starts a
+        new series. Trackers take only `ids` and `keys`, and give their thresholds.
+
+        Args:
+            ids: one for each row, such as the date that it is for, in any form that `keys` takes.
+                It must not be waiting in its own series already.
+            intervals: return (forecasts, lower, upper), for mixtures that have a `coverage`.
+
+        >>> panel = ftrl.Panel(ftrl.Mixture(2))
+        >>> panel.issue(["May", "May"], [[0, 4], [1, 5]], keys=["Ely", "Rye"])
+        array([2., 3.])
+        >>> panel.waiting
+        [('Ely', 'May'), ('Rye', 'May')]
+        """
+        if self._live_kind("issue") == "QuantileTracker":
+            if forecasts is not None or awake is not None or intervals:
+                raise TypeError(
+                    "a Panel of trackers issues thresholds, and takes only ids and keys"
+                )
+        elif forecasts is None:
+            raise TypeError("a Panel of mixtures needs the experts' forecasts to issue its own")
+        given = _lined_up(self, "forecasts", forecasts=forecasts, awake=awake, ids=ids, keys=keys)
+        rows = by_expert(self, given["forecasts"], awake)
+        trace = _core.issue_many(self, given["ids"], given["keys"], *rows, bool(intervals))
+        return (trace.predictions, trace.lower, trace.upper) if intervals else trace.predictions
+
+    def resolve(self, ids: Any, y: ArrayLike, *, keys: Any) -> Array:
+        """Learn from what was issued under each id, in the order of the rows. Returns the losses.
+
+        `y` has the outcomes, or a tracker's scores. A NaN ends the wait, and teaches nothing.
+
+        >>> panel = ftrl.Panel(ftrl.Mixture(2))
+        >>> _ = panel.issue(["May", "May"], [[0, 4], [1, 5]], keys=["Ely", "Rye"])
+        >>> panel.resolve(["May"], [1.0], keys=["Rye"]), panel.waiting
+        (array([2.]), [('Ely', 'May')])
+        """
+        self._live_kind("resolve")
+        given = _lined_up(self, "", ids=ids, y=y, keys=keys)
+        return _core.resolve_many(self, given["ids"], given["keys"], y)
+
+    def cancel(self, ids: Any, *, keys: Any) -> None:
+        """Forget forecasts whose outcomes will never come.
+
+        >>> panel = ftrl.Panel(ftrl.QuantileTracker(0.9))
+        >>> _ = panel.issue(["May"], keys=["Ely"])
+        >>> panel.cancel(["May"], keys=["Ely"])
+        >>> panel.waiting
+        []
+        """
+        self._live_kind("cancel")
+        given = _lined_up(self, "", ids=ids, keys=keys)
+        _core.cancel_many(self, given["ids"], given["keys"])
+
+    @property
+    def waiting(self) -> list[tuple[Key, Key]]:
+        """(key, id) for each forecast that was issued, and neither resolved nor cancelled."""
+        return _core.panel_waiting(self)
+
+    def _live_kind(self, member: str) -> str:
+        if (kind := _core.panel_kind(self)) == "Learner":
+            raise TypeError(
+                f"{member} is for a Panel of mixtures or trackers; use predict and learn"
+            )
+        return kind

@@ -8,25 +8,34 @@ from numpy.typing import ArrayLike
 
 from ftrl import _core
 from ftrl._batches import play
+from ftrl._forecasts.live import Live
+from ftrl._indexes import require_same_order
 from ftrl._model import Trainable
 from ftrl._trace import Trace
-from ftrl._types import Spec
+from ftrl._types import Key, Spec
 
 
 def learn_scores(
-    owner: Trainable, keyed: Spec | None, /, scores: ArrayLike, *, progress: bool = False
+    owner: Trainable,
+    keyed: Spec | None,
+    /,
+    scores: ArrayLike,
+    *,
+    delay: ArrayLike = 0,
+    progress: bool = False,
 ) -> Trace:
     """`learn`, for a tracker or for a panel of them."""
-    return play(lambda report: _core.track(owner, keyed, report, scores), progress)
+    return play(lambda report: _core.track(owner, keyed, report, scores, delay), progress)
 
 
-class QuantileTracker(Trainable, _core.Tracker):
+class QuantileTracker(Live, _core.Tracker):
     """Plays a threshold that covers the share `quantile` of the scores, on any stream.
 
-    A score is covered if it is at most the threshold. With E = quantile * rounds - the number
-    covered, the threshold is start + eta * E. The promise is for the long run, not for any one
-    round. With the scores |y - forecast|, forecast +- threshold is a prediction interval, which is
-    empty while the threshold is negative.
+    A score is covered if it is at most the threshold that was published for it, however late it
+    comes. With E = quantile * scores - the number covered, the threshold is start + eta * E. The
+    promise is for the long run, not for any one round. With the scores |y - forecast|, forecast
+    +- threshold is a prediction interval. While the scores have all been positive, no threshold is
+    negative. A score that is NaN or missing teaches nothing.
 
     Args:
         quantile: between 0 and 1.
@@ -53,28 +62,46 @@ class QuantileTracker(Trainable, _core.Tracker):
 
     @property
     def coverage(self) -> float:
-        """The share of the scores that were covered; NaN before the first."""
+        """The share of the scores used so far that were covered; NaN before the first."""
         return _core.coverage(self)
 
-    @property
-    def cumulative_loss(self) -> float:
-        """The sum of the thresholds' pinball losses."""
-        return _core.tracker_loss(self)
-
-    def learn(self, scores: ArrayLike, *, progress: bool = False) -> Trace:
+    def learn(self, scores: ArrayLike, *, delay: ArrayLike = 0, progress: bool = False) -> Trace:
         """A round for each score. The predictions are the thresholds, played before it was seen.
+
+        The losses are their pinball losses. `delay` is how many later thresholds are played before
+        a score is used: one number, or one for each row.
 
         >>> ftrl.QuantileTracker(0.75, eta=1.0).learn([1, 0.5, 0.5, 1]).predictions
         array([0.  , 0.75, 0.5 , 0.25])
         """
-        return learn_scores(self, None, scores, progress=progress)
+        require_same_order(scores=scores, delay=delay)
+        return learn_scores(self, None, scores, delay=delay, progress=progress)
+
+    def issue(self, key: Key) -> float:
+        """Publish the threshold, and keep it under `key` until `resolve` or `cancel`.
+
+        >>> tracker = ftrl.QuantileTracker(0.75, eta=1.0, start=2.0)
+        >>> tracker.issue("Monday"), tracker.issue("Tuesday"), tracker.waiting
+        (2.0, 2.0, ['Monday', 'Tuesday'])
+        """
+        return _core.issue_threshold(self, key)
+
+    def resolve(self, key: Key, score: float) -> float:
+        """Judge a score against what was issued under `key`, and return its loss.
+
+        >>> tracker = ftrl.QuantileTracker(0.75, eta=1.0, start=2.0)
+        >>> _ = tracker.issue("Monday")
+        >>> tracker.resolve("Monday", 3.0), tracker.threshold
+        (0.75, 2.75)
+        """
+        return _core.resolve(self, key, score, "score")
 
     def coverage_bound(self) -> float:
         """A proven bound on |coverage - quantile|.
 
-        It is at most (1 + max |score - start| / eta) / rounds. With `eta=None`, each score is
-        measured by the start and the step of its own round. One wild score adds at most
-        1 / rounds.
+        It is about (1 + the longest delay + max |score - start| / eta) / scores. With `eta=None`,
+        each score is measured by the start and the step of its own round. One wild score adds at
+        most 1 / scores.
 
         >>> tracker = ftrl.QuantileTracker(0.75, eta=1.0)
         >>> _ = tracker.learn([1, 0.5, 0.5, 1] * 25)
