@@ -166,7 +166,7 @@ def bench_live_panel(race: Race, rule: str, waiting: int) -> None:
     count = MILLION // 10
     forecasts, y = experts(count, 5)
     keys = np.random.default_rng(0).permutation(count)
-    live, tested = (ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule])) for _ in range(2))
+    live, plain = (ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule])) for _ in range(2))
     days = itertools.count()
 
     def play_day() -> Any:
@@ -176,16 +176,20 @@ def bench_live_panel(race: Race, rule: str, waiting: int) -> None:
             live.resolve(np.full(count, day - waiting), y, keys=keys)
         return sample(issued)
 
-    def learn(panel: ftrl.Panel, delay: int = 0) -> Any:
-        return sample(panel.learn(forecasts, y, keys=keys, delay=delay).predictions)
+    def learn() -> Any:
+        return sample(plain.learn(forecasts, y, keys=keys).predictions)
 
     for _ in range(waiting + 2):
-        assert np.array_equal(play_day(), learn(tested, waiting))
-    plain = ftrl.Panel(ftrl.Mixture(5, rule=RULES[rule]))
-    for _ in range(waiting + 2):
-        learn(plain)
+        play_day()
+        learn()
     label = Label("Panels", f"issue and resolve, {count:,} series", f"{rule}, {waiting} waiting")
-    race.run(label, count, play_day, {"learn": partial(learn, plain)}, repeats=6)
+    answers = race.run(label, count, play_day, {"learn": learn}, repeats=6)
+    played = next(days)
+    for name, delay in (("ftrl", waiting), ("learn", 0)):
+        alone: Any = ftrl.Mixture(5, rule=RULES[rule]).learn(
+            [forecasts[STRIDE]] * played, [y[STRIDE]] * played, delay=delay
+        )
+        assert answers[name][1] == alone.predictions[-1]
     race.within("learn", Target.LIVE_PANEL)
 
 
@@ -203,7 +207,7 @@ def bench_named_experts(race: Race, form: str) -> None:
     rivals = {"a tenth, for each expert": Prefix(few, forecaster(few))}
     label = Label("Forecasts", f"one row of {SERIES:,} named experts", form)
     answers = race.run(label, SERIES, forecaster(SERIES), rivals)
-    assert all(answer == 0.5 for answer in answers.values())
+    assert answers["ftrl"] == answers["a tenth, for each expert"] == 0.5
     race.within("a tenth, for each expert")
 
 

@@ -148,7 +148,7 @@ class Default:
         ]
         self.top, self.guard = MLPoly(5), Guard()
         self.excess, self.losses, self.rounds = np.zeros((3, dim))
-        self.lead = self.lead_squares = self.own_loss = self.own_rounds = 0.0
+        self.lead = self.lead_squares = self.own_loss = self.own_rounds = self.used = 0.0
 
     def admit(self, forecasts, c):
         self.offered = forecasts[c > 0]
@@ -173,11 +173,11 @@ class Default:
         return (
             share * shares @ weights + (1 - share) * w / w.sum(),
             ensemble + (1 - share) * (simple - ensemble),
-            (theirs, ensemble, simple, self.offered),
+            (theirs, ensemble, simple, self.offered, self.used),
         )
 
     def resolve(self, forecasts, c, p, ticket, loss, y):
-        theirs, ensemble, simple, offered = ticket
+        theirs, ensemble, simple, offered, used = ticket
         value, slope = evaluate(loss, p, y)
         scaled = p - slope / (np.exp(p) + 1) if loss == "poisson" else y
         in_forecasts, in_round = self.guard.trust(offered, forecasts[c > 0], p, scaled)
@@ -188,7 +188,11 @@ class Default:
         first, first_slope = evaluate(loss, theirs[0], y)
         self.excess += c * (value - first + (1 - trust) * first_slope * (theirs[0] - forecasts))
         r = trust * slope * (simple - ensemble)
-        self.lead, self.lead_squares = self.lead + r, self.lead_squares + r**2
+        self.lead, self.lead_squares = (
+            self.lead + r,
+            self.lead_squares + (1 + (self.used - used) / 2) * r**2,
+        )
+        self.used += 1
         if np.ptp(forecasts[c > 0]) > 0:
             least = y - y * np.log(y) if loss == "poisson" else 0
             each = np.array([evaluate(loss, f, y)[0] for f in forecasts])

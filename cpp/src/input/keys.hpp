@@ -6,6 +6,7 @@
 
 #include "ftrl/keys.hpp"
 #include "saving/bytes.hpp"
+#include "support/plain.hpp"
 
 namespace ftrl::detail {
 
@@ -31,7 +32,9 @@ struct KeyView {
   static KeyView of(std::string_view text) { return {0, text, Kind::kText}; }
   static KeyView of(const std::string& text) { return of(std::string_view(text)); }
   static KeyView of(TimeKey key);
-  [[nodiscard]] bool has_text() const { return kind == Kind::kText || kind == Kind::kTuple; }
+  [[nodiscard]] FTRL_INLINE bool has_text() const {
+    return kind == Kind::kText || kind == Kind::kTuple;
+  }
   [[nodiscard]] Key copy() const;
 
   std::uint64_t bits;

@@ -72,7 +72,8 @@ class DefaultRule {
     // Far outcomes are what a quantile is learned from, and they move it no more than near ones.
     const bool is_quantile = loss_.loss == LossKind::kAbsolute || loss_.loss == LossKind::kPinball;
     const double in_slopes = is_quantile ? trust.in_forecasts : trust.in_round;
-    add_lead(in_slopes * slope * (issued.simple - issued.ensemble));
+    add_lead(in_slopes * slope * (issued.simple - issued.ensemble),
+             outcome.is_late ? max(numbers_[kUpdates] - issued.updates, 0.0) : 0);
     if (issued.range > 0) [[likely]]
       add_losses(shape, row, outcome.y, outcome.point.value, trust.in_round);
     ensemble_.learn(shape, row, issued, outcome, in_slopes);
@@ -92,7 +93,8 @@ class DefaultRule {
     };
   }
 
-  FTRL_INLINE void add_lead(double r) const {
+  /// `lag` outcomes were used while this one waited. Such rounds err alike, so each proves less.
+  FTRL_INLINE void add_lead(double r, double lag) const {
     while (abs(r * numbers_[kLeadGain]) > 0x1p200) [[unlikely]] {
       numbers_[kLeadGain] *= 0x1p-100;
       numbers_[kLead] *= 0x1p-100;
@@ -100,7 +102,7 @@ class DefaultRule {
     }
     const double gained = r * numbers_[kLeadGain];
     numbers_[kLead] += gained;
-    numbers_[kLeadSquares] += gained * gained;
+    numbers_[kLeadSquares] += (1 + 0.5 * lag) * (gained * gained);
   }
 
   /// Each is measured from that of a perfect forecast, which under the Poisson loss is not 0.

@@ -19,7 +19,7 @@ class KeyTable {
     const Entry& entry = entries_[number];
     const KeyView key{entry.bits, {}, entry.kind, entry.dates};
     if (!key.has_text()) return key;
-    return {0, {texts_.data() + entry.bits, entry.size}, entry.kind, entry.dates};
+    return {0, text_of(entry), entry.kind, entry.dates};
   }
 
   /// Its number, or kAbsent.
@@ -46,6 +46,9 @@ class KeyTable {
     std::uint16_t dates;
   };
 
+  [[nodiscard]] std::string_view text_of(const Entry& entry) const {
+    return {texts_.data() + entry.bits, entry.size};
+  }
   [[nodiscard]] size_t home_of(const KeyView& key) const {
     // The top bits of this product spread a run of integers almost evenly.
     const std::uint64_t word = key.has_text() ? xxh64(key.text, 0) : key.bits ^ key.bits >> 32U;
@@ -54,8 +57,9 @@ class KeyTable {
   [[nodiscard]] size_t slot_of(const KeyView& key) const {
     size_t slot = home_of(key);
     for (; slots_[slot] != kAbsent; slot = (slot + 1) & (slots_.size() - 1)) {
-      const KeyView held = (*this)[slots_[slot]];
-      if (held.kind == key.kind && held.bits == key.bits && held.text == key.text) break;
+      const Entry& held = entries_[slots_[slot]];
+      if (held.kind != key.kind) continue;
+      if (key.has_text() ? text_of(held) == key.text : held.bits == key.bits) break;
     }
     return slot;
   }
