@@ -195,7 +195,7 @@ def bench_live_panel(race: Race, rule: str, waiting: int) -> None:
 
 @pytest.mark.parametrize("form", ["dict", "frame", "Arrow table"])
 def bench_named_experts(race: Race, form: str) -> None:
-    """A row of ten times the experts should take about ten times as long, so the ratio is near 1."""
+    """Time in proportion to the number of experts gives a ratio near 1."""
 
     def forecaster(count: int) -> Any:
         row = {f"model {k}": float(k % 2) for k in range(count)}

@@ -190,6 +190,8 @@ Cell CellReader::uncommon(const py::object& value, std::size_t depth) {
   if (const Cell time = time_cell(value); !time.is_null()) return time;
   if (type == "numpy.datetime64") return numpy_time_cell(value);
   if (type == "numpy.timedelta64") return numpy_duration_cell(value);
+  if (also_ == Also::kPeriods && type == "Period" && has_attribute(value, "start_time"))
+    return time_cell(attribute(value, "start_time"));
   // It is the category "(0, 18]", even where a null has made its ends floats.
   if (type.starts_with("pandas.") && type.ends_with(".Interval"))
     return respelled(string(str_of(value).ptr()), tables::Spelling::kRanges, arena_);
@@ -204,7 +206,8 @@ Cell CellReader::uncommon(const py::object& value, std::size_t depth) {
   if (plain && !has_attribute(plain, "ndim")) return cell(plain.ptr(), depth);
   if (is_uuid(value))
     return Cell::of_uuid(std::string_view(py::bytes(attribute(value, "bytes"))), arena_);
-  if (const auto real = any_real_ ? real_in(value) : std::nullopt) return Cell::of_real(*real);
+  if (const auto real = also_ == Also::kAnyReal ? real_in(value) : std::nullopt)
+    return Cell::of_real(*real);
   return Cell::of_text(arena_.keep(type), Cell::Kind::kOther);
 }
 

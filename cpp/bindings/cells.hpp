@@ -26,8 +26,10 @@ FTRL_INLINE inline std::optional<std::string_view> utf8_of(PyObject* string) {
 /// Its cells last as long as it does, whatever becomes of the containers that they came from.
 class CellReader {
  public:
-  /// With `any_real`, whatever has a real value is a number, as a Fraction is.
-  explicit CellReader(bool any_real = false) : any_real_(any_real) {}
+  /// What it takes beyond the cells of a table: whatever has a real value, as a Fraction has; or a
+  /// period of pandas, as the time of its start.
+  enum class Also : std::uint8_t { kNothing, kAnyReal, kPeriods };
+  explicit CellReader(Also also = Also::kNothing) : also_(also) {}
 
   tables::Cell cell(PyObject* value, std::size_t depth = 0);
   /// Appends the items of a mapping. A key that is no string is taken as it prints.
@@ -40,7 +42,7 @@ class CellReader {
   tables::Cell nested(const py::object& value, std::size_t depth);
   tables::Cell uncommon(const py::object& value, std::size_t depth);
 
-  bool any_real_;
+  Also also_;
   tables::Arena arena_;
   std::vector<py::object> kept_;
   std::vector<PyObject*> open_;  // the containers that are being read

@@ -57,9 +57,10 @@ void bind_mixture(py::module_& m) {
   m.def("mixture_coverage_bound", member<Mixture, &Mixture::coverage_bound>);
 }
 
-/// None is a gap.
+/// A null of any kind is a gap.
 double as_outcome(py::handle object, const char* name) {
-  return object.is_none() ? std::nan("") : as_real(object, name);
+  const bool is_null = !PyFloat_Check(object.ptr()) && CellReader().cell(object.ptr()).is_null();
+  return is_null ? std::nan("") : as_real(object, name);
 }
 
 /// What a Mixture and a QuantileTracker share.

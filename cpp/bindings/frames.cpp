@@ -152,7 +152,7 @@ struct FloatFrame {
   }
 
   std::size_t width;
-  TableInput input{true};
+  TableInput input{CellReader::Also::kAnyReal};
   tables::Table table{};
   std::vector<tables::TableBatch> batches{};
   detail::FloatColumns columns{};

@@ -105,7 +105,7 @@ struct KeyToObject {
 }  // namespace
 
 Key as_key(py::handle object) {
-  CellReader reader;
+  CellReader reader(CellReader::Also::kPeriods);
   KeyBuilder key;
   return tuple_in(key, reader.cell(object.ptr()), {"key", std::nullopt}).copy();
 }

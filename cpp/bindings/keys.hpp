@@ -19,7 +19,7 @@ class KeyColumns {
 
  private:
   const char* name_;
-  TableInput input_;
+  TableInput input_{CellReader::Also::kPeriods};
   std::vector<tables::Column> columns_;
 };
 

@@ -13,8 +13,7 @@ namespace ftrl::python {
 /// It keeps alive all that its results point to. They are for use without the GIL.
 class TableInput {
  public:
-  /// `any_real` is for its CellReader.
-  explicit TableInput(bool any_real = false) : reader_(any_real) {}
+  explicit TableInput(CellReader::Also also = CellReader::Also::kNothing) : reader_(also) {}
 
   tables::Table table(const py::tuple& form);
   /// From (name, column, unscaled column), of which any may be None.

@@ -95,48 +95,49 @@ def upper_median(values):
 
 class Guard:
     def __init__(self):
-        self.usual, self.error, self.widest, self.last, self.disputed = 0, 0, None, 0, False
+        self.usual = self.error = self.last = 0
+        self.widest = self.borne_out = None
 
     def admit(self, forecasts, c):
+        if self.borne_out is not None and len(right := forecasts[(c > 0) & self.borne_out]):
+            c = c * (np.abs(forecasts - upper_median(right)) <= 10 * max(self.usual, np.ptp(right)))
         awake = forecasts[c > 0]
-        if self.disputed:
-            centre = awake[np.abs(awake - self.last).argmin()]
-            most = 10 * max(self.widest, self.usual)
-        else:
-            centre = upper_median(awake)
-            scatter = upper_median(np.abs(awake - centre))
-            if len(awake) < 3 or (self.widest is None and scatter == 0):
-                return c
-            most = 1000 * scatter if self.widest is None else 10 * max(self.widest, 10 * scatter)
+        centre = upper_median(awake)
+        scatter = upper_median(np.abs(awake - centre))
+        if len(awake) < 3 or (self.widest is None and scatter == 0):
+            return c
+        most = 1000 * scatter if self.widest is None else 10 * max(self.widest, 10 * scatter)
         return c * (np.abs(forecasts - centre) <= most)
 
     def trust(self, offered, kept, p, y):
         """By the forecasts alone, and with the outcome."""
         held, error, spread = np.clip(y, offered.min(), offered.max()), abs(y - p), np.ptp(kept)
-        moves = [] if self.widest is None else [abs(held - self.last), abs(y - self.last)]
-        foreseen = min([abs(held - p), *moves])
-        self.last, self.widest, self.disputed = held, self.widest or 0, False
+        if 0 < np.ptp(offered) <= 4 * self.usual and abs(y - held) <= 4 * self.error:
+            self.usual = max(0.99 * self.usual, error, spread)
+            self.error = max(0.99 * self.error, error)
+            self.widest, self.last = max(self.widest, spread), held
+            return 1, 1
+        last = p if self.widest is None else self.last
+        self.last = min(held, y, key=lambda value: abs(value - last))
+        foreseen, self.widest = min(abs(held - p), abs(self.last - last)), self.widest or 0
         if np.ptp(offered) == 0:
             return 1, 1
-        if np.ptp(offered) <= 4 * self.usual and abs(y - held) <= 4 * self.error:
-            self.usual, self.error = (
-                max(0.99 * self.usual, error, spread),
-                max(0.99 * self.error, error),
-            )
-            self.widest = max(self.widest, spread)
-            return 1, 1
         usual = max(self.usual or spread, foreseen if spread == np.ptp(offered) else 0)
+        in_round = in_forecasts = (4 * usual / spread) ** 2 if spread > 4 * usual else 1
         most = max(4 * self.error, spread / 100 if self.usual else spread)
-        in_forecasts = (4 * usual / spread) ** 2 if spread > 4 * usual else 1
-        beyond = max(abs(y - held), error - spread)
-        in_round = min(in_forecasts, (most / beyond) ** 2 if beyond > most else 1)
-        self.usual = max(
-            1.2 * usual if in_round < 1 else max(0.99 * usual, error, spread), foreseen
+        if (beyond := max(abs(y - held), error - spread)) > most:
+            in_round = min(in_forecasts, (most / beyond) ** 2)
+        self.error = max(
+            0.99 * self.error, min(in_forecasts * min(error, abs(y - held) + spread), 10 * most)
         )
-        self.error = max(0.99 * self.error, min(in_forecasts * error, 10 * most))
+        usual *= 1.2 if in_forecasts < 1 else 1
+        self.usual = usual if in_round < 1 else max(0.99 * usual, error, spread)
         self.widest = max(self.widest, min(spread, 4 * usual), foreseen)
-        self.disputed = np.ptp(offered) > 10 * max(self.widest, self.usual)
         return in_forecasts, in_round
+
+    def settle(self, offered, forecasts, y):
+        is_disputed = np.ptp(offered) > 10 * self.usual
+        self.borne_out = np.abs(forecasts - y) <= 10 * self.usual if is_disputed else None
 
 
 class Default:
@@ -148,7 +149,9 @@ class Default:
         ]
         self.top, self.guard = MLPoly(5), Guard()
         self.excess, self.losses, self.rounds = np.zeros((3, dim))
-        self.lead = self.lead_squares = self.own_loss = self.own_rounds = self.used = 0.0
+        self.lead = self.lead_squares = self.own_loss = self.own_rounds = self.used = self.unit = (
+            0.0
+        )
 
     def admit(self, forecasts, c):
         self.offered = forecasts[c > 0]
@@ -187,13 +190,14 @@ class Default:
         self.top.update(trust * evaluate(loss, ensemble, y)[1] * (ensemble - theirs))
         first, first_slope = evaluate(loss, theirs[0], y)
         self.excess += c * (value - first + (1 - trust) * first_slope * (theirs[0] - forecasts))
-        r = trust * slope * (simple - ensemble)
-        self.lead, self.lead_squares = (
-            self.lead + r,
-            self.lead_squares + (1 + (self.used - used) / 2) * r**2,
-        )
-        self.used += 1
+        self.guard.settle(offered, forecasts, np.log(y + 0.5) if loss == "poisson" else y)
+        lag, self.used = self.used - used, self.used + 1
         if np.ptp(forecasts[c > 0]) > 0:
+            self.unit = max(min(0.99 * self.unit, self.guard.usual), np.ptp(forecasts[c > 0]))
+            gain = trust * slope * (simple - ensemble) / self.unit
+            gain /= max(self.guard.usual, abs(slope)) if loss == "squared" else 1
+            self.lead += gain
+            self.lead_squares += (1 + lag / 2) * gain**2
             least = y - y * np.log(y) if loss == "poisson" else 0
             each = np.array([evaluate(loss, f, y)[0] for f in forecasts])
             self.losses += in_round**2 * c * (each - least)

@@ -21,11 +21,12 @@ def rmse(errors):
     return np.sqrt(np.mean(np.square(errors)))
 
 
-def lagged_experts(y):
-    """The last value, that of a season ago, and three running means."""
+def lagged_experts(y, delay=0):
+    """The last value known, three running means, and the value of a season ago."""
     smooth = [lfilter([a], [1, a - 1], y - y[0]) + y[0] for a in (0.5, 0.2)]
     window = np.convolve(y, np.ones(12) / 12)[: len(y)]
-    return np.column_stack([*(v[11:-1] for v in (y, *smooth, window)), y[:-12]]), y[12:]
+    known = [v[11 : -1 - delay] for v in (y, *smooth, window)]
+    return np.column_stack([*known, y[delay:-12]]), y[12 + delay :]
 
 
 def monthly_series(rng, rows):
@@ -64,12 +65,15 @@ def test_so_it_does_under_other_losses(loss, rng):
     assert rmse(predictions(forecasts, y, loss)[501:] - 3) < 1.05 * rmse(clean[501:] - 3)
 
 
-def test_so_it_does_where_the_experts_repeat_it(rng):
+@pytest.mark.parametrize("delay", [0, 6])
+@pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4], [0, 2, 3]])
+def test_so_it_does_where_the_experts_repeat_it(delay, columns, rng):
     series = monthly_series(rng, 3000)
-    forecasts, y = lagged_experts(series)
-    clean = predictions(forecasts, y)
-    series = np.where(np.arange(3000) == 500, 9999, series)
-    hurt = predictions(*lagged_experts(series))
+    forecasts, y = lagged_experts(series, delay)
+    clean = predictions(forecasts[:, columns], y, delay=delay)
+    forecasts, wild = lagged_experts(np.where(np.arange(3000) == 500, 9999, series), delay)
+    forecasts[-1, 0] = 9999  # the guard must still be up
+    hurt = predictions(forecasts[:, columns], wild, delay=delay)
     assert rmse((hurt - y)[550:]) < 1.05 * rmse((clean - y)[550:])
 
 
@@ -92,11 +96,19 @@ def test_so_it_is_among_experts_that_always_agreed():
     assert mixture.predict([10, 9999, 10]) == 10
 
 
-def test_a_stuck_expert_stays_out_while_the_series_moves(rng):
-    y = 1000 * rng.random(500)
+@pytest.mark.parametrize("stuck", [0, 9999])
+@pytest.mark.parametrize("delay", [0, 6, 12])
+def test_a_stuck_expert_stays_out_while_the_series_moves(stuck, delay, rng):
+    y = 1000 + 500 * np.sin(np.arange(500) * np.pi / 12)
     forecasts = y[:, None] + rng.normal(size=(500, 4))
-    forecasts[100:, 0] = 9999
-    assert np.abs(predictions(forecasts, y) - y).max() < 10
+    forecasts[100:, 0] = stuck
+    assert np.abs(predictions(forecasts, y, delay=delay) - y).max() < 10
+
+
+def test_it_is_back_for_only_a_round_if_an_outcome_is_as_wild(rng):
+    forecasts, y = 10 + rng.normal(size=(400, 4)), np.full(400, 10.0)
+    forecasts[100:, 0] = y[300] = 9999
+    assert np.flatnonzero(predictions(forecasts, y) > 20).tolist() == [301]
 
 
 @pytest.mark.parametrize(("dim", "stuck"), [(2, 1), (3, 2), (6, 4)])
@@ -138,11 +150,28 @@ def test_a_shift_that_nobody_foresaw_is_followed(shift, rng):
     assert rmse(errors[700:]) < 1.1 * rmse((predictions(forecasts, y) - y)[700:])
 
 
+def test_a_shift_beyond_every_expert_moves_it_to_the_nearest(rng):
+    y = rng.normal(1, 0.3, 520) + np.repeat([0, 1000], [500, 20])
+    assert np.all(predictions(np.tile([0.0, 1, 4], (520, 1)), y)[506:] > 3)
+
+
+def test_a_stormy_start_does_not_settle_the_weights(rng):
+    noise = np.where(np.arange(2000)[:, None] < 100, [10, 10, 10, 30, 20], [3, 2, 2, 0.3, 0.1])
+    errors = []
+    for _ in range(10):
+        *forecasts, y = (noise * rng.normal(size=(2000, 5))).T
+        errors.append((predictions(np.transpose(forecasts), y) - y)[1000:])
+    assert rmse(errors) < 2 * np.hypot(0.3, 0.1)  # which is the best expert's
+
+
 def test_an_expert_that_foresees_rare_peaks_is_left_out_only_once(rng):
     forecasts, y = rng.normal(size=(1000, 4)), np.zeros(1000)
     y[100::100] = 500
     forecasts[100::100, 0] += 500
-    assert np.all(predictions(forecasts, y)[300::100] > 400)
+    first, second, *later = predictions(forecasts, y)[100::100]
+    assert first < 5
+    assert second > 50
+    assert np.mean(later) > 400
 
 
 def test_spikes_that_recur_are_no_glitch(rng):

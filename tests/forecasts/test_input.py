@@ -103,6 +103,7 @@ def test_a_list_of_texts_is_keys_unless_they_name_other_columns():
             panel.learn(table, "y", keys=keys)
             assert panel.keys() == expected
     refused(panel, lambda: panel.learn(frame[:1], "y", keys=["shop", "H"]), "the column 'H', which")
+    refused(panel, lambda: panel.learn(frame, "y", keys=["Shop", "h"]), "the column 'Shop', which")
     stream = pa.Table.from_pandas(frame).to_reader()
     refused(panel, lambda: panel.learn(stream, "y", keys="shop"), "table in memory", TypeError)
 

@@ -165,6 +165,7 @@ def test_a_bad_row_is_named_and_changes_nothing(learner):
             r"row 999 is the unknown key \('x', 2024-05-17\)",
         ),
         (lambda: panel.resolve(ids, ending(y, np.inf), keys=keys), "row 999 is inf"),
+        (lambda: panel.resolve(ids, y, keys=["shop", "h"]), "keys must have 1000 entries"),
         (lambda: panel.resolve(ids, y[1:], keys=keys), "y must have 1000 entries"),
         (lambda: panel.resolve(pd.Series(ids), pd.Series(y)[::-1], keys=keys), "another order"),
         (lambda: panel.cancel(ending(ids, 0), keys=keys), "ids: row 999 is 0, which is unknown"),
@@ -175,6 +176,15 @@ def test_a_bad_row_is_named_and_changes_nothing(learner):
         refused(panel, lambda: panel.issue(ids, *rows, keys=keys + 300), "row 999 has inf")
     assert len(panel.resolve(ids, y, keys=keys)) == count
     assert (len(panel), panel.waiting) == (300, [])
+
+
+@every_learner
+@pytest.mark.parametrize("null", [None, np.nan, pd.NA, np.float32("nan")])
+def test_any_null_ends_the_wait(learner, null):
+    live = copy.copy(learner)
+    live.issue(1, *[[0, 1, 2, 3]] * isinstance(live, ftrl.Mixture))
+    assert np.isnan(live.resolve(1, null))
+    assert (live.waiting, live.rounds, live.cumulative_loss) == ([], 1, 0)
 
 
 def test_calls_for_another_kind_of_panel():

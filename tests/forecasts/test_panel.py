@@ -210,6 +210,12 @@ def test_a_date_is_its_midnight_and_nothing_else():
     assert len(keys_after(days, pd.to_datetime(days, utc=True), list(map(str, days)))) == 9
 
 
+def test_a_period_is_its_start():
+    months = pd.period_range("2024-01", periods=3, freq="M")
+    starts = [datetime(2024, month, 1) for month in (1, 2, 3)]
+    assert keys_after(months, pd.Series(months), list(months), starts) == starts
+
+
 def test_several_columns_as_keys():
     keys = [("x", 1, date(2024, 1, 1)), ("x1", 2**63, date(2024, 1, 2))]
     rows = [*keys, keys[0]]

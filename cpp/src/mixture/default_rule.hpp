@@ -10,8 +10,9 @@ namespace ftrl::detail::FTRL_ISA {
 class DefaultRule {
  public:
   static_assert(Ensemble::kNumbers == kEnsembleNumbers);
-  /// After the ensemble's arrays come each expert's loss, and the rounds that it missed.
-  static constexpr size_t kNumbers = kDefaultNumbers, kArrays = Ensemble::kArrays + 2,
+  /// After the ensemble's arrays come each expert's loss, the rounds that it missed, and whether
+  /// the outcome of a dispute bore it out.
+  static constexpr size_t kNumbers = kDefaultNumbers, kArrays = Ensemble::kArrays + kDefaultArrays,
                           kShortArrays = Ensemble::kShortArrays, kIssued = kWholeIssued,
                           kUnrolled = kLanes == 8 ? 1 : kUnrolledVectors;
 
@@ -20,22 +21,42 @@ class DefaultRule {
         numbers_(work.numbers),
         losses_(work.array(Ensemble::kArrays)),
         missed_(work.array(Ensemble::kArrays + 1)),
+        borne_out_(work.array(Ensemble::kArrays + 2)),
         ensemble_(mixing, work, scratch) {}
 
   static FTRL_INLINE void start(double* numbers, double* arrays, size_t dim) {
     Ensemble::start(numbers, arrays, dim);
-    numbers[kLeadGain] = kFirstGain;
     numbers[kWidest] = kNoPast;
   }
 
   FTRL_INLINE void derive(auto shape) const { ensemble_.derive(shape); }
+
+  /// (the mixture's mean loss / the expert's)^3. An expert starts with half a round of twice that
+  /// loss.
+  FTRL_INLINE auto simple_weights() const {
+    return [*this, own = splat(numbers_[kSimpleLoss] + 1e-300),
+            count = splat(max(numbers_[kSimpleRounds], 1.0)),
+            rounds = splat(numbers_[kSimpleRounds] + 0.5)](auto at) FTRL_INLINE {
+      const Vec ratio = (rounds - at.get(missed_)) * own / fma(at.get(losses_), count, own);
+      return at.pad(fma(ratio * ratio, ratio, splat(1e-150)), 0);  // their sum is never 0
+    };
+  }
 
   /// Measures a row before `forecast`. False if some expert may be wild.
   template <class Row>
   FTRL_INLINE bool admits(auto shape, Row row, Issued& issued) const {
     issued.offered = hull_of(shape, row);
     issued.range = issued.offered.high - issued.offered.low;
-    return issued.range <= kWildForecast * numbers_[kWidest];
+    return issued.range <= kWildForecast * numbers_[kWidest] &&
+           (numbers_[kDisputed] == 0 || issued.range <= kWildForecast * numbers_[kUsual]);
+  }
+
+  /// For a row that it did not admit, whose `confidences` it changes.
+  FTRL_INLINE void leave_out(auto shape, ConfidenceRow row, size_t dim, double* confidences,
+                             double* scratch, Issued& issued) const {
+    leave_out_wild(numbers_, borne_out_, dim, row.forecasts, confidences, scratch);
+    const Hull kept = hull_of(shape, row);
+    issued.range = kept.high - kept.low;
   }
 
   template <class Row>
@@ -43,15 +64,9 @@ class DefaultRule {
     // Follow the regularised leader on [0, 1], at a rate that adapts.
     const double squares = numbers_[kLeadSquares];
     const double share = clip(0.4 + 0.3 * numbers_[kLead] / sqrt(squares + kLeastSquare), 0.0, 1.0);
-    const Sums<2> sums = shape.template sums<2>(
-        [row, weight = simple_weights()](auto at, Sums<2>& so_far) FTRL_INLINE {
-          const Vec w = row.confident(at, weight(at));
-          so_far = {{fma(w, row.forecast(at), so_far.part[0]), so_far.part[1] + w}};
-        });
-    const Pair totals = across_pairs(add_neighbours<1>(sums.part[0], sums.part[1]),
-                                     [](Pair a, Pair b) FTRL_INLINE { return a + b; });
-    const Mean simple{totals[0] / totals[1], totals[1], false};
     ensemble_.forecast(shape, row, issued, share, shown);
+    // These weights leave no expert out, so the range tells whether those that have any agree.
+    const Mean simple = rounded_mean(mean_parts(shape, row, simple_weights()));
     issued.simple = simple.value;
     if (issued.range == 0 || (squares == 0 && is_rounding(simple.value - issued.ensemble, issued)))
         [[unlikely]]
@@ -72,37 +87,38 @@ class DefaultRule {
     // Far outcomes are what a quantile is learned from, and they move it no more than near ones.
     const bool is_quantile = loss_.loss == LossKind::kAbsolute || loss_.loss == LossKind::kPinball;
     const double in_slopes = is_quantile ? trust.in_forecasts : trust.in_round;
-    add_lead(in_slopes * slope * (issued.simple - issued.ensemble),
-             outcome.is_late ? max(numbers_[kUpdates] - issued.updates, 0.0) : 0);
-    if (issued.range > 0) [[likely]]
+    if (issued.range > 0) [[likely]] {
+      add_lead(issued, slope, in_slopes, outcome.is_late);
       add_losses(shape, row, outcome.y, outcome.point.value, trust.in_round);
+    }
+    if (numbers_[kDisputed] != 0) [[unlikely]]
+      settle_dispute(shape, row, loss_.loss == LossKind::kPoisson ? log(outcome.y + 0.5) : y);
     ensemble_.learn(shape, row, issued, outcome, in_slopes);
   }
 
   FTRL_INLINE auto bounds(auto shape) const { return ensemble_.bounds(shape); }
 
  private:
-  /// (the mixture's mean loss / the expert's)^3. An expert starts with half a round of twice that
-  /// loss.
-  FTRL_INLINE auto simple_weights() const {
-    return [*this, own = splat(numbers_[kSimpleLoss] + 1e-300),
-            count = splat(max(numbers_[kSimpleRounds], 1.0)),
-            rounds = splat(numbers_[kSimpleRounds] + 0.5)](auto at) FTRL_INLINE {
-      const Vec ratio = (rounds - at.get(missed_)) * own / fma(at.get(losses_), count, own);
-      return fma(ratio * ratio, ratio, splat(1e-150));  // so that their sum is never 0
-    };
+  /// Each gain is measured by what is usual at the time, or a stormy start would settle it for
+  /// good.
+  FTRL_INLINE void add_lead(const Issued& issued, double slope, double trust, bool is_late) const {
+    const double usual = numbers_[kUsual];
+    numbers_[kLeadUnit] = max(min(0.99 * numbers_[kLeadUnit], usual), issued.range);
+    const Pair units{numbers_[kLeadUnit],
+                     loss_.loss == LossKind::kSquared ? max(usual, abs(slope)) : 1};
+    const Pair parts = Pair{issued.simple - issued.ensemble, slope} / units;
+    const double gain = trust * parts[0] * parts[1];
+    // Rounds that were forecast before each other's outcomes err alike, so each proves less.
+    const double lag = is_late ? max(numbers_[kUpdates] - issued.updates, 0.0) : 0;
+    numbers_[kLead] += gain;
+    numbers_[kLeadSquares] += (1 + 0.5 * lag) * (gain * gain);
   }
 
-  /// `lag` outcomes were used while this one waited. Such rounds err alike, so each proves less.
-  FTRL_INLINE void add_lead(double r, double lag) const {
-    while (abs(r * numbers_[kLeadGain]) > 0x1p200) [[unlikely]] {
-      numbers_[kLeadGain] *= 0x1p-100;
-      numbers_[kLead] *= 0x1p-100;
-      numbers_[kLeadSquares] *= 0x1p-200;
-    }
-    const double gained = r * numbers_[kLeadGain];
-    numbers_[kLead] += gained;
-    numbers_[kLeadSquares] += (1 + 0.5 * lag) * (gained * gained);
+  template <class Row>
+  FTRL_INLINE void settle_dispute(auto shape, Row row, double y) const {
+    shape.each([&, most = kWildForecast * numbers_[kUsual]](auto at) FTRL_INLINE {
+      at.set(borne_out_, abs(row.forecast(at) - y) <= most ? splat(1) : Vec{});
+    });
   }
 
   /// Each is measured from that of a perfect forecast, which under the Poisson loss is not 0.
@@ -130,7 +146,7 @@ class DefaultRule {
   }
 
   const Labels& loss_;
-  double *numbers_, *losses_, *missed_;
+  double *numbers_, *losses_, *missed_, *borne_out_;
   Ensemble ensemble_;
 };
 

@@ -39,8 +39,8 @@ class Ensemble {
                             double* shown) const {
     Mean means[kMembers];
     means[0] = weighted_mean(shape, row, first_.weights());
-    unrolled<kMembers - 1>([&](size_t k) FTRL_INLINE {
-      means[k + 1] = weighted_mean<false>(shape, row, other(k).weights());
+    unrolled<kMembers / 2>([&](size_t k) FTRL_INLINE {
+      two_means(shape, row, other(2 * k).weights(), other(2 * k + 1).weights(), &means[2 * k + 1]);
     });
     unrolled<kMembers>([&](size_t k) FTRL_INLINE { issued.members[k] = means[k].value; });
     if (top_.numbers[PolySums::kPeak] == 0) [[unlikely]]

@@ -88,14 +88,14 @@ class Mixer {
     Issued issued{};
     if constexpr (kIsGuarded) {
       if (found != WhoIsAwake::kNobody && !rule_.admits(shape_, confidence_row(), issued)) {
-        leave_out_wild(work_.numbers, mixing_.dim, forecasts_, confidences_, shown_);
-        const Hull kept = hull_of(shape_, confidence_row());
-        issued.range = kept.high - kept.low;
+        rule_.leave_out(shape_, confidence_row(), mixing_.dim, confidences_, shown_, issued);
         found = WhoIsAwake::kSome;
       }
     }
     issued.forecast = __builtin_nan("");
-    issued.squares = shape_.sum_of_squares(reading(forecasts_));
+    issued.squares = shape_.sum_of_squares([row = confidence_row()](auto at) FTRL_INLINE {
+      return row.or_else(at, row.forecast(at), 0);
+    });
     issued.updates = work_.numbers[kUpdates];
     double* const shown = out.weights == nullptr ? nullptr : shown_;
     if (shown != nullptr) shape_.each([&](auto at) FTRL_INLINE { at.set(shown, Vec{}); });

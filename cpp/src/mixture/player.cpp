@@ -30,21 +30,22 @@ MixturePlayer::MixturePlayer(const MixtureSettings& settings)
     : settings_(settings),
       kernels_(settings.kernels),
       work_(Buffer::scratch(kNumberRoom +
-                            (kernels_.arrays + kScratchArrays) * settings.mixing.stride)) {}
+                            (kernels_.arrays + kScratchArrays) * settings.mixing.stride)),
+      tracking_(settings.errors ? &*settings.errors : nullptr) {}
 
 void MixturePlayer::open(const double* state) {
   kernels_.open(settings_.mixing, state, work_.data());
-  if (settings_.errors) errors_ = unpacked<TrackerState>(state + settings_.rule_state_size());
+  if (tracking_ != nullptr) errors_ = unpacked<TrackerState>(state + settings_.rule_state_size());
 }
 
 void MixturePlayer::close(double* state) {
   kernels_.close(settings_.mixing, work_.data(), state);
-  if (settings_.errors) pack_into(state + settings_.rule_state_size(), errors_);
+  if (tracking_ != nullptr) pack_into(state + settings_.rule_state_size(), errors_);
 }
 
 size_t MixturePlayer::play(const MixRows& rows, DelayedRounds* delayed, const TraceView& out) {
   const Mixing& mixing = settings_.mixing;
-  const bool tracks = settings_.errors && rows.y != nullptr;
+  const bool tracks = tracking_ != nullptr && rows.y != nullptr;
   if (delayed == nullptr && out.regret.empty()) {
     const size_t done =
         kernels_.play(mixing, work_.data(), rows, sinks_of(out, 0, mixing.dim), rows.y != nullptr);
@@ -78,7 +79,7 @@ void MixturePlayer::issue(double* state, DelayedRounds* delayed, const MixRows& 
   open(state);
   kernels_.play(settings_.mixing, work_.data(), row,
                 {out.predictions.data(), nullptr, nullptr, ticket}, false);
-  if (settings_.errors) pack_into(ticket + settings_.rule_ticket_size(), publish(out, 0));
+  if (tracking_ != nullptr) pack_into(ticket + settings_.rule_ticket_size(), publish(out, 0));
   if (delayed == nullptr || delayed->size() == 0) return;
   tick(*delayed);
   close(state);
@@ -86,13 +87,13 @@ void MixturePlayer::issue(double* state, DelayedRounds* delayed, const MixRows& 
 
 double MixturePlayer::resolve(const double* ticket, double y) {
   if (std::isnan(ticket[0]) || std::isnan(y)) return std::nan("");
-  if (settings_.errors)
+  if (tracking_ != nullptr)
     track(unpacked<Threshold>(ticket + settings_.rule_ticket_size()), ticket[0], y);
   return kernels_.resolve(settings_.mixing, work_.data(), ticket, y);
 }
 
 Threshold MixturePlayer::publish(const TraceView& out, size_t r) const {
-  const Threshold margin = settings_.errors->threshold(errors_);
+  const Threshold margin = tracking_->threshold(errors_);
   if (!out.lower.empty()) {
     out.lower[r] = mean_of(out.predictions[r]) - margin_of(margin);
     out.upper[r] = mean_of(out.predictions[r]) + margin_of(margin);
@@ -101,7 +102,7 @@ Threshold MixturePlayer::publish(const TraceView& out, size_t r) const {
 }
 
 void MixturePlayer::track(const Threshold& margin, double forecast, double y) {
-  settings_.errors->use(errors_, margin, std::abs(y - mean_of(forecast)));
+  tracking_->use(errors_, margin, std::abs(y - mean_of(forecast)));
 }
 
 double MixturePlayer::mean_of(double forecast) const {

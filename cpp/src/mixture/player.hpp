@@ -38,6 +38,7 @@ class MixturePlayer {
   const MixtureSettings& settings_;
   const MixtureKernels& kernels_;
   Buffer work_;
+  const Tracking* tracking_;  // null without a coverage
   TrackerState errors_{};
 };
 

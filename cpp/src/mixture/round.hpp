@@ -54,53 +54,89 @@ struct Mean {
   bool is_even;  // no awake expert had any weight, so they share it by confidence
 };
 
-/// Weights that are 0 in the padding. `Steady` says that they seldom change from many to one.
-template <bool Steady, class Row, class Weight>
-FTRL_INLINE inline Mean mean_with_mass(auto shape, Row row, Weight weight) {
-  struct Parts {
-    Vec mass, sum;
-    Bits merged;  // the bits of every forecast that has weight
-  };
-  const Parts parts = shape.fold(
-      Parts{splat(-0.0), Vec{}, Bits{}},  // the compiler may drop an addition to -0
-      [&](auto at, Parts& so_far) FTRL_INLINE {
+struct MeanParts {
+  Vec mass, sum;
+  Bits merged;  // the bits of every forecast that has weight
+};
+
+/// Weights that are 0 in the padding.
+template <class Row, class Weight>
+FTRL_INLINE inline MeanParts mean_parts(auto shape, Row row, Weight weight) {
+  return shape.fold(
+      MeanParts{splat(-0.0), Vec{}, Bits{}},  // the compiler may drop an addition to -0
+      [&](auto at, MeanParts& so_far) FTRL_INLINE {
         const Vec w = row.weigh(at, weight(at));
         const Vec f = row.forecast(at);
         so_far = {so_far.mass + w, fma(w, f, so_far.sum), so_far.merged | (bits_of(f) & (w > 0))};
       },
-      [](Parts& into, const Parts& from) FTRL_INLINE {
+      [](MeanParts& into, const MeanParts& from) FTRL_INLINE {
         into = {into.mass + from.mass, into.sum + from.sum, into.merged | from.merged};
       });
-  const Pair sums = across_pairs(add_neighbours<1>(parts.sum, parts.mass),
-                                 [](Pair a, Pair b) FTRL_INLINE { return a + b; });
-  const double mean = sums[0] / sums[1];
-  // Experts that agree must get r = 0 exactly, since a scale-free rate would blow rounding up. If
-  // they do, this is their forecast; and if it is as near by chance, it will do as well.
+}
+
+FTRL_INLINE inline Pair totals_of(Vec a, Vec b) {
+  return across_pairs(add_neighbours<1>(a, b), [](Pair x, Pair y) FTRL_INLINE { return x + y; });
+}
+
+FTRL_INLINE inline Mean rounded_mean(const MeanParts& parts) {
+  const Pair sums = totals_of(parts.sum, parts.mass);
+  return {sums[0] / sums[1], sums[1], false};
+}
+
+/// Experts that agree must get r = 0 exactly, since a scale-free rate would blow rounding up. If
+/// they do, the merged bits are their forecast; and if those are as near by chance, they will do as
+/// well.
+FTRL_INLINE inline Mean exact_mean(const MeanParts& parts, double rounding) {
+  const Mean mean = rounded_mean(parts);
   const double agreed = across(from_bits(parts.merged), [](Vec a, Vec b) FTRL_INLINE {
     return from_bits(bits_of(a) | bits_of(b));
   });
-  const double rounding = row.rounding * abs(mean);
-  if constexpr (Steady) {
-    if (abs(mean - agreed) <= rounding) [[unlikely]] {
-      asm volatile("");  // keeps it a branch, which the next step need not wait for
-      return {agreed, sums[1], false};
-    }
-    return {mean, sums[1], false};
-  } else {
-    const Vec chosen = splat(abs(mean - agreed)) <= rounding ? splat(agreed) : splat(mean);
-    return {chosen[0], sums[1], false};
+  if (abs(mean.value - agreed) <= rounding * abs(mean.value)) [[unlikely]] {
+    asm volatile("");  // keeps it a branch, which the next step need not wait for
+    return {agreed, mean.mass, false};
   }
+  return mean;
+}
+
+/// `mean`, unless no awake expert had any weight.
+template <class Row>
+FTRL_INLINE inline Mean or_even(auto shape, Row row, Mean mean) {
+  if (mean.mass > 0x1p-700) [[likely]]
+    return mean;
+  const auto ones = [](auto at) FTRL_INLINE { return at.pad(splat(1), 0); };
+  const Mean even = exact_mean(mean_parts(shape, row, ones), row.rounding);
+  return {even.value, even.mass, true};
 }
 
 /// The forecast that these weights make. Some expert must be awake.
-template <bool Steady = true, class Row, class Weight>
+template <class Row, class Weight>
 FTRL_INLINE inline Mean weighted_mean(auto shape, Row row, Weight weight) {
-  const Mean mean = mean_with_mass<Steady>(shape, row, weight);
-  if (mean.mass > 0x1p-700) [[likely]]
-    return mean;
-  const Mean even =
-      mean_with_mass<true>(shape, row, [](auto at) FTRL_INLINE { return at.pad(splat(1), 0); });
-  return {even.value, even.mass, true};
+  return or_even(shape, row, exact_mean(mean_parts(shape, row, weight), row.rounding));
+}
+
+/// The same for two sets of weights at once. It has no branch for agreement, since these often
+/// change between one expert and many.
+template <class Row, class Weight>
+FTRL_INLINE inline void two_means(auto shape, Row row, Weight first, Weight second, Mean* means) {
+  using PairBits = decltype(Pair{} < Pair{});
+  const auto merge = [](Pair x, Pair y) FTRL_INLINE {
+    return __builtin_bit_cast(Pair,
+                              __builtin_bit_cast(PairBits, x) | __builtin_bit_cast(PairBits, y));
+  };
+  const auto size = [](Pair x) FTRL_INLINE {
+    return __builtin_bit_cast(
+        Pair, __builtin_bit_cast(PairBits, x) & ~__builtin_bit_cast(PairBits, -Pair{}));
+  };
+  const MeanParts a = mean_parts(shape, row, first);
+  const MeanParts b = mean_parts(shape, row, second);
+  const Pair masses = totals_of(a.mass, b.mass);
+  const Pair rounded = totals_of(a.sum, b.sum) / masses;
+  const Bits merged = bits_of(evens<1>(from_bits(a.merged), from_bits(b.merged))) |
+                      bits_of(odds<1>(from_bits(a.merged), from_bits(b.merged)));
+  const Pair agreed = across_pairs(from_bits(merged), merge);
+  const Pair exact = size(rounded - agreed) <= row.rounding * size(rounded) ? agreed : rounded;
+  unrolled<2>([&](size_t k)
+                  FTRL_INLINE { means[k] = or_even(shape, row, {exact[k], masses[k], false}); });
 }
 
 /// Adds `share` times the weights that made `mean` to a padded array.

@@ -9,15 +9,11 @@ namespace {
 
 /// The default rule of version 2 was its ensemble alone, which so starts with the whole weight.
 void read_old_default(ByteReader& in, std::span<double> state, size_t dim) {
-  constexpr size_t kTopGain = kEnsembleNumbers - 2;
-  constexpr size_t kNewArrays = 2;
   in.doubles(state.first(kEnsembleNumbers));
-  in.doubles(state.first(state.size() - kNewArrays * dim).subspan(kDefaultNumbers));
+  in.doubles(state.first(state.size() - kDefaultArrays * dim).subspan(kDefaultNumbers));
   if (state[kUpdates] == 0) return;
-  const double top_squares = std::ranges::max(state.subspan(kDefaultNumbers + kMembers, kMembers));
-  state[kLeadGain] = state[kTopGain];
-  state[kLeadSquares] = std::max(top_squares, 0x1p-700);
-  state[kLead] = 3 * std::sqrt(state[kLeadSquares]);
+  state[kLead] = 3;
+  state[kLeadSquares] = 1;
 }
 
 /// Version 2 had the members' forecasts under every rule, and nothing after them.
@@ -67,6 +63,9 @@ void MixtureModel::write_settings(ByteWriter& out) const {
 void MixtureModel::read_state(ByteReader& in) {
   in.version < 3 && !settings->rule ? read_old_default(in, state, dim()) : in.doubles(state);
   if (!is_count(state[kUpdates]) || state[kGain] <= 0 || state[kGain] > kFirstGain)
+    refuse("a total is out of range");
+  // Under a negative limit, no expert would be kept.
+  if (!settings->rule && (state[kUsual] < 0 || state[kUsualError] < 0 || state[kLeadSquares] < 0))
     refuse("a total is out of range");
   if (settings->errors)
     Tracking::require_valid(unpacked<TrackerState>(&state[settings->rule_state_size()]));

@@ -25,26 +25,29 @@ constexpr size_t kMembers = 5;
 /// The default rule's numbers, after those of its ensemble.
 enum DefaultNumber : std::uint8_t {
   kEnsembleNumbers = 16,
-  kLead = kEnsembleNumbers,  // the sum of the ensemble's regrets over the simple weights
-  kLeadSquares,              // and of their squares,
-  kLeadGain,                 // each multiplied by this
-  kSimpleLoss,               // the mixture's own, over the rounds that the simple weights counted
+  kLead = kEnsembleNumbers,  // the sum of the ensemble's gains over the simple weights
+  kLeadSquares,
+  kLeadUnit,    // a fading maximum of the experts' range
+  kSimpleLoss,  // the mixture's own, over the rounds that the simple weights counted
   kSimpleRounds,
   kUsual,        // a fading maximum of the errors, and of the experts' range
   kUsualError,   // one of the errors alone, which takes in a wild one much sooner
   kWidest,       // the experts' widest disagreement so far, or kNoPast
-  kLastOutcome,  // held within the experts' forecasts
-  kDisputed,     // 1 if the last outcome was of a round with a wild forecast
+  kLastOutcome,  // unless it was wild
+  kDisputed,     // 1 if that outcome's round had a wild range
   kDefaultNumbers
 };
+/// It has so many arrays after its ensemble's.
+constexpr size_t kDefaultArrays = 3;
 constexpr double kNoPast = -1;
 /// A forecast is wild if it is this many times as far out as the experts ever disagreed.
 constexpr double kWildForecast = 10;
 
-/// Sets the confidence and the forecast of each expert that is wild to 0. `numbers` are the default
-/// rule's, and `scratch` has room for an entry for each expert.
-void leave_out_wild(const double* numbers, size_t dim, double* forecasts, double* confidences,
-                    double* scratch);
+/// Sets the confidence of each expert that is wild to 0. `numbers` are the default rule's. In a
+/// dispute, `borne_out` is 1 for each expert that was near the last outcome. `scratch` has room for
+/// an entry for each expert.
+void leave_out_wild(const double* numbers, const double* borne_out, size_t dim,
+                    const double* forecasts, double* confidences, double* scratch);
 
 /// A workspace has this room for the numbers, and for two short arrays with an entry for each
 /// member. Then come padded arrays: the state's, and scratch.
@@ -63,7 +66,7 @@ struct Hull {
 };
 
 /// What was forecast in one round. A ticket is as much of this as its rule needs, the experts'
-/// forecasts with 0 for the absent, and their confidences.
+/// forecasts with 0 for the absent, and their confidences, with 0 for the wild too.
 struct Issued {
   double forecast;  // NaN if no expert was awake
   double squares;   // of the experts' forecasts

@@ -8,42 +8,47 @@
 namespace ftrl::detail::mixing {
 namespace {
 
-template <class Measure>
-double ranked(std::span<double> values, size_t rank, Measure measure) {
-  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank), {}, measure);
-  return values[rank];
-}
-
-auto distance_from(double centre) {
-  return [centre](double value) { return std::abs(value - centre); };
+double upper_median(std::span<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
 }
 
 }  // namespace
 
-void leave_out_wild(const double* numbers, size_t dim, double* forecasts, double* confidences,
-                    double* scratch) {
-  size_t count = 0;
-  for (size_t i = 0; i < dim; ++i) {
-    if (confidences[i] > 0) scratch[count++] = forecasts[i];
-  }
-  const std::span awake(scratch, count);
-  double centre = 0;
-  double usual = numbers[kWidest];
+void leave_out_wild(const double* numbers, const double* borne_out, size_t dim,
+                    const double* forecasts, double* confidences, double* scratch) {
+  const auto awake = [&](const double* marks) {
+    size_t count = 0;
+    for (size_t i = 0; i < dim; ++i) {
+      if (confidences[i] > 0 && marks[i] > 0) scratch[count++] = forecasts[i];
+    }
+    return std::span(scratch, count);
+  };
+  const auto keep_near = [&](double centre, double most) {
+    for (size_t i = 0; i < dim; ++i) {
+      if (std::abs(forecasts[i] - centre) > most) confidences[i] = 0;
+    }
+  };
+
+  // An outcome has shown who is right, even if most are wrong.
   if (numbers[kDisputed] != 0) {
-    // The last outcome has shown who is right, even if most are wrong.
-    centre = ranked(awake, 0, distance_from(numbers[kLastOutcome]));
-    usual = std::max(usual, numbers[kUsual]);
-  } else {
-    if (count < 3) return;
-    centre = ranked(awake, count / 2, std::identity());
-    // Where all of them drift apart at once, none is wild.
-    const double scatter = std::abs(ranked(awake, count / 2, distance_from(centre)) - centre);
-    if (usual == kNoPast && scatter == 0) return;
-    usual = std::max(usual, (usual == kNoPast ? 100 : 10) * scatter);
+    if (const std::span right = awake(borne_out); !right.empty()) {
+      const double range = std::ranges::max(right) - std::ranges::min(right);
+      keep_near(upper_median(right), kWildForecast * std::max(numbers[kUsual], range));
+    }
   }
-  for (size_t i = 0; i < dim; ++i) {
-    if (std::abs(forecasts[i] - centre) > kWildForecast * std::max(usual, 0.0))
-      forecasts[i] = confidences[i] = 0;
+
+  const std::span all = awake(confidences);
+  if (all.size() < 3) return;
+  const double centre = upper_median(all);
+  for (double& forecast : all) forecast = std::abs(forecast - centre);
+  // Where all of them drift apart at once, none is wild.
+  const double scatter = upper_median(all);
+  if (numbers[kWidest] != kNoPast) {
+    keep_near(centre, kWildForecast * std::max(numbers[kWidest], 10 * scatter));
+  } else if (scatter > 0) {
+    keep_near(centre, 1000 * scatter);
   }
 }
 

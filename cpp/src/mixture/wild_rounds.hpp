@@ -41,7 +41,6 @@ class RoundJudge {
         offered_(issued.offered.high - issued.offered.low) {}
 
   FTRL_INLINE Trust judge() const {
-    Trust trust{1, 1};
     const double usual = numbers_[kUsual];
     const double error = abs(y_ - forecast_);
     if (offered_ > 0 && offered_ <= kWildRound * usual &&
@@ -49,12 +48,11 @@ class RoundJudge {
       numbers_[kUsual] = max(kFade * usual, max(error, range_));
       numbers_[kUsualError] = max(kFade * numbers_[kUsualError], error);
       numbers_[kWidest] = max(numbers_[kWidest], range_);
+      numbers_[kLastOutcome] = held_;
       numbers_[kDisputed] = 0;
-    } else {
-      trust = judge_unusual(*this);
+      return {1, 1};
     }
-    numbers_[kLastOutcome] = held_;
-    return trust;
+    return judge_unusual(*this);
   }
 
  private:
@@ -63,10 +61,7 @@ class RoundJudge {
   /// It takes a copy, so that the usual round's judge stays in registers.
   [[gnu::noinline]] static Trust judge_unusual(RoundJudge round) {
     double* const numbers = round.numbers_;
-    // A move of the outcomes that some expert foresaw, and the mixture did not, is no glitch.
-    double foreseen = abs(round.held_ - round.forecast_);
-    if (const double last = numbers[kLastOutcome]; numbers[kWidest] != kNoPast)
-      foreseen = min(foreseen, min(abs(round.held_ - last), abs(round.y_ - last)));
+    const double foreseen = round.follow_outcome();
     numbers[kWidest] = max(numbers[kWidest], 0.0);
     numbers[kDisputed] = 0;
     if (round.offered_ == 0) return {1, 1};  // there is nothing to learn, and so nothing to forget
@@ -74,24 +69,37 @@ class RoundJudge {
     const bool is_first = numbers[kUsual] == 0;
     const double error = abs(round.y_ - round.forecast_);
     double usual = is_first ? round.range_ : numbers[kUsual];
-    // If that expert was left out, the others have nothing to learn from it.
+    // If the expert that foresaw it was left out, the others have nothing to learn from it.
     if (round.range_ == round.offered_) usual = max(usual, foreseen);
     const double most_range = kWildRound * usual;
-    const double most_error =
-        max(kWildRound * numbers[kUsualError], (is_first ? 1 : 0.01) * round.range_);
     const double in_forecasts = share_within(most_range, round.range_);
-    // From the experts that were kept, the outcome is at least this far.
-    const double beyond = max(abs(round.y_ - round.held_), error - round.range_);
-    const double in_round = min(in_forecasts, share_within(most_error, beyond));
-    numbers[kUsual] = max(
-        in_round < 1 ? kGrowth * usual : max(kFade * usual, max(error, round.range_)), foreseen);
-    // Spikes that come again and again are part of the series, as in intermittent demand.
-    numbers[kUsualError] =
-        max(kFade * numbers[kUsualError], min(in_forecasts * error, 10 * most_error));
+    const double in_round = min(in_forecasts, round.trust_outcome(in_forecasts, is_first));
+    if (in_forecasts < 1) usual *= kGrowth;
+    numbers[kUsual] = in_round < 1 ? usual : max(kFade * usual, max(error, round.range_));
     numbers[kWidest] = max(numbers[kWidest], max(min(round.range_, most_range), foreseen));
-    if (round.offered_ > kWildForecast * max(numbers[kWidest], numbers[kUsual]))
-      numbers[kDisputed] = 1;
+    if (round.offered_ > kWildForecast * numbers[kUsual]) numbers[kDisputed] = 1;
     return {in_forecasts, in_round};
+  }
+
+  /// Returns the part of its move that some expert foresaw, and the mixture did not. That is no
+  /// glitch.
+  FTRL_INLINE double follow_outcome() const {
+    const double last = numbers_[kWidest] != kNoPast ? numbers_[kLastOutcome] : forecast_;
+    // Where the two are far apart, the one that has moved is the wild one.
+    numbers_[kLastOutcome] = abs(y_ - last) < abs(held_ - last) ? y_ : held_;
+    return min(abs(held_ - forecast_), abs(numbers_[kLastOutcome] - last));
+  }
+
+  FTRL_INLINE double trust_outcome(double in_forecasts, bool is_first) const {
+    const double error = abs(y_ - forecast_);
+    const double beyond = abs(y_ - held_);
+    const double most = max(kWildRound * numbers_[kUsualError], (is_first ? 1 : 0.01) * range_);
+    // Outcomes that stay far out are a shift, and spikes that recur are part of the series.
+    // An error that came of leaving out the right expert is neither.
+    const double counted = min(in_forecasts * min(error, beyond + range_), 10 * most);
+    numbers_[kUsualError] = max(kFade * numbers_[kUsualError], counted);
+    // From the experts that were kept, the outcome is at least this far.
+    return share_within(most, max(beyond, error - range_));
   }
 
   static FTRL_INLINE double share_within(double most, double size) {

@@ -153,7 +153,8 @@ void issue_series(PanelModel& model, const LiveRows& rows, const mixing::MixCall
 void resolve_series(PanelModel& model, const LiveRows& rows, std::span<const double> outcomes,
                     std::span<double> losses) {
   const AccessGuard::Writer pass(model.guard);
-  require_size("y", outcomes.size(), rows.keys.count);
+  require_size("y", outcomes.size(), rows.ids.count);
+  require_size("keys", rows.keys.count, rows.ids.count);
   live_learner(model).check_outcomes(outcomes, 0);
   const LiveModel::Resolver resolver = live_learner(model).resolver();
   const Places places = find_tickets(model, rows);

@@ -100,6 +100,6 @@ def _require_no_slip(labels: frozenset[str], names: KeysView[str]) -> None:
         )
     if others and len(absent) == len(names):
         raise ValueError(
-            f"forecasts has {others[0]!r}, but no expert's name, such as {next(iter(names))!r}; use their "
+            f"forecasts has {others[0]!r}, but no expert's name, such as {absent[0]!r}; use their "
             "names, or give one of them as None if all are absent"
         )

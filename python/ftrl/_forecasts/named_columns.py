@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ftrl import _core
 from ftrl._containers import FRAMES, kind_of, labels_of, require_eager
 
 _NAME_ONE = ("y", "delay", "sample_weight")
@@ -67,7 +68,10 @@ class _Table:
         if not any(known):
             return False
         rows = self.column(next(name for name in given if name in self.labels), "keys")
-        return len(given) != (len(rows) if hasattr(rows, "__len__") else 1)
+        if len(given) != (len(rows) if hasattr(rows, "__len__") else 1):
+            return True
+        unknown = [name for name in given if name not in self.labels]
+        return _core.first_slip(unknown, list(self.labels)) is not None
 
     def column(self, name: str, argument: str) -> Any:
         if not self.labels:
