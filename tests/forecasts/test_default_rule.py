@@ -65,6 +65,14 @@ def test_so_it_does_under_other_losses(loss, rng):
     assert rmse(predictions(forecasts, y, loss)[501:] - 3) < 1.05 * rmse(clean[501:] - 3)
 
 
+@pytest.mark.parametrize("loss", ["squared", ftrl.losses.Huber(1.0), "poisson"])
+@pytest.mark.parametrize("wild", [1e8, 1e30])
+def test_the_rounding_of_a_wild_round_does_not_pass_the_bound(loss, wild, rng):
+    for _ in range(50):
+        trace = ftrl.Mixture(4, loss=loss).learn(rng.random((3, 4)), [wild, 1, 0], regret=True)
+        assert np.all(trace.regret <= trace.bound)
+
+
 @pytest.mark.parametrize("delay", [0, 6])
 @pytest.mark.parametrize("columns", [[0, 1, 2, 3, 4], [0, 2, 3]])
 def test_so_it_does_where_the_experts_repeat_it(delay, columns, rng):

@@ -74,17 +74,19 @@ class Ensemble {
                issued);
     double* const sum = work_.array(kExcess);
     // The difference of two huge squares would keep no digit.
-    const Vec excess =
-        splat(loss_.loss == LossKind::kSquared ? 0.5 * (issued.forecast - members[0]) *
-                                                     (outcome.point.derivative + first.derivative)
-                                               : outcome.point.value - first.value);
-    shape.each([&](auto at) FTRL_INLINE { at.set(sum, at.get(sum) + row.confident(at, excess)); });
+    const bool is_squared = loss_.loss == LossKind::kSquared;
+    const double excess = is_squared ? 0.5 * (issued.forecast - members[0]) *
+                                           (outcome.point.derivative + first.derivative)
+                                     : outcome.point.value - first.value;
+    shape.each([&](auto at)
+                   FTRL_INLINE { at.set(sum, at.get(sum) + row.confident(at, splat(excess))); });
     if (trust < 1) [[unlikely]] {
+      // Such a round may dwarf all others, and then the bound has no other room for its rounding.
+      const Vec size =
+          splat(is_squared ? abs(excess) : abs(outcome.point.value) + abs(first.value));
       shape.each([&, kept = regrets(row, members[0], (1 - trust) * first.derivative)](auto at)
                      FTRL_INLINE {
-                       // Such a round may dwarf all others, and then the bound has no other room
-                       // for rounding.
-                       const Vec room = 0x1p-40 * (abs(kept(at)) + row.confident(at, abs(excess)));
+                       const Vec room = 0x1p-44 * (abs(kept(at)) + row.confident(at, size));
                        at.set(sum, at.get(sum) + (kept(at) + room));
                      });
     }
