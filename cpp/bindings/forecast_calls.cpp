@@ -23,9 +23,8 @@ constexpr auto panel_of = model_of<panel::PanelModel>;
 /// Of a Mixture, or of a Panel's.
 const mixing::MixtureSettings& mixture_settings_of(py::handle self) {
   const auto* many = dynamic_cast<const panel::PanelModel*>(&model_of(self));
-  return *(many != nullptr ? panel::learner_as<mixing::MixtureModel>(*many, "mixtures")
-                           : model_of<mixing::MixtureModel>(self))
-              .settings;
+  return many != nullptr ? panel::mixture_of(*many)
+                         : *model_of<mixing::MixtureModel>(self).settings;
 }
 
 /// `keyed` is None for a learner on its own, or else (keys, threads, allow_new).
@@ -200,16 +199,16 @@ py::object issue_many(py::handle self, py::handle ids, py::handle keys, py::hand
     detail::refuse("intervals need a Mixture that has a coverage, such as coverage=0.9");
   const TraceArrays arrays(live.rows().keys.count,
                            {.predictions = true, .losses = false, .intervals = intervals});
-  const auto play = [&](const mixing::MixCall* call) {
-    without_gil([&] { issue_series(model, live.rows(), call, arrays.view()); });
+  if (forecasts.is_none()) {
+    without_gil([&] { issue_thresholds(model, live.rows(), arrays.view().predictions); });
     return arrays.trace();
-  };
-  if (forecasts.is_none()) return play(nullptr);
+  }
   const ExpertRows rows(forecasts, awake, model.dim(), true);
   const NamedRounds named(model, rows.forecasts, "forecasts");
   require_same_order(model, rows.awake, "awake");
   const mixing::MixCall call = rows.call();
-  return play(&call);
+  without_gil([&] { issue_forecasts(model, live.rows(), call, arrays.view()); });
+  return arrays.trace();
 }
 
 py::object resolve_many(py::handle self, py::handle ids, py::handle keys, py::handle y) {

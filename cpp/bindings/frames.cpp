@@ -3,7 +3,6 @@
 #include <pybind11/stl.h>
 
 #include <map>
-
 #include <set>
 
 #include "arrays.hpp"

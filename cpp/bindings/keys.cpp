@@ -87,6 +87,11 @@ FTRL_INLINE inline bool has_parts(const Cell& cell) {
   return key.view();
 }
 
+/// A tuple points into `room`.
+FTRL_INLINE inline KeyView key_in(const Cell& cell, KeyBuilder& room, KeyPlace at) {
+  return has_parts(cell) ? tuple_in(room, Cell(cell), at) : part_in(cell, at);
+}
+
 struct KeyToObject {
   py::object operator()(std::int64_t number) const { return py::int_(number); }
   py::object operator()(std::uint64_t number) const { return py::int_(number); }
@@ -106,8 +111,8 @@ struct KeyToObject {
 
 Key as_key(py::handle object) {
   CellReader reader(CellReader::Also::kPeriods);
-  KeyBuilder key;
-  return tuple_in(key, reader.cell(object.ptr()), {"key", std::nullopt}).copy();
+  KeyBuilder room;
+  return key_in(reader.cell(object.ptr()), room, {"key", std::nullopt}).copy();
 }
 
 py::object from_key(const Key& key) { return std::visit(KeyToObject(), key); }
@@ -138,11 +143,10 @@ detail::KeySource KeyColumns::source() const {
             const std::span keys = detail::key_builders().first(out.size());
             const char* const name = name_;
             if (columns_.size() == 1) {
-              return columns_[0].each(
-                  first, out.size(), arena, [=](std::size_t k, const Cell& cell) FTRL_INLINE {
-                    out[k] = has_parts(cell) ? tuple_in(keys[k], Cell(cell), {name, first + k})
-                                             : part_in(cell, {name, first + k});
-                  });
+              return columns_[0].each(first, out.size(), arena,
+                                      [=](std::size_t k, const Cell& cell) FTRL_INLINE {
+                                        out[k] = key_in(cell, keys[k], {name, first + k});
+                                      });
             }
             for (KeyBuilder& key : keys) key.clear();
             std::array<Cell, detail::kKeysInBlock> cells;

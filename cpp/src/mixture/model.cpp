@@ -39,7 +39,7 @@ template <class Measure>
 std::optional<double> measure_errors(const MixtureModel& model, Measure measure) {
   const AccessGuard::Reader pass(model.guard);
   if (!model.settings->errors) return std::nullopt;
-  return measure(unpacked<TrackerState>(&model.state[model.settings->rule_state_size()]));
+  return measure(load_bytes<TrackerState>(&model.state[model.settings->rule_state_size()]));
 }
 
 }  // namespace

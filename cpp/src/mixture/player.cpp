@@ -35,7 +35,7 @@ MixturePlayer::MixturePlayer(const MixtureSettings& settings)
 
 void MixturePlayer::open(const double* state) {
   kernels_.open(settings_.mixing, state, work_.data());
-  if (tracking_ != nullptr) errors_ = unpacked<TrackerState>(state + settings_.rule_state_size());
+  if (tracking_ != nullptr) errors_ = load_bytes<TrackerState>(state + settings_.rule_state_size());
 }
 
 void MixturePlayer::close(double* state) {
@@ -88,7 +88,7 @@ void MixturePlayer::issue(double* state, DelayedRounds* delayed, const MixRows& 
 double MixturePlayer::resolve(const double* ticket, double y) {
   if (std::isnan(ticket[0]) || std::isnan(y)) return std::nan("");
   if (tracking_ != nullptr)
-    track(unpacked<Threshold>(ticket + settings_.rule_ticket_size()), ticket[0], y);
+    track(load_bytes<Threshold>(ticket + settings_.rule_ticket_size()), ticket[0], y);
   return kernels_.resolve(settings_.mixing, work_.data(), ticket, y);
 }
 

@@ -22,7 +22,7 @@ void read_old_ticket(ByteReader& in, const MixtureSettings& settings, std::span<
   in.doubles(std::span(numbers).first(kPlainIssued + kMembers));
   const std::span row = ticket.subspan(settings.kernels.issued);
   in.doubles(row);
-  auto issued = unpacked<Issued>(numbers.data());
+  auto issued = load_bytes<Issued>(numbers.data());
   if (!std::isnan(issued.forecast)) {
     issued.ensemble = issued.simple = issued.forecast;
     issued.offered = {kInfinity, -kInfinity};
@@ -68,7 +68,7 @@ void MixtureModel::read_state(ByteReader& in) {
   if (!settings->rule && (state[kUsual] < 0 || state[kUsualError] < 0 || state[kLeadSquares] < 0))
     refuse("a total is out of range");
   if (settings->errors)
-    Tracking::require_valid(unpacked<TrackerState>(&state[settings->rule_state_size()]));
+    Tracking::require_valid(load_bytes<TrackerState>(&state[settings->rule_state_size()]));
 }
 
 void MixtureModel::read_ticket(ByteReader& in, std::span<double> ticket) const {
@@ -80,7 +80,7 @@ void MixtureModel::read_ticket(ByteReader& in, std::span<double> ticket) const {
       !all_within(forecasts + dim(), dim(), {0, 1, false}))
     refuse("a waiting round is out of range");
   if (settings->errors)
-    Tracking::require_valid(unpacked<Threshold>(&ticket[settings->rule_ticket_size()]));
+    Tracking::require_valid(load_bytes<Threshold>(&ticket[settings->rule_ticket_size()]));
 }
 
 }  // namespace ftrl::detail::mixing

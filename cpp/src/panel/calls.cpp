@@ -81,7 +81,7 @@ class EnginePlayer {
 void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& call,
                 const TraceView& out) {
   using namespace mixing;
-  const MixtureSettings& settings = *learner_as<MixtureModel>(model, "mixtures").settings;
+  const MixtureSettings& settings = mixture_of(model);
   const MixInput input(settings, call);
   const auto make_player = [&] {
     return [&input, player = std::make_shared<MixturePlayer>(settings)](const SeriesRows& its) {

@@ -12,6 +12,10 @@ const Kind& learner_as(const PanelModel& model, const char* kind) {
   refuse("these arguments are for a Panel of ", kind, ", and this one holds another learner");
 }
 
+inline const mixing::MixtureSettings& mixture_of(const PanelModel& model) {
+  return *learner_as<mixing::MixtureModel>(model, "mixtures").settings;
+}
+
 /// Without outcomes it only predicts.
 void mix_series(PanelModel& model, const Keyed& keyed, const mixing::MixCall& call,
                 const TraceView& out);

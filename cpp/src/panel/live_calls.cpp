@@ -109,10 +109,13 @@ const LiveModel& live_learner(const PanelModel& model) {
   return learner_as<LiveModel>(model, "mixtures or trackers");
 }
 
+}  // namespace
+
 void issue_forecasts(PanelModel& model, const LiveRows& rows, const mixing::MixCall& call,
                      const TraceView& out) {
   using namespace mixing;
-  const MixtureSettings& settings = *learner_as<MixtureModel>(model, "mixtures").settings;
+  const AccessGuard::Writer pass(model.guard);
+  const MixtureSettings& settings = mixture_of(model);
   const MixInput input(settings, call);
   require_size("keys", rows.keys.count, input.count());
   input.check(0, input.count());
@@ -133,6 +136,7 @@ void issue_forecasts(PanelModel& model, const LiveRows& rows, const mixing::MixC
 }
 
 void issue_thresholds(PanelModel& model, const LiveRows& rows, std::span<double> out) {
+  const AccessGuard::Writer pass(model.guard);
   const auto& tracker = learner_as<TrackerModel>(model, "trackers");
   const Places places = add_tickets(model, rows);
   for (size_t row = 0; row < places.size(); ++row) {
@@ -141,22 +145,14 @@ void issue_thresholds(PanelModel& model, const LiveRows& rows, std::span<double>
   }
 }
 
-}  // namespace
-
-void issue_series(PanelModel& model, const LiveRows& rows, const mixing::MixCall* call,
-                  const TraceView& out) {
-  const AccessGuard::Writer pass(model.guard);
-  call != nullptr ? issue_forecasts(model, rows, *call, out)
-                  : issue_thresholds(model, rows, out.predictions);
-}
-
 void resolve_series(PanelModel& model, const LiveRows& rows, std::span<const double> outcomes,
                     std::span<double> losses) {
   const AccessGuard::Writer pass(model.guard);
   require_size("y", outcomes.size(), rows.ids.count);
   require_size("keys", rows.keys.count, rows.ids.count);
-  live_learner(model).check_outcomes(outcomes, 0);
-  const LiveModel::Resolver resolver = live_learner(model).resolver();
+  const LiveModel& learner = live_learner(model);
+  learner.check_outcomes(outcomes, 0);
+  const LiveModel::Resolver resolver = learner.resolver();
   const Places places = find_tickets(model, rows);
   for (size_t row = 0; row < places.size(); ++row) {
     losses[row] = resolve_round(resolver, state_at(model, places, row),

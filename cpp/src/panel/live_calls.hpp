@@ -10,9 +10,10 @@ struct LiveRows {
   KeySource keys, ids;
 };
 
-/// For mixtures, or with no call for trackers. It writes the predictions, and any intervals.
-void issue_series(PanelModel& model, const LiveRows& rows, const mixing::MixCall* call,
-                  const TraceView& out);
+/// For mixtures. It writes the predictions, and any intervals.
+void issue_forecasts(PanelModel& model, const LiveRows& rows, const mixing::MixCall& call,
+                     const TraceView& out);
+void issue_thresholds(PanelModel& model, const LiveRows& rows, std::span<double> out);
 void resolve_series(PanelModel& model, const LiveRows& rows, std::span<const double> outcomes,
                     std::span<double> losses);
 void cancel_series(PanelModel& model, const LiveRows& rows);

@@ -18,10 +18,6 @@ Trace play_learners(PanelModel& model, const Keys& keys, const Rows& rows,
   return trace;
 }
 
-const mixing::MixtureSettings& mixture_of(const PanelModel& model) {
-  return *learner_as<mixing::MixtureModel>(model, "mixtures").settings;
-}
-
 }  // namespace
 
 Panel::Panel(const AnyLearner& learner)
@@ -82,15 +78,14 @@ Trace Panel::issue(const Keys& keys, const Keys& ids, const Rows& forecasts,
   const bool intervals = mixture_of(model<PanelModel>()).errors.has_value();
   Trace trace =
       make_trace(rows.keys.count, {.predictions = true, .losses = false, .intervals = intervals});
-  const mixing::MixCall call{forecasts, awake};
-  issue_series(model<PanelModel>(), rows, &call, view_of(trace));
+  issue_forecasts(model<PanelModel>(), rows, {forecasts, awake}, view_of(trace));
   return trace;
 }
 
 std::vector<double> Panel::issue(const Keys& keys, const Keys& ids) {
   const LiveRows rows{source_of(keys), source_of(ids)};
   std::vector<double> found(rows.keys.count);
-  issue_series(model<PanelModel>(), rows, nullptr, {.predictions = found});
+  issue_thresholds(model<PanelModel>(), rows, found);
   return found;
 }
 

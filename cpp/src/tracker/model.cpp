@@ -15,7 +15,7 @@ double pinball_loss(double quantile, double threshold, double score) {
 
 void tick_scores(const Tracking& tracking, TrackerState& state, DelayedRounds& held) {
   held.tick([&](const double* record) {
-    tracking.use(state, unpacked<Threshold>(record), record[kDoublesIn<Threshold>]);
+    tracking.use(state, load_bytes<Threshold>(record), record[kDoublesIn<Threshold>]);
   });
 }
 
@@ -32,7 +32,7 @@ std::shared_ptr<SeriesModel> read_tracker(const ModelClass& /*kind*/, ByteReader
 
 TrackerState state_of(const TrackerModel& model) {
   const AccessGuard::Reader pass(model.guard);
-  return unpacked<TrackerState>(&model.state[kTracked]);
+  return load_bytes<TrackerState>(&model.state[kTracked]);
 }
 
 }  // namespace
@@ -49,12 +49,12 @@ std::vector<double> TrackerModel::first_state() const {
 }
 
 double TrackerModel::threshold(const double* packed) const {
-  return tracking.threshold(unpacked<TrackerState>(packed + kTracked)).published;
+  return tracking.threshold(load_bytes<TrackerState>(packed + kTracked)).published;
 }
 
 void TrackerModel::play(double* packed, DelayedRounds* held, std::span<const double> scores,
                         Delays delays, const TraceView& out) const {
-  auto now = unpacked<TrackerState>(packed + kTracked);
+  auto now = load_bytes<TrackerState>(packed + kTracked);
   double total = packed[kLoss];
   for (size_t r = 0; r < scores.size(); ++r) {
     const Threshold played = tracking.threshold(now);
@@ -77,7 +77,7 @@ void TrackerModel::play(double* packed, DelayedRounds* held, std::span<const dou
 }
 
 double TrackerModel::issue(double* packed, DelayedRounds* held, double* ticket) const {
-  auto now = unpacked<TrackerState>(packed + kTracked);
+  auto now = load_bytes<TrackerState>(packed + kTracked);
   const Threshold played = tracking.threshold(now);
   pack_into(ticket, played);
   if (held != nullptr && held->size() > 0) {
@@ -89,8 +89,8 @@ double TrackerModel::issue(double* packed, DelayedRounds* held, double* ticket) 
 
 LiveModel::Resolver TrackerModel::resolver() const {
   return [this](double* packed, const double* ticket, double score) {
-    const auto played = unpacked<Threshold>(ticket);
-    auto now = unpacked<TrackerState>(packed + kTracked);
+    const auto played = load_bytes<Threshold>(ticket);
+    auto now = load_bytes<TrackerState>(packed + kTracked);
     tracking.use(now, played, score);
     pack_into(packed + kTracked, now);
     return pinball_loss(tracking.quantile, played.published, score);
@@ -122,13 +122,13 @@ void TrackerModel::read_state(ByteReader& in) {
     if (old.used > 0) old.least = std::max(tracking.threshold(old).aimed, 0.0);
     pack_into(&state[kTracked], old);
   }
-  Tracking::require_valid(unpacked<TrackerState>(&state[kTracked]));
+  Tracking::require_valid(load_bytes<TrackerState>(&state[kTracked]));
 }
 
 void TrackerModel::read_ticket(ByteReader& in, std::span<double> ticket) const {
   in.doubles(ticket);
   require_finite("a waiting round", ticket);
-  Tracking::require_valid(unpacked<Threshold>(ticket.data()));
+  Tracking::require_valid(load_bytes<Threshold>(ticket.data()));
 }
 
 void learn_scores(TrackerModel& model, std::span<const double> scores, const GivenDelays& delay,

@@ -14,6 +14,7 @@
 
 #include "saving/fields.hpp"
 #include "support/plain.hpp"
+#include "support/xxh64.hpp"
 
 namespace ftrl::detail {
 
@@ -40,12 +41,6 @@ struct Threshold {
 
 template <class Record>
 constexpr size_t kDoublesIn = sizeof(Record) / sizeof(double);
-template <class Record>
-Record unpacked(const double* packed) {
-  Record record;
-  std::memcpy(&record, packed, sizeof record);
-  return record;
-}
 void pack_into(double* packed, const auto& record) { std::memcpy(packed, &record, sizeof record); }
 
 struct TrackerArguments {

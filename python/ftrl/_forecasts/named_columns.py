@@ -100,7 +100,6 @@ class _Table:
     def without(self, names: Collection[str]) -> Any:
         if self.kind not in FRAMES:
             return self.table
-        kept = [str(label) not in names for label in labels_of(self.table) or ()]
         if self.kind == "pandas frame":
-            return self.table.loc[:, kept]
+            return self.table.loc[:, [str(label) not in names for label in self.table.columns]]
         return self.table.select([label for label in self.labels if label not in names])

@@ -81,15 +81,16 @@ def _delegate(
     functions: dict[str, Callable[..., Any]],
     arguments: tuple[Any, ...],
     options: dict[str, Any],
+    keys: Any,
     *how: Any,
 ) -> Any:
     """Calls the function for this kind of panel. `how` is the threads, and `allow_new`."""
     kind = _core.panel_kind(panel)
     placed = dict(zip(_POSITIONAL[kind], arguments, strict=False))
-    given = _lined_up(panel, _POSITIONAL[kind][0], **options | placed)
-    keyed = given.pop("keys"), *how
+    given = _lined_up(panel, _POSITIONAL[kind][0], **options | placed, keys=keys)
+    keyed = given["keys"], *how
     first = [given[name] for name in placed]
-    named = {name: given[name] for name in options if name != "keys"}
+    named = {name: given[name] for name in options}
     return functions[kind](panel, keyed, *first, *arguments[len(first) :], **named)
 
 
@@ -161,7 +162,7 @@ class Panel(Trainable):
         >>> panel.learn([5.0, 5.0, 5.0], keys=[1, 2, 1]).predictions
         array([0.  , 0.  , 0.75])
         """
-        trace: Trace = _delegate(self, _LEARN, arguments, options | {"keys": keys}, threads, False)
+        trace: Trace = _delegate(self, _LEARN, arguments, options, keys, threads, False)
         return trace
 
     def run(
@@ -208,8 +209,7 @@ class Panel(Trainable):
         >>> panel.predict([[1, 3], [1, 3]], keys=["Ely", "Rye"], allow_new=True).round(1)
         array([1., 2.])
         """
-        options["keys"] = keys
-        found: Array = _delegate(self, _PREDICT, arguments, options, threads, allow_new)
+        found: Array = _delegate(self, _PREDICT, arguments, options, keys, threads, allow_new)
         return found
 
     def issue(
