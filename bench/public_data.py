@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import dask
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 
@@ -50,6 +52,19 @@ class SuiteTable:
         first = model.learn(past, "y").predictions
         frozen = getattr(model, "predict_proba", model.predict)(future)
         return np.concatenate([first, model.learn(future, "y").predictions]), frozen
+
+    def merged_over_stream(self, copies: int) -> float:
+        """The frozen loss with that many copies merged eight times, over one stream's."""
+        stream, merged, past = self.model(), self.model(), self.rows[: self.cut]
+        stream.learn(past, "y")
+        with dask.config.set({"scheduler": "sync", "dataframe.convert-string": False}):
+            frame = dd.from_pandas(past.reset_index(drop=True), 8 * copies)
+            ftrl.distributed.learn(merged, frame, "y")
+        future = self.rows[self.cut :]
+        losses = self.scores(
+            *(getattr(m, "predict_proba", m.predict)(future) for m in (merged, stream))
+        )
+        return losses[0] / losses[1]
 
     def scores(self, *predictions: Any) -> list[float]:
         """Each one's mean squared error or log loss, on as many of the last rows. None is NaN."""

@@ -146,3 +146,54 @@ def test_what_cannot_be_stacked_is_refused(rng):
     ]:
         with pytest.raises(ValueError, match=message):
             ftrl.plot.weights(trace, **options)
+
+
+def points(ax):
+    ax.figure.draw_without_rendering()
+    return ax.lines[0].get_xydata().astype(float).T
+
+
+def test_calibration_shows_each_bins_mean_and_counts_the_rows():
+    chances, labels = np.repeat([0.1, 0.6], [300, 100]), ["$no"] * 240 + ["$ye{$"] * 160
+    columns = np.column_stack([chances, 1 - chances])
+    trace = ftrl.Trace(chances, columns[:, ::-1], classes=("$no", "$ye{$"))
+    ax = ftrl.plot.calibration(trace, pl.Series(labels), ax=Figure().subplots())
+    np.testing.assert_allclose(points(ax), [[0.1, 0.6], [0.2, 1]])
+    assert sum(bar.get_height() for bar in ax.figure.axes[1].patches) == 400
+    backwards = ftrl.Trace(chances, columns, classes=("$ye{$", "$no"))
+    ax = ftrl.plot.calibration(backwards, labels, ax=Figure().subplots())
+    np.testing.assert_allclose(points(ax), [[0.4, 0.9], [0, 0.8]])
+    for wrong, message in [(labels[1:], "400 entries"), (["maybe"] * 400, "row 0 has 'maybe'")]:
+        with pytest.raises(ValueError, match=message):
+            ftrl.plot.calibration(trace, wrong)
+    with pytest.raises(ValueError, match="no predictions"):
+        ftrl.plot.calibration(ftrl.Trace(chances), labels)
+
+
+@pytest.mark.parametrize(
+    ("predictions", "more", "y", "expected"),
+    [
+        ([1, 1, 3, np.nan], {}, [0, 4, 5, 9], [[1, 3], [2, 5]]),
+        ([[0.5, 0.3, 0.2]] * 4, {"classes": (7, 8, 9)}, [7, 8, 8, 9], [[0.5], [0.25]]),
+        ([[1, 3]] * 4, {"quantiles": (0.2, 0.8)}, [1, 2, 3, 4], [[0.2, 0.8], [0.25, 0.75]]),
+    ],
+)
+def test_calibration_of_numbers_classes_and_quantiles(predictions, more, y, expected):
+    trace = ftrl.Trace(np.zeros(4), np.array(predictions, float), **more)
+    np.testing.assert_allclose(
+        points(ftrl.plot.calibration(trace, y, ax=Figure().subplots())), expected
+    )
+
+
+def test_importances_have_their_names_as_written_and_pool_the_least(rng):
+    table = {f"${k}_{{$": rng.normal(size=300) for k in range(25)}
+    model = ftrl.TableRegressor(ftrl.Features(crosses=[("$0_{$", "$1_{$")]))
+    model.learn(table, table["$3_{$"] + rng.normal(size=300))
+    ax = ftrl.plot.importances(model.snapshot(), table, ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    names, sizes = (
+        [text.get_text() for text in ax.get_yticklabels()],
+        list(model.importances(table).values()),
+    )
+    assert (names[0], names[-1]) == ("$3_{$", "6 others")
+    assert [bar.get_width() for bar in ax.patches] == [*sizes[:20], sum(sizes[20:])]

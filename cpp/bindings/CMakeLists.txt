@@ -10,7 +10,8 @@ set(round_sources
   arrays.cpp batches.cpp cells.cpp column_names.cpp fields.cpp keys.cpp learner_type.cpp
   model_type.cpp results.cpp scalars.cpp strings.cpp table_input.cpp table_type.cpp)
 set(batch_sources
-  forecast_calls.cpp forecasters.cpp frames.cpp model_calls.cpp module.cpp table_calls.cpp)
+  forecast_calls.cpp forecasters.cpp frames.cpp merge_calls.cpp model_calls.cpp module.cpp
+  table_calls.cpp)
 set_source_files_properties(${round_sources} PROPERTIES UNITY_GROUP rounds)
 set_source_files_properties(${batch_sources} PROPERTIES UNITY_GROUP batches)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/_core.dir/Unity/unity_batches_cxx.cxx

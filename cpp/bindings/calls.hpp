@@ -10,6 +10,7 @@ namespace ftrl::python {
 void bind_model_calls(py::module_& module);
 void bind_forecasters(py::module_& module);
 void bind_forecast_calls(py::module_& module);
+void bind_merge_calls(py::module_& m);
 void bind_table_calls(py::module_& module);
 void add_table_types(py::module_& module);  // in table_type.cpp
 

@@ -186,6 +186,7 @@ PYBIND11_MODULE(_core, m) {
   bind_learners(m);
   bind_snapshot(m);
   bind_table_calls(m);
+  bind_merge_calls(m);
   bind_forecasters(m);
   bind_forecast_calls(m);
   bind_frames(m);

@@ -18,7 +18,19 @@ py::object copy_of(std::span<const T> values, int type) {
   return array;
 }
 
+py::object array_over(const double* data, std::span<const Py_ssize_t> shape, py::capsule owner) {
+  py::object array = own(PyArray_SimpleNewFromData(static_cast<int>(shape.size()), shape.data(),
+                                                   NPY_DOUBLE, const_cast<double*>(data)));
+  if (PyArray_SetBaseObject(raw(array), owner.release().ptr()) < 0) throw py::error_already_set();
+  return array;
+}
+
 }  // namespace
+
+py::object view_of(std::span<const double> values, py::capsule owner) {
+  return array_over(values.data(), std::array{static_cast<Py_ssize_t>(values.size())},
+                    std::move(owner));
+}
 
 double* GrowingArray::resize(std::size_t size) {
   // For a large block, realloc moves pages and copies nothing.
@@ -30,13 +42,13 @@ double* GrowingArray::resize(std::size_t size) {
   return data_.get();
 }
 
-py::object GrowingArray::release(std::size_t width) {
-  const std::array shape{static_cast<Py_ssize_t>(size_ / width), static_cast<Py_ssize_t>(width)};
-  py::object array =
-      own(PyArray_SimpleNewFromData(width == 1 ? 1 : 2, shape.data(), NPY_DOUBLE, resize(size_)));
-  py::capsule owner(data_.release(), [](void* data) { std::free(data); });
-  if (PyArray_SetBaseObject(raw(array), owner.release().ptr()) < 0) throw py::error_already_set();
-  return array;
+py::object GrowingArray::release(std::optional<std::size_t> width) {
+  const std::size_t columns = width.value_or(1);
+  const std::array shape{static_cast<Py_ssize_t>(size_ / columns),
+                         static_cast<Py_ssize_t>(columns)};
+  const double* const values = resize(size_);
+  return array_over(values, std::span(shape).first(width ? 2 : 1),
+                    py::capsule(data_.release(), [](void* data) { std::free(data); }));
 }
 
 Output new_array(std::span<const Py_ssize_t> shape) {

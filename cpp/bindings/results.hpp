@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace ftrl::python {
@@ -21,6 +22,8 @@ struct Output {
 Output new_array(std::span<const Py_ssize_t> shape);
 Output new_vector(std::size_t size);
 py::object to_array(std::span<const double> values);
+/// With no copy. `owner` keeps them alive.
+py::object view_of(std::span<const double> values, py::capsule owner);
 /// `to_array` for a call made every round, where allocating would cost more than the round.
 py::object to_reused_array(std::span<const double> values);
 py::object to_index_array(std::span<const std::int64_t> values);
@@ -34,8 +37,8 @@ class GrowingArray {
  public:
   double* resize(std::size_t size);
   [[nodiscard]] std::size_t size() const { return size_; }
-  /// Gives its memory to an array, which is a matrix unless `width` is 1.
-  py::object release(std::size_t width);
+  /// Gives its memory to an array, which is a matrix if it has a `width`.
+  py::object release(std::optional<std::size_t> width = {});
 
  private:
   struct Free {

@@ -1,9 +1,10 @@
 // The calls on table models and their snapshots.
 #include <pybind11/stl.h>
 
+#include "arrays.hpp"
 #include "calls.hpp"
 #include "fields.hpp"
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 #include "results.hpp"
 #include "scalars.hpp"
 #include "table_input.hpp"
@@ -68,23 +69,57 @@ py::dict learning_arguments(py::handle self) {
                   "slots"_a = settings.dim);
 }
 
-/// With `loss` None it is a classifier.
-void initialise_table(py::handle self, const py::dict& features, py::handle loss,
-                      const std::optional<py::list>& classes, py::handle learner,
-                      const py::dict& tuning) {
+/// From one of "quantiles", "loss" and "classes".
+tables::Task as_task(const py::dict& task, const detail::Settings& learner) {
+  if (task.contains("quantiles")) {
+    const Numbers levels = as_vector(task["quantiles"], "quantiles");
+    if (levels.shape.empty())
+      throw py::type_error("quantiles must be a list of levels, such as [0.9]");
+    return tables::quantile_task({levels.doubles().begin(), levels.doubles().end()});
+  }
+  if (task.contains("loss")) {
+    const detail::LossSet advised = detail::kRegressionLosses & learner.family.in_tables.losses;
+    return {tables::regression_loss(as_loss(task["loss"], advised))};
+  }
+  if (task["classes"].is_none()) return {losses::Logistic()};
+  return {losses::Logistic(),
+          std::make_shared<tables::Classes>(as_labels(task["classes"], "classes")), true};
+}
+
+void initialise_table(py::handle self, const py::dict& features, const py::dict& task,
+                      py::handle learner, const py::dict& tuning) {
   const auto settings = as_learner(learner, tuning);
   const tables::Schema schema(as_features(features));
-  const detail::LossSet advised = detail::kRegressionLosses & settings->family.in_tables.losses;
-  const tables::Task task{
-      loss.is_none() ? losses::Logistic() : tables::regression_loss(as_loss(loss, advised)),
-      classes ? std::make_shared<tables::Classes>(as_labels(*classes, "classes")) : nullptr,
-      classes.has_value()};
-  adopt(self, std::make_shared<TrainableModel>(schema, task, *settings));
+  adopt(self, std::make_shared<TrainableModel>(schema, as_task(task, *settings), *settings));
+}
+
+/// A lone number for each row makes a vector, unless it is a quantile.
+py::object as_answers(GrowingArray& answers, std::size_t width, const TableModel& model) {
+  return width == 1 && model.task().levels.empty() ? answers.release() : answers.release(width);
+}
+
+py::object levels_in(const TableModel& model) {
+  const std::vector<double>& levels = model.task().levels;
+  return levels.empty() ? py::none() : py::object(py::tuple(py::cast(levels)));
+}
+
+py::object labels_in(const TableModel& model) {
+  const auto& classes = model.task().classes;
+  return classes ? py::object(py::tuple(py::cast(classes->labels()))) : py::none();
+}
+
+/// From None, or (edges, lag).
+std::optional<tables::Groups> as_groups(py::handle given) {
+  if (given.is_none()) return std::nullopt;
+  const auto [edges, lag] = given.cast<std::pair<std::vector<std::size_t>, py::object>>();
+  std::uint64_t count = 0;
+  read_field({"lag", &count}, lag);
+  return tables::Groups{edges, count};
 }
 
 py::object learn_table(py::handle self, const py::tuple& table, const py::tuple& y,
                        const py::tuple& sample_weight, py::handle threads, py::handle keeps,
-                       py::handle report) {
+                       py::handle report, py::handle groups) {
   const bool keeps_predictions = as_flag(keeps, "predictions");
   auto& model = model_of<TrainableModel>(self);
   TableInput input;
@@ -95,21 +130,25 @@ py::object learn_table(py::handle self, const py::tuple& table, const py::tuple&
                                          as_count(threads, "threads"),
                                          growing(losses),
                                          keeps_predictions ? growing(predictions) : nullptr,
-                                         Progress(report)};
+                                         Progress(report),
+                                         as_groups(groups)};
   const std::size_t width =
       without_gil([&, rows = input.table(table)] { return learn(model, rows, arguments); });
   Progress(report).finish(losses.size());
-  return new_trace({losses.release(1), keeps_predictions ? predictions.release(width) : py::none(),
-                    Py_None, Py_None, Py_None});
+  const Reading pass(model.guard);
+  return new_trace(
+      {losses.release(), keeps_predictions ? as_answers(predictions, width, model) : py::none(),
+       Py_None, Py_None, Py_None, Py_None, Py_None, Py_None, labels_in(model), levels_in(model)});
 }
 
 void check_table(py::handle self, const py::tuple& table, const py::tuple& y,
-                 const py::tuple& sample_weight, const std::optional<py::list>& labels) {
+                 const py::tuple& sample_weight, const std::optional<py::list>& labels,
+                 py::handle groups) {
   const auto classes =
       labels ? std::make_shared<tables::Classes>(as_labels(*labels, "y")) : nullptr;
   TableInput input;
   const tables::LearnArguments arguments{
-      input.target(y), input.target(sample_weight), 1, {}, {}, {}};
+      input.target(y), input.target(sample_weight), 1, {}, {}, {}, as_groups(groups)};
   without_gil([&, &model = model_of<TrainableModel>(self), rows = input.table(table)] {
     check_ahead(model, rows, arguments, classes);
   });
@@ -127,7 +166,7 @@ py::tuple predict_table(py::handle self, const py::tuple& table, std::string_vie
   const Reading pass(model.guard);
   const std::size_t width =
       without_gil([&] { return predict(model, rows, answer, growing(out), Progress()); });
-  return py::make_tuple(out.release(width), model.answers()->labels());
+  return py::make_tuple(as_answers(out, width, model), model.answers()->labels());
 }
 
 /// A function of a model that only reads it.
@@ -142,10 +181,7 @@ py::object features_in(const TableModel& model) { return from_features(model.sch
 py::object loss_in(const TableModel& model) { return spec_of(model.task().loss); }
 
 py::object classes_in(const TableModel& model) {
-  const tables::Task& task = model.task();
-  return py::make_tuple(
-      task.classes ? py::object(py::tuple(py::cast(task.classes->labels()))) : py::none(),
-      task.classes_are_given);
+  return py::make_tuple(labels_in(model), model.task().classes_are_given);
 }
 
 py::object columns_in(const TableModel& model) {
@@ -176,6 +212,7 @@ void bind_table_queries(py::module_& m) {
   m.def("has_learned_zero", has_learned_zero);
   m.def("table_features", query<features_in>);
   m.def("table_loss", query<loss_in>);
+  m.def("table_quantiles", query<levels_in>);
   m.def("table_classes", query<classes_in>);
   m.def("table_columns", query<columns_in>);
   m.def(

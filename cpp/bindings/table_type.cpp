@@ -3,6 +3,7 @@
 
 #include "calls.hpp"
 #include "cells.hpp"
+#include "results.hpp"
 #include "scalars.hpp"
 #include "tables/learning.hpp"
 
@@ -31,6 +32,10 @@ struct TableView {
   py::tuple known_labels;
 };
 
+py::object to_value(const tables::TableModel& model, std::span<const double> answer) {
+  return model.task().levels.empty() ? py::float_(answer[0]) : to_array(answer);
+}
+
 /// Filling a dict runs no Python code.
 void fill(const py::dict& probabilities, const py::tuple& labels, std::span<const double> answer) {
   for (std::size_t k = 0; k < answer.size(); ++k) {
@@ -50,7 +55,7 @@ py::object learn_dict(TableView& self, PyObject* const* arguments, Py_ssize_t co
   const double weight = sample_weight ? as_real(sample_weight, "sample_weight") : 1;
   if (self.trainable == nullptr) refuse_kind(*self.model);
   const auto answer = tables::learn_one(*self.trainable, DictRow(row).cells(), label, weight, Rule);
-  if (!self.model->task().classifies()) return py::float_(answer[0]);
+  if (!self.model->task().classifies()) return to_value(*self.model, answer);
   // Making the dict may run any code, which may use the answer's memory.
   const std::vector<double> kept(answer.begin(), answer.end());
   const detail::AccessGuard::Reader pass(self.model->guard);
@@ -66,8 +71,8 @@ py::object predict_dict(TableView& self, PyObject* const* arguments, Py_ssize_t 
   const tables::TableModel& model = *self.model;
   const detail::AccessGuard::Reader pass(model.guard);
   if (!model.task().classifies())
-    return py::float_(
-        tables::predict_one(model, row.cells(), tables::Answer::kPrediction, Rule)[0]);
+    return to_value(model,
+                    tables::predict_one(model, row.cells(), tables::Answer::kPrediction, Rule));
   const double place = tables::predict_one(model, row.cells(), tables::Answer::kClass, Rule)[0];
   return self.labels()[static_cast<std::size_t>(place)];
 }

@@ -28,6 +28,7 @@ from ftrl._loading import load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
 from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
+from ftrl._tables.backtest import backtest
 from ftrl._tables.features import Features
 from ftrl._tables.models import TableClassifier, TableRegressor
 from ftrl._trace import Trace
@@ -69,6 +70,7 @@ __all__ = [
     "Trace",
     "Tuned",
     "adversaries",
+    "backtest",
     "bounds",
     "get_include",
     "hindsight",

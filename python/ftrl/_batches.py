@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from ftrl._containers import kind_of
 from ftrl._extras import require
 from ftrl._trace import Trace
+
+Report = Callable[[int, int | None], None]
 
 
 def as_rows(matrix: Any, name: str, owner: Any = None) -> Any:
@@ -39,16 +42,24 @@ def as_rows(matrix: Any, name: str, owner: Any = None) -> Any:
         raise ValueError(f"{name} is not a valid sparse matrix: {error}") from None
 
 
-def play(
-    call: Callable[[Callable[[int, int | None], None] | None], Trace], progress: bool
-) -> Trace:
-    """Makes a batch call, giving it a function that moves a progress bar if one is wanted."""
-    if not progress:
-        return call(None)
-    with require("tqdm.auto", "progress").tqdm(unit=" rounds", unit_scale=True) as bar:
+@contextmanager
+def progress_bar(is_wanted: bool, unit: str) -> Iterator[Report | None]:
+    """Gives a function of what is done and of any total, which moves the bar."""
+    if not is_wanted:
+        yield None
+        return
+    with require("tqdm.auto", "progress").tqdm(unit=unit, unit_scale=unit == " rounds") as bar:
 
         def report(done: int, total: int | None) -> None:
             bar.total = total
             bar.update(done - bar.n)
 
+        yield report
+
+
+def play(call: Callable[[Report | None], Trace], progress: bool) -> Trace:
+    """Makes a batch call, giving it a function that moves a progress bar if one is wanted."""
+    if not progress:  # a short call would feel even an idle `with`
+        return call(None)
+    with progress_bar(True, " rounds") as report:
         return call(report)

@@ -18,6 +18,12 @@ BUCKETS = 2000
 _LABELLED: WeakSet[Any] = WeakSet()  # the lines and areas whose labels are the user's text
 
 
+def given_or_new(ax: Axes | None) -> Axes:
+    return (
+        require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1] if ax is None else ax
+    )
+
+
 class RoundAxis:
     """Where each of `count` rounds is drawn: at its number, or at its entry of `index`."""
 
@@ -44,8 +50,7 @@ class RoundAxis:
             self._texts, self.places = self.places, np.arange(len(self.places))
 
     def axes(self, ax: Axes | None, y_label: str) -> Axes:
-        if ax is None:
-            ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+        ax = given_or_new(ax)
         ax.set_xlabel(str(self._name), parse_math=False, usetex=False)
         ax.set_ylabel(y_label)
         if self._has_dates and len(self.places) > 0:

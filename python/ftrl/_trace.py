@@ -23,6 +23,7 @@ class Trace:
         bound: the proven bound on it, in the same shape.
         lower, upper: (T,) the interval around each forecast, from a `Mixture` with a `coverage`.
         names: those of a `Mixture`'s experts, where `actions` or `regret` has a column for each.
+        classes, quantiles: those of a table model, whose `predictions` have a column for each.
 
     >>> ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5).run([0.5, -1, 1], regret=True).regret
     array([0.5 , 0.75, 1.  ])
@@ -36,6 +37,8 @@ class Trace:
     lower: Array | None = None
     upper: Array | None = None
     names: tuple[str, ...] | None = None
+    classes: tuple[bool | int | str, ...] | None = None
+    quantiles: tuple[float, ...] | None = None
 
     def average_action(self, weights: ArrayLike | None = None) -> Array:
         """Online-to-batch conversion: sum_t w_t x_t / sum_t w_t. Needs `actions=True`.

@@ -1,4 +1,4 @@
-"""Replay a recorded stream on many machines, exactly. Needs the extra `dask`."""
+"""Learning, predicting and replaying on many machines, through Dask. Needs the extra `dask`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ from ftrl import _core
 from ftrl._batches import as_rows
 from ftrl._extras import require
 from ftrl._learners.ftrl import FTRL
+from ftrl._tables.partitions import learn, predict
 from ftrl._trace import Trace
 from ftrl._types import Array
 
-__all__ = ["run"]
+__all__ = ["learn", "predict", "run"]
 
 
 def _play(learner: FTRL, block: Any, first_row: int) -> tuple[FTRL, Array]:

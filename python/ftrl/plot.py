@@ -1,4 +1,4 @@
-"""Pictures of traces. Needs the extra `plot`."""
+"""Pictures of traces and of table models. Needs the extra `plot`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ftrl._drawing import BUCKETS, RoundAxis, add_legend, draw, set_label
+from ftrl._tables.pictures import calibration, importances
 from ftrl._trace import Trace
 from ftrl._types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["actions", "losses", "regret", "weights"]
+__all__ = ["actions", "calibration", "importances", "losses", "regret", "weights"]
 
 _COLOURS = [f"C{k}" for k in range(10) if k != 7]  # the eighth is grey, as the pool is
 

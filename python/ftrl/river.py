@@ -168,7 +168,7 @@ class Classifier(_Adapter, base.MiniBatchClassifier):
         model: Any = self.model if self._labels else self._first_model(new[0])
         targets = as_target(y, "y", table), as_target(w, "w", table)
         classes = list(dict.fromkeys([*model.classes[:2], *labels]))
-        _core.check_table(model, as_table(Vouched("any keys", table)), *targets, classes)
+        _core.check_table(model, as_table(Vouched("any keys", table)), *targets, classes, None)
         self.model, starts = model, sorted({0, *map(labels.index, new)})
         for rows in np.split(np.arange(len(labels)), starts[1:]):
             if labels[rows[0]] not in self._labels:

@@ -120,6 +120,59 @@ TEST(a_summary_gives_the_ranks_of_sorted_and_of_periodic_values) {
   }
 }
 
+TEST(pooled_samples_count_the_shared_values_once) {
+  using namespace ftrl::detail::tables;
+  for (const std::uint64_t shards : {2, 50}) {
+    NumberSample pooled;
+    std::uint64_t count = 0;
+    for (int stage = 0; stage < 8; ++stage) {
+      const std::uint64_t size = 20000 / shards;
+      std::vector<NumberSample> copies(shards, pooled);
+      std::vector<NumberSample::Counted> counted;
+      for (std::uint64_t k = 0; k < shards; ++k) {
+        for (std::uint64_t r = 0; r < size; ++r)
+          copies[k].take(static_cast<double>(count + k * size + r), count + r);
+        counted.emplace_back(&copies[k], count + size);
+      }
+      pooled = pooled.pooled(count, counted);
+      count += shards * size;
+    }
+    const NumberScale scale = NumberScale::of(pooled.points(), false);
+    for (const double share : {0.1, 0.3, 0.5, 0.7, 0.9})
+      CHECK(std::abs(scale.form().rank(share * static_cast<double>(count)) - (2 * share - 1)) <
+            0.05);
+  }
+}
+
+TEST(copies_merge_and_quantiles_do_not_cross) {
+  const std::vector<ftrl::Row> rows = table_rows(1500, 19, true);
+  const auto learn = [&](ftrl::TableRegressor& one, std::size_t first) {
+    const std::vector shard(&rows[first], &rows[first + 499] + 1);
+    arrow_builder::Stream stream(table_formats(true), shard, {0, 7, 500});
+    CHECK(one.learn(stream.get(), "y").predictions.size() == 1500);
+  };
+  ftrl::TableRegressor model(table_features(), ftrl::Quantiles({0.1, 0.45, 0.9}), {.slots = 999});
+  learn(model, 0);
+  std::vector copies(2, model);
+  learn(copies[0], 500);
+  learn(copies[1], 1000);
+  model.merge(copies);
+  CHECK(model.rounds() == 1500 && model.quantiles().size() == 3);
+  const ftrl::RegressorSnapshot snapshot = model.snapshot();
+  for (const ftrl::Row& row : rows) {
+    const std::vector<double> found = model.predict_quantiles_one(row);
+    CHECK(std::ranges::is_sorted(found) && found == snapshot.predict_quantiles_one(row));
+    CHECK(found[1] == model.predict_one(row));
+  }
+  CHECK(check::throws<std::invalid_argument>([&] { model.merge(copies); }, "as it is now"));
+  ftrl::TableClassifier classifier;
+  std::vector twins(2, classifier);
+  twins[0].learn_one({{"a", 1}}, true);
+  twins[1].learn_one({{"b", "x"}}, false);
+  classifier.merge(twins);
+  CHECK(classifier.columns().size() == 2 && classifier.classes().size() == 2);
+}
+
 TEST(times_are_values) {
   using namespace std::chrono;
   ftrl::TableRegressor model;

@@ -1,5 +1,6 @@
 """The saved samples of table models and snapshots. Their folder is never rewritten."""
 
+import copy
 import dataclasses
 import json
 import pickle
@@ -37,6 +38,9 @@ def tuning_models():
         "tuning_pinball": ftrl.TableRegressor(
             features, loss=ftrl.losses.Pinball(0.9), tiles=9, horizon=2, slots=11
         ),
+        "tuning_quantiles": ftrl.TableRegressor(
+            features, quantiles=[0.2, 0.5, 0.9], tiles=1, slots=5
+        ),
     }
 
 
@@ -68,8 +72,14 @@ def models():
         row | {"at": f"2024-0{1 + k}-17T0{k}:30", "n": 40 + k % 2} for k, row in enumerate(ROWS)
     ]
     for name, model in tuning_models().items():
-        model.learn(timed, [0, 1, 2] * 3)
+        model.learn(timed * 2, [0, 1, 2] * 6)
         found |= {name: model, f"{name}_snapshot": model.snapshot()}
+    merged = tuning_models()["tuning_softmax"]
+    copies = [copy.copy(merged) for _ in range(2)]
+    for one, rows in zip(copies, (timed[:6], timed[3:]), strict=True):
+        one.learn(rows, [0, 1, 2] * 2)
+    merged.merge(copies)
+    found["merged"] = merged
     nested = ftrl.TableRegressor(tiles=1, slots=5)
     nested.learn(
         [row | {"e": [0.5, k], "wet": "No", "id": 2**60 * k} for k, row in enumerate(ROWS, 1)],

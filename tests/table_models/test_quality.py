@@ -1,5 +1,6 @@
 """Defaults and one pass, on public data."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,25 @@ def test_quantiles_cover_on_the_suite(level, data_folder):
         assert np.mean(future.y <= model.predict(future)) == pytest.approx(level, abs=0.03), (
             table.name
         )
+
+
+def test_several_quantiles_cover_on_the_suite_as_they_learn(data_folder):
+    levels = [0.05, 0.25, 0.5, 0.75, 0.95]
+    for table in public_data.suite(data_folder):
+        if table.classes is None:
+            trace = ftrl.TableRegressor(table.features, quantiles=levels).learn(table.rows, "y")
+            covered = table.rows[["y"]].to_numpy() <= trace.predictions
+            np.testing.assert_allclose(covered.mean(axis=0), levels, atol=0.015, err_msg=table.name)
+
+
+def test_merging_on_the_suite(data_folder):
+    """In time order a frozen loss is partly luck, so only shuffled tables are held one by one."""
+    found = {}
+    for table in public_data.suite(data_folder):
+        mixed = replace(table, rows=public_data.shuffled(table.rows))
+        found[table.name] = [one.merged_over_stream(k) for one in (mixed, table) for k in (2, 8)]
+        assert found[table.name][0] <= 1.03, table.name
+    assert np.all(gmean(list(found.values())) <= [1.03, 1.05, 1.03, 1.05]), found
 
 
 def test_flights(data_folder):

@@ -33,6 +33,12 @@ struct TuningOptions {
   std::size_t slots = std::size_t{1} << 20U;  ///< up to 2^28; the tiles have as many again
 };
 
+/// The levels of the quantiles that a regressor predicts. They ascend, between 0 and 1.
+struct Quantiles {
+  explicit Quantiles(std::vector<double> ascending) : levels(std::move(ascending)) {}
+  std::vector<double> levels;
+};
+
 // The public members of these bases are part of the interface, and their names are not.
 namespace detail {
 
@@ -69,9 +75,14 @@ class ValuePredictor : public TablePredictor {
  public:
   using TablePredictor::TablePredictor;
 
-  /// The margin, or under losses::Poisson the mean.
+  /// Their levels; empty unless it was given some.
+  [[nodiscard]] std::vector<double> quantiles() const;
+  /// The margin, or under losses::Poisson the mean. Quantiles come row after row, and never cross.
   [[nodiscard]] std::vector<double> predict(ArrowArrayStream& table) const;
+  /// Of several quantiles, this and `learn_one` give the one whose level is nearest to 1/2.
   [[nodiscard]] double predict_one(const Row& row) const;
+  /// One row of `predict`.
+  [[nodiscard]] std::vector<double> predict_quantiles_one(const Row& row) const;
 };
 
 }  // namespace detail
@@ -110,6 +121,9 @@ class TableClassifier : public detail::ClassPredictor {
   std::vector<double> learn_one(const Row& row, const Label& y, double sample_weight = 1.0);
   /// Appends those that are new. All that was learned stays.
   void add_classes(const std::vector<Label>& labels);
+  /// Folds in copies of this model as it is now, which have each learned a shard of the rows. Any
+  /// other is refused, as is a model that was given a learner.
+  void merge(const std::vector<TableClassifier>& copies);
   [[nodiscard]] ClassifierSnapshot snapshot() const;
 };
 
@@ -123,9 +137,13 @@ class TableRegressor : public detail::ValuePredictor {
   explicit TableRegressor(const Features& features = {}, const Loss& loss = losses::Squared(),
                           const TuningOptions& options = {});
   TableRegressor(const Features& features, const Loss& loss, const detail::LearnerHandle& learner);
+  /// A row's loss is the mean of the levels' pinball losses.
+  TableRegressor(const Features& features, const Quantiles& quantiles,
+                 const TuningOptions& options = {});
 
   Trace learn(ArrowArrayStream& table, std::string_view y, const TableOptions& options = {});
   double learn_one(const Row& row, double y, double sample_weight = 1.0);
+  void merge(const std::vector<TableRegressor>& copies);
   [[nodiscard]] RegressorSnapshot snapshot() const;
 };
 

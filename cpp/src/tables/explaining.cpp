@@ -12,7 +12,7 @@ class MarginParts {
   explicit MarginParts(const TableModel& model)
       : model_(model), margins_(model.weights().outputs()) {}
 
-  /// Returns the output to explain, which under softmax is the likeliest class.
+  /// Returns the output to explain, which is the likeliest class, or that of the middle level.
   size_t read(std::span<const Entry> row, bool with_names) {
     origins.clear();
     names_.clear();
@@ -20,7 +20,8 @@ class MarginParts {
     const auto& profiles = model_.profiles;
     const SparseBatch encoded =
         profiles ? read_tuned(*profiles, row, names) : read_plain(row, names);
-    if (margins_.size() == 1) return 0;
+    if (margins_.size() == 1 || !model_.task().classifies())
+      return model_.task().quantiles().middle;
     model_.margins(encoded, margins_.data());
     return likeliest_class(margins_);
   }

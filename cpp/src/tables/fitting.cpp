@@ -34,9 +34,8 @@ class Placed {
                   ", but the column holds times; make it a timestamp or ISO text such as "
                   "2024-05-17T08:30, or a null, or train with the column in categorical");
     }
-    constexpr std::array kClocks{"times with no zone", "times with a zone", "times of day"};
     if (const Clock clock = column_.clock.value_or(time.clock); clock != time.clock) {
-      refuse(found(cell), ", but the column holds ", kClocks[static_cast<size_t>(clock)],
+      refuse(found(cell), ", but the column holds ", name_of_times(clock),
              "; give it only that kind, or train with it in categorical");
     }
   }
@@ -81,6 +80,11 @@ class Placed {
 };
 
 }  // namespace
+
+const char* name_of_times(Clock clock) {
+  constexpr std::array kNames{"times with no zone", "times with a zone", "times of day"};
+  return kNames[static_cast<size_t>(clock)];
+}
 
 bool is_blank(const Cell& cell) {
   return cell.is_null() || (cell.kind == Cell::Kind::kList && cell.size <= kMostFeatures &&

@@ -17,6 +17,8 @@ inline Role role_for(const Cell& cell) {
   return cell.is_number() && cell.kind != Cell::Kind::kBool ? Role::kNumeric : Role::kCategorical;
 }
 
+const char* name_of_times(Clock clock);
+
 /// A null, or a list of nothing else. It says nothing of a column's role.
 bool is_blank(const Cell& cell);
 

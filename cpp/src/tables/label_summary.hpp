@@ -33,6 +33,9 @@ class LabelSummary {
   [[nodiscard]] const std::vector<double>& constants() const { return constants_; }
   /// As TableLearner's.
   void add_outputs(size_t outputs);
+  /// It with what the shards, which began as copies of it, have taken in.
+  [[nodiscard]] LabelSummary merged(std::span<const LabelSummary* const> shards,
+                                    LossKind loss) const;
 
   void write(ByteWriter& out) const;
   void read(ByteReader& in);
@@ -45,6 +48,9 @@ class LabelSummary {
   /// Leaves the target and the weight to learn, and returns the target held.
   double take_target(double& y, double& weight, LossKind loss);
   void guard(double& y);
+  void merge_classes(const LabelSummary& start, std::span<const LabelSummary* const> shards);
+  void merge_targets(const LabelSummary& start, std::span<const LabelSummary* const> shards,
+                     LossKind loss);
   /// After the mean has taken in that `share` of it. Returns the constant.
   double take_count(double y, double mean_before, double share);
   /// Takes in a target, and returns it held near the median of the recent ones.

@@ -46,6 +46,12 @@ LeakWatch LeakWatch::closed() {
   return watch;
 }
 
+LeakWatch LeakWatch::moved(const Schema& from, const Schema& to) const {
+  LeakWatch watch = *this;
+  for (ColumnId& id : watch.suspects_) id = to.find(from[id].name);
+  return watch;
+}
+
 void LeakWatch::take(const Schema& schema, std::span<const Entry> row, const Cell& label) {
   if (!is_open()) return;
   std::vector<ColumnId> left;

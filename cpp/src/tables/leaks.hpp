@@ -20,6 +20,9 @@ class LeakWatch {
   static LeakWatch read(ByteReader& in, const Schema& schema);
   void write(ByteWriter& out, const Schema& schema) const;
 
+  /// The same watch, for a schema that has all the columns of its own.
+  [[nodiscard]] LeakWatch moved(const Schema& from, const Schema& to) const;
+
   [[nodiscard]] bool is_open() const { return rows_ == 0 || !suspects_.empty(); }
   void take(const Schema& schema, std::span<const Entry> row, const Cell& label);
   /// After each call's rows.

@@ -53,20 +53,35 @@ class alignas(128) Block {
     first_row_ = batch.matched.first_row() + first;
   }
   void prepare(TrainableModel& model) { rows_ = block_.to_learn(model, rows_.labels); }
-  /// The outputs are those of the whole table. Returns how many of its rows are then learned.
+  /// The outputs are those of the whole table, or null. Returns the end of its rows in that.
   size_t play(TrainableModel& model, double* losses, double* predictions) {
-    if (predictions == nullptr) unkept_.resize(rows_.count * model.width());
-    double* const own =
-        predictions == nullptr ? unkept_.data() : predictions + first_row_ * model.width();
-    model.play(rows_, {losses + first_row_, nullptr, place_for_margins(model, own, rows_.count)},
-               first_row_);
+    double* const own = place_in(predictions, model.width(), unkept_predictions_);
+    model.play(
+        rows_,
+        {place_in(losses, 1, unkept_losses_), nullptr, place_for_margins(model, own, rows_.count)},
+        first_row_);
     if (predictions != nullptr) finish_predictions(model, own, rows_.count);
     return first_row_ + rows_.count;
   }
+  /// The same outputs, in place of `prepare` and `play`, with nothing learned.
+  void score(const TableModel& model, double* losses, double* predictions) {
+    const TableRows rows = block_.to_predict(model);
+    double* const own = predictions + first_row_ * model.width();
+    double* const margins = place_for_margins(model, own, rows.count);
+    model.margins(rows, margins);
+    model.task().write_losses(rows_.labels, margins, rows.count, losses + first_row_);
+    finish_predictions(model, own, rows.count);
+  }
 
  private:
+  double* place_in(double* output, size_t width, std::vector<double>& unkept) const {
+    if (output != nullptr) return output + first_row_ * width;
+    unkept.resize(rows_.count * width);
+    return unkept.data();
+  }
+
   RowBlock block_;
-  std::vector<double> y_, weights_, unkept_;
+  std::vector<double> y_, weights_, unkept_losses_, unkept_predictions_;
   TableRows rows_{};
   size_t first_row_ = 0;
 };
@@ -82,6 +97,7 @@ class LearnCall {
       model_.expect_entries(cells_);
       losses_ = arguments_.losses(taken_);
       if (arguments_.predictions) predictions_ = arguments_.predictions(taken_ * model_.width());
+      if (arguments_.groups) return backtest(batches, *arguments_.groups);
       for (; !batches.empty(); batches.pop_front()) play(batches.front());
     }
     require_no_more_targets();
@@ -112,6 +128,7 @@ class LearnCall {
                     .matched.rows();
     }
     if (table_.whole) require_no_more_targets();
+    if (arguments_.groups) require_size("by", arguments_.groups->edges.back(), taken_);
 
     std::shared_ptr<const Classes> classes = model_.task().classes;
     if (model_.task().classifies() && !classes) {
@@ -160,6 +177,34 @@ class LearnCall {
       blocks_[0].prepare(model_);
       report(blocks_[0].play(model_, losses_, predictions_));
     });
+  }
+
+  void backtest(std::deque<LabelledBatch>& batches, const Groups& groups) {
+    for (LabelledBatch& batch : batches) batch.matched.hash_dictionaries();
+    Block& block = blocks_[0];
+    const auto each_block_of = [&](size_t group, auto visit) {
+      for (size_t row = groups.edges[group - 1], count = 0; row < groups.edges[group];
+           row += count) {
+        const LabelledBatch& batch = *std::ranges::partition_point(batches, [&](const auto& one) {
+          return one.matched.first_row() + one.matched.rows() <= row;
+        });
+        const size_t first = row - batch.matched.first_row();
+        count = std::min(
+            {batch.matched.block_rows(), batch.matched.rows() - first, groups.edges[group] - row});
+        block.read(model_, batch, first, count);
+        visit();
+      }
+    };
+    for (size_t predicted = 1, learned = 1; learned < groups.edges.size();) {
+      if (predicted < groups.edges.size() && predicted - learned <= groups.lag) {
+        each_block_of(predicted++, [&] { block.score(model_, losses_, predictions_); });
+      } else {
+        each_block_of(learned++, [&] {
+          block.prepare(model_);
+          report(block.play(model_, nullptr, nullptr));
+        });
+      }
+    }
   }
 
   /// In each turn, task 0 learns a group of blocks, the last task prepares the next group, and the

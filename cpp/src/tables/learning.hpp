@@ -6,11 +6,19 @@
 
 namespace ftrl::detail::tables {
 
+/// A backtest of a whole table. Each group of rows is predicted, and is learned once `lag` more
+/// have been.
+struct Groups {
+  std::vector<size_t> edges;  // they ascend from 0 to the number of rows
+  size_t lag;
+};
+
 struct LearnArguments {
   Target y, sample_weight;
   size_t threads = 1;
   Resize losses, predictions;  // the second may be empty
   Poll poll;
+  std::optional<Groups> groups{};
 };
 
 /// Returns how many numbers each prediction has.

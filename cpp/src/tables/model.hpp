@@ -2,9 +2,11 @@
 #pragma once
 
 #include "engine/settings.hpp"
+#include "learners/self_tuning/learner.hpp"
 #include "tables/classes.hpp"
 #include "tables/label_summary.hpp"
 #include "tables/leaks.hpp"
+#include "tables/lineage.hpp"
 #include "tables/profiles.hpp"
 #include "weights/frozen.hpp"
 
@@ -14,18 +16,28 @@ extern const ModelClass kTableClassifier, kTableRegressor, kClassifierSnapshot, 
 
 namespace ftrl::detail::tables {
 
+constexpr size_t kMostLevels = 128;
+
 /// What turns margins into answers.
 struct Task {
   Loss loss;  // a classifier's is losses::Logistic
   /// Null for a regressor, and until they are given or learned.
   std::shared_ptr<const Classes> classes{};
   bool classes_are_given = false;
+  /// Of a regressor that predicts quantiles. Its loss is then the pinball loss at the first.
+  std::vector<double> levels{};
 
   [[nodiscard]] bool classifies() const { return is<losses::Logistic>(loss); }
   [[nodiscard]] size_t outputs() const {
-    return classes && classes->size() > 2 ? classes->size() : 1;
+    return classes && classes->size() > 2 ? classes->size() : std::max<size_t>(levels.size(), 1);
   }
+  [[nodiscard]] Levels quantiles() const;
+  /// Of margins. That of quantiles is the mean over the levels.
+  void write_losses(const Labels& labels, const double* margins, size_t rows, double* losses) const;
 };
+
+/// Checks the levels.
+Task quantile_task(std::vector<double> levels);
 
 /// Returns the loss, if it is one for regression.
 Loss regression_loss(const Loss& loss);
@@ -44,7 +56,9 @@ class TableModel : public Model {
   /// The classes, or until there are any, 0 and 1.
   [[nodiscard]] const std::shared_ptr<const Classes>& answers() const;
   /// How many numbers a prediction has.
-  [[nodiscard]] size_t width() const { return task_.classifies() ? answers()->size() : 1; }
+  [[nodiscard]] size_t width() const {
+    return task_.classifies() ? answers()->size() : task_.outputs();
+  }
 
   Schema schema;
   /// Only a self-tuning model has them.
@@ -94,11 +108,23 @@ class TrainableModel final : public TableModel {
   /// fault.
   void play(TableRows rows, const Sinks& out, std::optional<size_t> first_row);
 
-  // These three take the guard.
+  // The rest take the guard, and that of each model that they are given.
   void add_classes(const std::vector<Label>& labels);
   /// For river, where a lone first label is learned against one that stands in for the second.
   void rename_class(size_t place, const Label& label);
   [[nodiscard]] std::shared_ptr<Model> snapshot() const;
+
+  // These are in merging.cpp, and refuse a model that does not tune itself.
+  void merge(std::span<const TrainableModel* const> copies);
+  /// A model in the form that travels between processes: the records are in the parcel, and the
+  /// rest is in the model.
+  using Packed = std::pair<const TrainableModel*, Parcel>;
+  /// As Parcel::of.
+  [[nodiscard]] Parcel pack(const Parcel* start, Buffer& memory) const;
+  /// A copy, but with the records of the parcel.
+  [[nodiscard]] std::shared_ptr<TrainableModel> with_records(const Parcel& parcel) const;
+  /// As `merge`, for copies that are taken on trust.
+  void merge_packed(std::span<const Packed> copies);
 
   const std::unique_ptr<Settings> learner_settings;
   LeakWatch leaks;
@@ -107,13 +133,18 @@ class TrainableModel final : public TableModel {
   static std::shared_ptr<Model> read_old(const ModelClass& of, ByteReader& in);
 
   void start_profiles();
+  [[nodiscard]] SelfTuningLearner& tuning_learner() const;
+  void fold(std::vector<Packed> copies);
+  /// All but the learner's.
+  void take_summaries(const TrainableModel& other);
+  void require_copy(const TrainableModel& copy, size_t place) const;
 
   std::shared_ptr<TableLearner> learner_;
   LabelSummary labels_{1, false};
   // Scratch for `play`.
   LabelSummary labels_before_{1, false};
   LabelSummary::Adjusted adjusted_;
-  std::vector<double> slopes_;
+  Lineage lineage_;
   double loss_ = 0;
 };
 

@@ -137,42 +137,78 @@ std::uint64_t NumberSample::next_taken() const {
 bool NumberSample::take_due(double x, std::uint64_t count) {
   if (taken_.size() < kMostTaken) taken_.push_back(x);
   const bool ends = count + 1 >= merged_ + stretch();
-  if (ends) merge();
+  if (ends) end_stretch();
   next_ = next_taken();
   return ends;
 }
 
-void NumberSample::merge() {
-  std::ranges::sort(taken_);
-  const std::uint64_t all = merged_ + stretch();
-  std::vector<double> points(std::min<std::uint64_t>(all, kMostPoints));
-  const auto worth = [](std::uint64_t values, size_t count) {
-    return static_cast<double>(values) / static_cast<double>(std::max<size_t>(count, 1));
+void NumberSample::weigh(double sign, std::vector<Point>& out) const {
+  const auto add = [&](std::span<const double> values, std::uint64_t all, std::uint64_t kept) {
+    for (const double x : values)
+      out.push_back({x, sign * static_cast<double>(all) / static_cast<double>(kept)});
   };
-  const double old_worth = worth(merged_, points_.size());
-  const double new_worth = worth(stretch(), taken_.size());
-  const double step = worth(all, points.size());
+  add(points_, merged_, points_.size());
+  add(taken_, stretch(), std::min<std::uint64_t>(stretch(), kMostTaken));
+}
+
+void NumberSample::summarise(std::span<const Point> weighed, std::uint64_t count) {
+  double total = 0;
+  for (const Point& point : weighed) total += point.worth;
+  points_.resize(weighed.empty() ? 0 : std::min<std::uint64_t>(count, kMostPoints));
+  const double step = total / static_cast<double>(points_.size());
   // Each point is the value at the middle of its share of them all.
   double passed = 0;
-  double x = 0;
-  size_t older = 0;
-  size_t newer = 0;
-  for (size_t k = 0; k < points.size(); points[k++] = x) {
-    while (passed < (static_cast<double>(k) + 0.5) * step &&
-           older + newer < points_.size() + taken_.size()) {
-      const bool is_old =
-          newer == taken_.size() || (older < points_.size() && points_[older] < taken_[newer]);
-      x = is_old ? points_[older++] : taken_[newer++];
-      passed += is_old ? old_worth : new_worth;
-    }
+  size_t next = 0;
+  for (size_t k = 0; k < points_.size(); ++k) {
+    while (next == 0 || (passed < (static_cast<double>(k) + 0.5) * step && next < weighed.size()))
+      passed += weighed[next++].worth;
+    points_[k] = weighed[next - 1].x;
   }
-  points_ = std::move(points);
   taken_.clear();
-  merged_ = all;
+  merged_ = count;
+}
+
+void NumberSample::end_stretch() {
+  std::ranges::sort(taken_);
+  std::vector<Point> weighed;
+  weigh(1, weighed);
+  std::ranges::inplace_merge(weighed, weighed.begin() + std::ssize(points_), {}, &Point::x);
+  summarise(weighed, stretch_end());
+}
+
+NumberSample NumberSample::pooled(std::uint64_t count, std::span<const Counted> shards) const {
+  std::vector<Point> all;
+  weigh(1, all);
+  std::uint64_t total = count;
+  for (const auto& [shard, its_count] : shards) {
+    total += its_count - count;
+    // A shard's own values are where its distribution has risen above this one.
+    std::vector<Point> difference;
+    shard->weigh(1, difference);
+    weigh(-1, difference);
+    std::ranges::sort(difference);
+    const size_t first = all.size();
+    double sum = 0;
+    double highest = 0;
+    for (const auto [x, worth] : difference) {
+      sum += worth;
+      if (sum < highest + 0.5) continue;
+      all.push_back({x, sum - highest});
+      highest = sum;
+    }
+    for (Point& point : std::span(all).subspan(first))
+      point.worth *= static_cast<double>(its_count - count) / highest;
+  }
+  std::ranges::sort(all);
+  NumberSample out;
+  out.summarise(all, total);
+  out.next_ = total;  // so that even a short shard takes a value
+  return out;
 }
 
 void NumberSample::write(ByteWriter& out) const {
   out.field(merged_);
+  out.field(next_);
   out.counted_doubles(points_);
   out.counted_doubles(taken_);
 }
@@ -180,13 +216,14 @@ void NumberSample::write(ByteWriter& out) const {
 NumberSample NumberSample::read(ByteReader& in, std::uint64_t count) {
   NumberSample sample;
   in.field(sample.merged_);
+  in.field(sample.next_);
   sample.points_ = in.counted_doubles(kMostPoints, kSummary);
   sample.taken_ = in.counted_doubles(kMostTaken, kSummary);
   if (sample.merged_ > count || count >= sample.stretch_end() ||
       !std::ranges::is_sorted(sample.points_))
     refuse("a column's sample is malformed");
-  sample.next_ = sample.next_taken();
-  if (sample.next_ < count) refuse("a column's sample is too short");
+  if (sample.next_ < count || sample.next_ > sample.next_taken())
+    refuse("a column's sample is too short");
   return sample;
 }
 

@@ -49,6 +49,11 @@ class NumberSample {
   /// They ascend, and each stands for as many values.
   [[nodiscard]] std::span<const double> points() const { return points_; }
 
+  /// It with the values that the shards have had since they were copies of it. Each comes with its
+  /// count.
+  using Counted = std::pair<const NumberSample*, std::uint64_t>;
+  [[nodiscard]] NumberSample pooled(std::uint64_t count, std::span<const Counted> shards) const;
+
   static NumberSample read(ByteReader& in, std::uint64_t count);
   void write(ByteWriter& out) const;
 
@@ -56,7 +61,16 @@ class NumberSample {
   bool take_due(double x, std::uint64_t count);
   [[nodiscard]] std::uint64_t stretch() const { return 1 + merged_ / 4; }
   [[nodiscard]] std::uint64_t next_taken() const;
-  void merge();
+  void end_stretch();
+
+  struct Point {
+    double x, worth;  // how many values it stands for
+    auto operator<=>(const Point&) const = default;
+  };
+  /// Appends the points and the values taken, with their worth times `sign`.
+  void weigh(double sign, std::vector<Point>& out) const;
+  /// Starts a stretch, with points for `count` values from those given, which ascend.
+  void summarise(std::span<const Point> weighed, std::uint64_t count);
 
   std::uint64_t next_ = 0;    // the count at which something is next to do
   std::uint64_t merged_ = 0;  // the values that the points stand for

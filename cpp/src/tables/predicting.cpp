@@ -25,14 +25,15 @@ void answer_rows(const TableModel& model, const SparseBatch& rows, Answer answer
 }  // namespace
 
 double* place_for_margins(const TableModel& model, double* predictions, size_t rows) {
-  return model.width() == 2 ? predictions + rows : predictions;
+  return model.width() > model.task().outputs() ? predictions + rows : predictions;
 }
 
 void finish_predictions(const TableModel& model, double* predictions, size_t rows) {
   const ServingKernels& kernels = serving_kernels();
-  if (model.width() == 2) kernels.logistic(predictions + rows, rows, predictions);
-  if (model.width() > 2) kernels.softmax(predictions, rows, model.width());
-  if (is<losses::Poisson>(model.task().loss)) kernels.exponentials(predictions, rows);
+  if (is<losses::Poisson>(model.task().loss)) return kernels.exponentials(predictions, rows);
+  if (!model.task().classifies()) return;
+  if (model.width() == 2) return kernels.logistic(predictions + rows, rows, predictions);
+  kernels.softmax(predictions, rows, model.width());
 }
 
 size_t likeliest_class(std::span<const double> margins) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
@@ -35,8 +35,7 @@ bool is_midnight(Hash word) {
 FTRL_INLINE inline void sample_number(ColumnProfile& column, Hash word, std::uint64_t count) {
   if (!column.sample.take(std::bit_cast<double>(word), count)) [[likely]]
     return;
-  NumberScale scale = NumberScale::of(column.sample.points(), column.scale.form().skips_zeros);
-  if (!column.scale.is_near(scale)) column.scale = std::move(scale);
+  column.renew_scale();
 }
 
 /// As Profiles::steady_rows, for one column. A row that ends a stretch is the last.
@@ -68,6 +67,12 @@ void add_axes(const KnownColumn& known, ColumnId id, ColumnProfile& column,
 }
 
 }  // namespace
+
+void ColumnProfile::renew_scale() {
+  if (sample.points().empty()) return;
+  NumberScale renewed = NumberScale::of(sample.points(), scale.form().skips_zeros);
+  if (!scale.is_near(renewed)) scale = std::move(renewed);
+}
 
 ColumnProfile Profiles::start(const KnownColumn& column, Hash word) const {
   ColumnProfile profile;
@@ -179,6 +184,8 @@ void Profiles::count_rows(const Schema& schema, size_t count) {
 
 void Profiles::review(const Schema& schema) {
   next_review_ = rows_ + 1 + rows_ / 16;
+  if (std::exchange(scales_are_due_, false))
+    std::ranges::for_each(columns_, &ColumnProfile::renew_scale);
   bool has_changed = false;
   for (ColumnId id = 0; id < columns_.size(); ++id) {
     ColumnProfile& column = columns_[id];
@@ -247,6 +254,7 @@ Profiles Profiles::frozen() const {
 void Profiles::write(ByteWriter& out, const Schema& schema) const {
   out.field(rows_);
   out.field(next_review_);
+  out.field(scales_are_due_);
   for (const ColumnId id : schema.learned_ids()) {
     const ColumnProfile* const column = find(id);
     out.field(column == nullptr ? 0 : column->count);
@@ -267,6 +275,7 @@ void Profiles::write(ByteWriter& out, const Schema& schema) const {
 void Profiles::read(ByteReader& in, const Schema& schema) {
   in.field(rows_);
   in.field(next_review_);
+  in.field(scales_are_due_);
   if (rows_ >> 52U != 0 || next_review_ <= rows_) refuse("a total is out of range");
   columns_.resize(schema.size());
   for (const ColumnId id : schema.learned_ids()) {

@@ -45,6 +45,8 @@ struct ColumnProfile {
   [[nodiscard]] bool marks_gaps() const { return !skips_gaps && place != kNoPlace; }
   /// Where a gap gives nothing, this tells a new category from one.
   [[nodiscard]] Hash presence_token() const { return ~gap_token; }
+  /// From the sample, unless the scale is still near enough.
+  void renew_scale();
   /// The number, held inside those that were learned.
   [[nodiscard]] double held(double x) const { return std::min(std::max(x, least), greatest); }
   /// Whether its ranges lie beyond those of all the numbers learned.
@@ -68,6 +70,10 @@ class Profiles {
   size_t steady_rows(const Schema& schema, ColumnReadings rows, std::vector<Survey>& surveys) const;
   /// Takes in such rows.
   void learn(const Schema& schema, const ColumnReadings& rows, std::span<const Survey> surveys);
+  /// Takes in the rows that the shards have had since they were copies of it. Each has a schema of
+  /// its own, whose columns `schema` has too.
+  using Shard = std::pair<const Profiles*, const Schema*>;
+  void merge(const Schema& schema, std::span<const Shard> shards);
   /// A copy without what only learning needs.
   [[nodiscard]] Profiles frozen() const;
 
@@ -98,6 +104,7 @@ class Profiles {
 
   size_t slots_, tile_count_;
   bool has_samples_;
+  bool scales_are_due_ = false;  // at the next review, after a merge
   std::uint64_t rows_ = 0, next_review_ = 1;
   std::vector<ColumnProfile> columns_;  // by id
   std::vector<ColumnId> watched_;

@@ -1,5 +1,5 @@
 // The public classes, which hand everything to a TableModel.
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 #include "tables/arrow.hpp"
 #include "tables/learning.hpp"
 
@@ -60,6 +60,13 @@ detail::ModelPointer new_model(const Features& features, const Loss& loss,
   const auto given = classes.empty() ? nullptr : std::make_shared<tables::Classes>(classes);
   return {std::make_shared<TrainableModel>(tables::Schema(features),
                                            tables::Task{loss, given, given != nullptr}, learner)};
+}
+
+void merge_into(TrainableModel& model, const auto& handles) {
+  std::vector<const TrainableModel*> copies;
+  copies.reserve(handles.size());
+  for (const auto& handle : handles) copies.push_back(&Access::model<TrainableModel>(handle));
+  model.merge(copies);
 }
 
 }  // namespace
@@ -124,6 +131,18 @@ std::vector<double> ClassPredictor::predict_proba_one(const Row& row) const {
   return {answer.begin(), answer.end()};
 }
 
+std::vector<double> ValuePredictor::quantiles() const {
+  const Reading pass(model().guard);
+  return model<TableModel>().task().levels;
+}
+
+std::vector<double> ValuePredictor::predict_quantiles_one(const Row& row) const {
+  const Reading pass(model().guard);
+  const auto answer =
+      tables::predict_one(model<TableModel>(), RowCells(row).get(), Answer::kPrediction);
+  return {answer.begin(), answer.end()};
+}
+
 std::vector<double> ValuePredictor::predict(ArrowArrayStream& table) const {
   const Reading pass(model().guard);
   return answers_for(model<TableModel>(), table, Answer::kPrediction);
@@ -131,7 +150,8 @@ std::vector<double> ValuePredictor::predict(ArrowArrayStream& table) const {
 
 double ValuePredictor::predict_one(const Row& row) const {
   const Reading pass(model().guard);
-  return tables::predict_one(model<TableModel>(), RowCells(row).get(), Answer::kPrediction)[0];
+  return tables::predict_one(model<TableModel>(), RowCells(row).get(),
+                             Answer::kPrediction)[model<TableModel>().task().quantiles().middle];
 }
 
 }  // namespace detail
@@ -162,6 +182,10 @@ void TableClassifier::add_classes(const std::vector<Label>& labels) {
   model<TrainableModel>().add_classes(labels);
 }
 
+void TableClassifier::merge(const std::vector<TableClassifier>& copies) {
+  merge_into(model<TrainableModel>(), copies);
+}
+
 ClassifierSnapshot TableClassifier::snapshot() const {
   return ClassifierSnapshot(detail::ModelPointer{model<TrainableModel>().snapshot()});
 }
@@ -176,6 +200,12 @@ TableRegressor::TableRegressor(const Features& features, const Loss& loss,
     : ValuePredictor(new_model(features, tables::regression_loss(loss), {},
                                *tables::settings_for_tables(Access::model(learner)))) {}
 
+TableRegressor::TableRegressor(const Features& features, const Quantiles& quantiles,
+                               const TuningOptions& options)
+    : ValuePredictor(detail::ModelPointer{std::make_shared<TrainableModel>(
+          tables::Schema(features), tables::quantile_task(quantiles.levels),
+          *detail::tuning_settings(options))}) {}
+
 Trace TableRegressor::learn(ArrowArrayStream& table, std::string_view y,
                             const TableOptions& options) {
   return learn_stream(model<TrainableModel>(), table, y, options);
@@ -183,7 +213,11 @@ Trace TableRegressor::learn(ArrowArrayStream& table, std::string_view y,
 
 double TableRegressor::learn_one(const Row& row, double y, double sample_weight) {
   return tables::learn_one(model<TrainableModel>(), RowCells(row).get(), tables::Cell::of_real(y),
-                           sample_weight)[0];
+                           sample_weight)[model<TableModel>().task().quantiles().middle];
+}
+
+void TableRegressor::merge(const std::vector<TableRegressor>& copies) {
+  merge_into(model<TrainableModel>(), copies);
 }
 
 RegressorSnapshot TableRegressor::snapshot() const {

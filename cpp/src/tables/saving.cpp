@@ -1,5 +1,5 @@
 // A table model as bytes. The layout is in docs/checkpoints.md.
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 #include "tables/model.hpp"
 #include "weights/linear.hpp"
 
@@ -9,13 +9,20 @@ namespace {
 enum ClassOrigin : std::uint8_t { kNoClasses, kLearnedClasses, kGivenClasses };
 
 /// The options of the model itself.
-std::vector<Field> fields_of(Task& task) {
-  if (task.classifies()) return {};
-  return {{"loss", &task.loss}};
-}
+struct TaskOptions {
+  Loss loss;
+  std::optional<Coordinates> quantiles{};
 
-void write_task(ByteWriter& out, Task task) {
-  write_options(out, fields_of(task));
+  std::vector<Field> fields() {
+    if (is<losses::Logistic>(loss)) return {};
+    return {{"loss", &loss}, {"quantiles", &quantiles}};
+  }
+};
+
+void write_task(ByteWriter& out, const Task& task) {
+  TaskOptions options{task.loss};
+  if (!task.levels.empty()) options.quantiles = task.levels;
+  write_options(out, options.fields());
   if (!task.classifies()) return;
   const ClassOrigin origin = task.classes_are_given ? kGivenClasses : kLearnedClasses;
   out.field(std::uint8_t{task.classes ? origin : kNoClasses});
@@ -23,8 +30,10 @@ void write_task(ByteWriter& out, Task task) {
 }
 
 Task read_task(ByteReader& in, bool classifies) {
-  Task task{classifies ? Loss(losses::Logistic()) : losses::Squared()};
-  read_options(in, fields_of(task), classifies ? "" : "loss");
+  TaskOptions task{classifies ? Loss(losses::Logistic()) : losses::Squared()};
+  read_options(in, task.fields(), classifies ? "" : "loss");
+  if (task.quantiles)
+    return quantile_task({task.quantiles->values().begin(), task.quantiles->values().end()});
   if (!classifies) return {regression_loss(task.loss)};
   const auto origin = in.get<std::uint8_t>();
   if (origin > kGivenClasses) refuse("the classes are malformed");
@@ -81,7 +90,10 @@ void TrainableModel::write(ByteWriter& out) const {
   out.field(loss_);
   labels_.write(out);
   leaks.write(out, schema);
-  if (profiles) profiles->write(out, schema);
+  if (profiles) {
+    profiles->write(out, schema);
+    lineage_.write(out);
+  }
   learner_->write(out);
 }
 
@@ -96,7 +108,10 @@ std::shared_ptr<Model> TrainableModel::read(const ModelClass& of, ByteReader& in
   if (model->rounds_ >> 62U != 0 || std::isnan(model->loss_)) refuse("a total is out of range");
   model->labels_.read(in);
   model->leaks = LeakWatch::read(in, model->schema);
-  if (model->profiles) model->profiles->read(in, model->schema);
+  if (model->profiles) {
+    model->profiles->read(in, model->schema);
+    model->lineage_.read(in, model->rounds_);
+  }
   model->learner_->read(in);
   return model;
 }

@@ -27,6 +27,15 @@ bool fits_role(const ColumnState& saved) {
          saved.positions <= (saved.role == Role::kNumeric ? kMostColumns : 0);
 }
 
+/// Columns that differ in this read their cells in different ways.
+std::string kind_of_cells(const ColumnState& column) {
+  if (column.has_fields) return "structs";
+  if (column.positions != 0) return text("lists of ", column.positions, " numbers");
+  if (column.clock) return name_of_times(*column.clock);
+  if (column.role == Role::kNumeric) return "numbers";
+  return column.spelling == Spelling::kBools ? "bools" : "categories";
+}
+
 }  // namespace
 
 KnownColumn::KnownColumn(std::string_view of_name, Hash seed)
@@ -106,6 +115,27 @@ Schema Schema::frozen() const {
   Schema copy = *this;
   for (KnownColumn& column : copy.columns_) column.tally = {};
   return copy;
+}
+
+void Schema::merge(const Schema& copy) {
+  if (array_width_ != 0 && copy.array_width_ != 0 && array_width_ != copy.array_width_)
+    refuse("one shard has an array of ", array_width_, " columns, and another of ",
+           copy.array_width_);
+  array_width_ = std::max(array_width_, copy.array_width_);
+  for (const ColumnId id : copy.learned_ids()) {
+    const KnownColumn& its = copy[id];
+    ColumnState& own = columns_[find_or_add(its.name)];
+    if (!own.learned) own = its;
+    if (own.spelling == Spelling::kUnseen) own.spelling = its.spelling;
+    if (!its.tally.is_open()) own.tally = {};
+    if (const auto kinds = std::pair(kind_of_cells(own), kind_of_cells(its));
+        kinds.first != kinds.second &&
+        (its.spelling != Spelling::kUnseen || own.role != its.role)) {
+      refuse("the column ", in_quotes(its.name), " has ", kinds.first, " in one shard, and ",
+             kinds.second,
+             " in another; give it one type, or have the model learn some rows of it first");
+    }
+  }
 }
 
 KnownColumn& Schema::Draft::change(ColumnId id) {

@@ -76,6 +76,9 @@ class Schema {
   explicit Schema(const Features& recipe);
   static Schema read(ByteReader& in);
   void write(ByteWriter& out) const;
+  /// Takes on the columns of a copy of it that has learned on. It refuses one that it reads in
+  /// another way.
+  void merge(const Schema& copy);
   /// A copy without what only learning needs.
   [[nodiscard]] Schema frozen() const;
 

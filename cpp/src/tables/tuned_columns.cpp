@@ -1,4 +1,4 @@
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 #include "tables/tuned_features.hpp"
 
 namespace ftrl::detail::tables {

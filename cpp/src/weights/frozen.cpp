@@ -18,25 +18,28 @@ FrozenWeights::FrozenWeights(size_t dim, size_t outputs, bool clips,
 }
 
 void FrozenWeights::margins(const SparseBatch& rows, double* out) const {
-  if (outputs_ > 1)
-    return margins_by_slot(*this, rows, out, [&](std::int32_t slot) { return block(slot); });
+  if (outputs_ == 1) return margins_apart(rows, out);
+  margins_by_slot(*this, rows, out, [&](std::int32_t slot) { return block(slot); });
+}
+
+void FrozenWeights::margins_apart(const SparseBatch& rows, double* out) const {
   thread_local std::vector<double> gathered;
   const std::int32_t* slots = rows.indices + rows.offsets[0];
   const size_t entries = rows.offsets[rows.count] - rows.offsets[0];
-  if (gathered.size() <= 2 * entries) gathered.resize(2 * entries + 1);
+  if (gathered.size() <= stride() * entries) gathered.resize(stride() * entries + 1);
   double* const weights = gathered.data();
-  double* const peaks = weights + entries;
+  double* const peaks = weights + outputs_ * entries;
   // Each step is a loop of its own, so that its cache misses overlap.
   std::array<const double*, 128> found;  // NOLINT(*-member-init): written first
   for (size_t first = 0; first < entries; first += found.size()) {
     const size_t count = std::min(found.size(), entries - first);
     for (size_t k = 0; k < count; ++k) numbers_.prefetch(slots[first + k]);
     for (size_t k = 0; k < count; ++k) __builtin_prefetch(found[k] = block(slots[first + k]));
-    for (size_t k = 0; k < count; ++k) weights[first + k] = found[k][0];
-    for (size_t k = 0; clips_ && k < count; ++k) peaks[first + k] = found[k][1];
+    for (size_t c = 0; c < stride(); ++c) {
+      for (size_t k = 0; k < count; ++k) weights[c * entries + first + k] = found[k][c];
+    }
   }
-  serving_kernels().sparse_margins(rows, weights, clips_ ? peaks : nullptr, out);
-  for (size_t r = 0; r < rows.count; ++r) out[r] += intercept_[0];
+  sum_apart(*this, rows, weights, clips_ ? peaks : nullptr, out);
 }
 
 Term FrozenWeights::term(std::int32_t slot, size_t output) const {
@@ -63,7 +66,7 @@ FrozenWeights FrozenWeights::read(ByteReader& in, size_t outputs) {
 
 void write_slots(ByteWriter& out, std::span<const std::int32_t> slots) {
   out.field(static_cast<std::uint32_t>(slots.size()));
-  for (const std::int32_t slot : slots) out.field(slot);
+  out.bytes.append(reinterpret_cast<const char*>(slots.data()), slots.size_bytes());
 }
 
 std::vector<std::int32_t> read_slots(ByteReader& in, size_t dim, size_t doubles) {

@@ -19,6 +19,7 @@ class FrozenWeights final : public Weights {
   void write(ByteWriter& out) const;
 
   void margins(const SparseBatch& rows, double* out) const override;
+  void margins_apart(const SparseBatch& rows, double* out) const override;
   [[nodiscard]] Term term(std::int32_t slot, size_t output) const override;
   [[nodiscard]] double intercept(size_t output) const override { return intercept_[output]; }
   [[nodiscard]] FrozenWeights frozen() const override { return *this; }

@@ -46,6 +46,20 @@ void logistic_probabilities(const double* margins, size_t rows, double* probabil
   });
 }
 
+void class_losses(const Labels& labels, const double* margins, size_t rows, size_t outputs,
+                  double* work, double* losses) {
+  for (size_t r = 0; outputs > 1 && r < rows; ++r)
+    losses[r] =
+        softmax_loss(margins + r * outputs, outputs, static_cast<size_t>(labels.y[r]), work);
+  if (outputs == 1 && rows > 0) {
+    AnyShape(rows).each([&](auto at) FTRL_INLINE {
+      const Vec deficit = (1 - 2 * at.read(labels.y)) * at.read(margins);
+      at.write(losses, log1p(exponential(-abs(deficit)).value()) + max(deficit, Vec{}));
+    });
+  }
+  for (size_t r = 0; labels.weights != nullptr && r < rows; ++r) losses[r] *= labels.weights[r];
+}
+
 void softmax_probabilities(double* margins, size_t rows, size_t classes) {
   for (size_t r = 0; r < rows; ++r) softmax(margins + r * classes, classes, margins + r * classes);
 }
@@ -63,12 +77,9 @@ void log_odds(double* odds, size_t rows) {
 
 }  // namespace
 
-const ServingKernels kServingKernels{exported<serve_sparse>,
-                                     exported<serve_dense>,
-                                     exported<serve_slots>,
-                                     exported<logistic_probabilities>,
-                                     exported<softmax_probabilities>,
-                                     exported<poisson_means>,
-                                     exported<log_odds>};
+const ServingKernels kServingKernels{exported<serve_sparse>,  exported<serve_dense>,
+                                     exported<serve_slots>,   exported<logistic_probabilities>,
+                                     exported<class_losses>,  exported<softmax_probabilities>,
+                                     exported<poisson_means>, exported<log_odds>};
 
 }  // namespace ftrl::detail::FTRL_ISA

@@ -17,6 +17,20 @@ struct TermKernels {
   bool clips;
 };
 
+/// Those of a model whose outputs are quantiles.
+struct Levels {
+  const double* values = nullptr;
+  size_t count = 0, middle = 0;  // that is the place of the one nearest to 1/2
+};
+
+/// From the middle outwards, a quantile that would cross its neighbour is held at it. Unlike a
+/// sort, this leaves each level's coverage to be steered by its own offset.
+static FTRL_INLINE inline void uncross(const Levels& levels, double* row) {
+  for (size_t c = levels.middle + 1; c < levels.count; ++c)
+    row[c] = row[c] < row[c - 1] ? row[c - 1] : row[c];
+  for (size_t c = levels.middle; c-- > 0;) row[c] = row[c] > row[c + 1] ? row[c + 1] : row[c];
+}
+
 /// Rows for a table learner. Their labels have offsets, and kRowSlack entries after the last may be
 /// read.
 struct TableRows : SparseBatch {
@@ -25,6 +39,7 @@ struct TableRows : SparseBatch {
   const std::uint32_t* served = nullptr;
   /// For the same learner, from LabelSummary.
   const double *step_weights = nullptr, *held = nullptr;
+  Levels levels{};
 };
 constexpr size_t kRowSlack = 16;
 
@@ -63,6 +78,9 @@ struct ServingKernels {
   void (*slot_margins)(const SlotRow&, bool clips, double* margins);
   /// Each margin becomes two probabilities. The margins may be the second half of the output.
   void (*logistic)(const double* margins, size_t rows, double* probabilities);
+  /// The log loss of each row's margins. `work` needs an entry for each output.
+  void (*class_losses)(const Labels&, const double* margins, size_t rows, size_t outputs,
+                       double* work, double* losses);
   /// These three work in place.
   void (*softmax)(double* margins, size_t rows, size_t classes);
   void (*exponentials)(double* margins, size_t rows);

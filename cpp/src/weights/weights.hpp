@@ -20,6 +20,8 @@ class Weights {
 
   /// Writes `outputs()` margins for each row.
   virtual void margins(const SparseBatch& rows, double* out) const = 0;
+  /// The same where each output is a model of its own, and so is summed as a lone output is.
+  virtual void margins_apart(const SparseBatch& rows, double* out) const { margins(rows, out); }
   [[nodiscard]] virtual Term term(std::int32_t slot, size_t output) const = 0;
   [[nodiscard]] virtual double intercept(size_t output) const = 0;
   [[nodiscard]] virtual FrozenWeights frozen() const = 0;
@@ -59,6 +61,10 @@ class TableLearner : public Weights {
  protected:
   using Weights::Weights;
 };
+
+/// Weights::margins_apart, from the weights of the batch's entries, output after output.
+void sum_apart(const Weights& of, const SparseBatch& rows, const double* weights,
+               const double* peaks, double* out);
 
 /// The margins of rows, where block_of(slot) gives the weights and the peak of a slot.
 template <class BlockOf>

@@ -24,7 +24,7 @@ def with_columns(
     naming = {name: given for name, given in arguments.items() if _may_name(name, given)}
     if not naming:
         return arguments
-    table, found, used = _Table(arguments.get(rows), rows), dict(arguments), set[str]()
+    table, found, used = NamedColumns(arguments.get(rows), rows), dict(arguments), set[str]()
     own = set(experts()) if table.labels else set()
     for argument, given in naming.items():
         if isinstance(given, str):
@@ -47,7 +47,7 @@ def _may_name(argument: str, given: Any) -> bool:
     return is_short and argument in _NAME_SEVERAL and all(isinstance(name, str) for name in given)
 
 
-class _Table:
+class NamedColumns:
     def __init__(self, table: Any, argument: str) -> None:
         self.table, self.argument, self.kind = table, argument, kind_of(table)
         labels: Any = ()

@@ -142,7 +142,7 @@ class _Tabular(Estimator):
             self._require_one_pass_in_order(targets.labels)
         if can_reorder and (self.shuffle or self.n_passes > 1):
             given = as_target(y, "y", table), as_target(weights, "sample_weight", table)
-            _core.check_table(self.model_, as_table(table), *given, None)
+            _core.check_table(self.model_, as_table(table), *given, None, None)
             for order in self._orders(len(targets.labels), is_fit):
                 X, labels, factors = (
                     part if order is None or part is None else rows_at(part, order)

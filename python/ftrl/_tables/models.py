@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,7 @@ from ftrl._tables.features import Features
 from ftrl._tables.input import as_table, as_target
 from ftrl._tables.predictors import ClassPredictor, Label, TablePredictor, ValuePredictor
 from ftrl._trace import Trace
+from ftrl._types import Array
 
 _PLAIN = Features()
 
@@ -41,13 +42,11 @@ def _distinct(labels: Iterable[Label]) -> Iterator[Label]:
 
 
 class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
-    def _start(
-        self, features: Features, loss: Any, classes: Any, learner: Any, **tuning: Any
-    ) -> None:
+    def _start(self, features: Features, task: dict[str, Any], learner: Any, **tuning: Any) -> None:
         if not isinstance(features, Features):
             raise TypeError(f"features must be a ftrl.Features, but is a {type(features).__name__}")
         require_no_subclass(features)
-        _core.initialise_table(self, features._options(), loss, classes, learner, tuning)
+        _core.initialise_table(self, features._options(), task, learner, tuning)
 
     def _task(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -98,10 +97,35 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         targets = as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
         return play(
             lambda report: _core.learn_table(
-                self, as_table(table), *targets, threads, predictions, report
+                self, as_table(table), *targets, threads, predictions, report, None
             ),
             progress,
         )
+
+    def merge(self, copies: Iterable[TrainableTable]) -> None:
+        """Fold in copies of this model, each of which has learned a shard of the rows.
+
+        The moves of a weight add up where the copies have seen little of it, as with a rare id, and
+        are averaged where they have seen much. With x_k the progress of copy k on it,
+        w += sum_k (1 + x_k) (w_k - w) / (1 + sum_k x_k). Counts and summaries are pooled.
+
+        Learn some rows before copying, so that the copies agree on the columns and the classes. A
+        model that did not start from this one as it is now is refused, as is one with a `learner`.
+        An error changes nothing.
+
+        >>> import copy
+        >>> model = ftrl.TableClassifier()
+        >>> _ = model.learn({"word": ["free", "hello"]}, ["spam", "ham"])
+        >>> one, other = copy.copy(model), copy.copy(model)
+        >>> _ = one.learn({"word": ["prize"] * 9}, ["spam"] * 9)
+        >>> _ = other.learn({"word": ["lunch"] * 9}, ["ham"] * 9)
+        >>> model.merge([one, other])
+        >>> model.rounds, model.predict({"word": ["prize", "lunch"]}).tolist()
+        (20, ['spam', 'ham'])
+        """
+        if not isinstance(copies, Iterable):
+            raise TypeError(f"copies must be a list of models, but is one {type(copies).__name__}")
+        _core.merge(self, tuple(copies))
 
     def reset(self) -> None:
         """Go back to round 0, and forget the columns and any classes that were not given."""
@@ -148,7 +172,9 @@ class TableClassifier(TrainableTable, ClassPredictor):
         slots: int = 2**20,
     ) -> None:
         labels = None if classes is None else _enough(_labels(classes, "classes"))
-        self._start(features, None, labels, learner, tiles=tiles, horizon=horizon, slots=slots)
+        self._start(
+            features, {"classes": labels}, learner, tiles=tiles, horizon=horizon, slots=slots
+        )
 
     def _task(self) -> dict[str, Any]:
         classes, given = _core.table_classes(self)
@@ -185,7 +211,10 @@ class TableRegressor(TrainableTable, ValuePredictor):
     Args:
         features: the recipe.
         loss: a regression loss from `ftrl.losses`, or its name.
-        learner, tiles, horizon, slots: as for `TableClassifier`.
+        quantiles: ascending levels between 0 and 1, in place of a loss. Each is learned under its
+            pinball loss, and a row's predictions are sorted, so that they never cross. Its loss is
+            the mean over the levels.
+        learner, tiles, horizon, slots: as for `TableClassifier`. Quantiles take no learner.
 
     >>> model = ftrl.TableRegressor()
     >>> _ = model.learn({"town": ["Ely", "Rye"] * 500}, [200_000, 400_000] * 500)
@@ -198,6 +227,7 @@ class TableRegressor(TrainableTable, ValuePredictor):
         features: Features = _PLAIN,
         *,
         loss: str | Loss = "squared",
+        quantiles: Sequence[float] | Array | None = None,
         learner: LearnerSettings | None = None,
         tiles: int = 32,
         horizon: int | None = None,
@@ -205,10 +235,15 @@ class TableRegressor(TrainableTable, ValuePredictor):
     ) -> None:
         if loss is None:
             raise TypeError("loss must be one of ftrl.losses, or its name, but is None")
-        self._start(features, loss, None, learner, tiles=tiles, horizon=horizon, slots=slots)
+        if quantiles is not None and loss != "squared":
+            raise ValueError("quantiles are learned under the pinball loss; leave out loss")
+        task = {"loss": loss} if quantiles is None else {"quantiles": quantiles}
+        self._start(features, task, learner, tiles=tiles, horizon=horizon, slots=slots)
 
     def _task(self) -> dict[str, Any]:
-        return {"loss": from_core(_core.table_loss(self))}
+        if self.quantiles is not None:
+            return {"quantiles": self.quantiles}
+        return {"loss": from_core(_core.table_loss(self)), "quantiles": None}
 
     def snapshot(self) -> RegressorSnapshot:
         """An immutable predictor with this model's bits, and only its non-zero weights.

@@ -86,8 +86,15 @@ class ClassPredictor(TablePredictor, _core.ClassPredictor):
 
 
 class ValuePredictor(TablePredictor):
+    @property
+    def quantiles(self) -> tuple[float, ...] | None:
+        """The levels that it predicts, or None."""
+        return _core.table_quantiles(self)
+
     def predict(self, table: Any) -> Array:
         """The margin of each row, or under Poisson its exponential, the mean.
+
+        With `quantiles` it is (rows, levels), and no row descends.
 
         >>> ftrl.TableRegressor().predict([{"rooms": 3}])
         array([0.])

@@ -2,7 +2,7 @@
 // slopes found, and the records moved and scattered again.
 #include "learners/self_tuning/slopes.hpp"
 #include "simd/exported.hpp"
-#include "weights/slot_round.hpp"
+#include "weights/margins.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 namespace {
@@ -10,9 +10,13 @@ namespace {
 /// Copy 1 leaves the tiles out, and so its N lacks them too.
 constexpr Quad kCopyRates{0.17F, 4, 2, 0};
 
-template <bool OneOutput>
+/// What the outputs are: a number or the log odds of two classes; more classes; or quantiles.
+enum class Outputs : std::uint8_t { kOne, kClasses, kLevels };
+
+template <Outputs Kind>
 class TuningRound {
-  static constexpr size_t kAhead = OneOutput ? 128 : 64;
+  static constexpr bool kOneOutput = Kind == Outputs::kOne;
+  static constexpr size_t kAhead = kOneOutput ? 128 : 64;
 
  public:
   FTRL_INLINE TuningRound(const TuningRun& run, const TuningState& state, const TableRows& rows,
@@ -26,7 +30,7 @@ class TuningRound {
         fetches_(run.table.is_large && rows.offsets[r + 1] + kAhead <= rows.offsets[rows.count]),
         mixed_(run.work),
         numbers_(reinterpret_cast<std::uint32_t*>(mixed_ +
-                                                  (OneOutput ? 1 : run.table.outputs) * padded_)),
+                                                  (kOneOutput ? 1 : run.table.outputs) * padded_)),
         features_(reinterpret_cast<float*>(numbers_ + padded_)),
         steps_(features_ + padded_),
         gathered_(reinterpret_cast<EightFields*>(steps_ + padded_)),
@@ -38,7 +42,7 @@ class TuningRound {
       const ShortWords number =
           is_entry ? load_as<ShortWords>(indices_ + j) >> 1U : ShortWords{} + 1;
       // An address can be scaled by 8 for nothing, but not by a whole record.
-      store_as(numbers_ + j, OneOutput ? number * std::uint32_t{kRecordFloats / 2} : number);
+      store_as(numbers_ + j, kOneOutput ? number * std::uint32_t{kRecordFloats / 2} : number);
       const Singles b =
           is_entry ? narrowed(load(values_ + j), load(values_ + j + kLanes)) : Singles{};
       store_as(features_ + j, b);
@@ -50,6 +54,7 @@ class TuningRound {
     rates_ = kCopyRates * Quad{1, __builtin_sqrtf(masses[0] / masses[1]), 1, 1};
   }
 
+  [[nodiscard]] FTRL_INLINE float mass() const { return mass_; }
   [[nodiscard]] FTRL_INLINE Quad shares() const { return mix_ / sum_of_copies(mix_); }
 
   FTRL_INLINE void find_margins(size_t c, OutputView& view) {
@@ -84,11 +89,16 @@ class TuningRound {
 
   /// From the first `served` entries, with the bits of a snapshot.
   FTRL_INLINE void predict(size_t served, const double* constants, double* margins) const {
-    const auto finish = [&](size_t c, double sum)
-                            FTRL_INLINE { margins[c] = (sum + state_.correction) + constants[c]; };
-    if constexpr (OneOutput) return finish(0, sparse_margin(values_, served, mixed_, nullptr));
+    const auto finish = [&](size_t c, double sum) FTRL_INLINE {
+      margins[c] = (sum + run_.outputs[c].correction) + constants[c];
+    };
+    const size_t last = kOneOutput ? 0 : run_.table.outputs - 1;
+    if constexpr (Kind != Outputs::kClasses) {
+      for (size_t c = 0; c <= last; ++c)
+        finish(c, sparse_margin(values_, served, mixed_ + c * padded_, nullptr));
+      return;
+    }
     // Each sum is one long chain, so several run side by side.
-    const size_t last = run_.table.outputs - 1;
     for (size_t first = 0; first <= last; first += 8) {
       const auto output = [=](size_t k) FTRL_INLINE { return first + k < last ? first + k : last; };
       const double* weights[8];
@@ -106,8 +116,8 @@ class TuningRound {
     for (size_t j = 0; j < padded_; j += kSingles) fetch<1>(c, j);
   }
 
-  /// Returns the copies' pulls: each weight moved by that times b / r.
-  FTRL_INLINE Quad move_weights(size_t c, const OutputView& view, float weight, bool is_count) {
+  /// Moves r^2, and leaves each entry's b / r. Returns the sum of b^2 / r for each copy.
+  FTRL_INLINE Quad find_steps(size_t c, const OutputView& view, float weight) {
     const Singles growth = singles(mass_ * weight * view.growth);
     FourFields reach{};
     for (size_t j = 0; j < padded_; j += kSingles) {
@@ -121,8 +131,13 @@ class TuningRound {
       reach.second = fma(b, without_tiles(j, step), reach.second);
     }
     reach.third = reach.first;
+    return reach.totals();
+  }
+
+  /// Returns the copies' pulls: each weight moved by that times b / r.
+  FTRL_INLINE Quad move_weights(size_t c, const OutputView& view, Quad reaches, float weight,
+                                bool is_count) {
     const Quad rates = weight * rates_;
-    const Quad reaches = reach.totals();
     Quad pulls = view.slopes * (rates / (-1 - rates * view.curvatures * reaches));
     if (is_count) {
       // A curvature that grew with the count would stop the overshoot too, but bias the mean.
@@ -135,18 +150,20 @@ class TuningRound {
       const Singles step = load_as<Singles>(steps_ + j);
       fetch<3>(c, j);
       const auto& [w, kept] = gathered(c, j);
+      if (Kind == Outputs::kLevels && c > 0) fetch<2>(c, j);
+      const Singles square = gathered(Kind == Outputs::kLevels ? 0 : c, j).front.fourth;
       EightFields{{fma(singles(pulls[0]), step, w.first),
                    fma(singles(pulls[1]), without_tiles(j, step), w.second),
-                   fma(singles(pulls[2]), step, w.third), w.fourth},
+                   fma(singles(pulls[2]), step, w.third), square},
                   {kept.first, kept.second, kept.third, epoch}}
           .scatter(records(c, j));
     }
     return pulls;
   }
 
-  /// Every step moves the mean margin of all rows, and so a quantile's coverage. The prediction
-  /// leaves out what is recent in that. An indicator's r^2 over the intercept's is its frequency.
-  FTRL_INLINE void move_swings(Quad pulls, TuningState& state) const {
+  /// How far a pull of 1 moves each copy's mean margin over all rows. An indicator's r^2 over the
+  /// intercept's is its frequency.
+  [[nodiscard]] FTRL_INLINE Quad sways() const {
     FourFields roots{};
     for (size_t j = 0; j < padded_; j += kSingles) {
       const Singles root =
@@ -155,13 +172,7 @@ class TuningRound {
       roots.second += without_tiles(j, root);
     }
     roots.third = roots.first;
-    const Quad moves = pulls * (roots.totals() / gathered(0, 0).front.fourth[0]);
-    const double memory = min(state.learned / 4, 4 * (run_.horizon - 1));
-    state.correction = state.offset;
-    unrolled<kCopies>([&](size_t l) FTRL_INLINE {
-      state.swings[l] = (state.swings[l] + state.unit * moves[l]) * (memory / (1 + memory));
-      state.correction -= state.mix[l] * state.swings[l];
-    });
+    return roots.totals() / gathered(0, 0).front.fourth[0];
   }
 
  private:
@@ -172,9 +183,9 @@ class TuningRound {
     if (!fetches_ || c % 2 != 0) return;
     const std::int32_t* const later = indices_ + j + kAhead + Quarter * kSingles / 4;
     const float* const first = run_.table.floats + c * kRecordFloats;
-    const size_t half_stride = (OneOutput ? kRecordFloats : run_.table.stride) / 2;
+    const size_t half_stride = (kOneOutput ? kRecordFloats : run_.table.stride) / 2;
     unrolled<kSingles / 4>([&](size_t k) FTRL_INLINE {
-      const size_t index = static_cast<std::uint32_t>(later[k]) & (OneOutput ? ~0U : ~1U);
+      const size_t index = static_cast<std::uint32_t>(later[k]) & (kOneOutput ? ~0U : ~1U);
       prefetch_far(address_of(first) + index * half_stride * sizeof(float));
     });
   }
@@ -191,7 +202,7 @@ class TuningRound {
   /// The address of each of the records from entry j on.
   [[nodiscard]] FTRL_INLINE auto records(size_t c, size_t j) const {
     return [first = run_.table.floats + c * kRecordFloats, numbers = numbers_ + j,
-            stride = OneOutput ? 2 : run_.table.stride](size_t k)
+            stride = kOneOutput ? 2 : run_.table.stride](size_t k)
                FTRL_INLINE { return first + numbers[k] * stride; };
   }
   [[nodiscard]] FTRL_INLINE EightFields& gathered(size_t c, size_t j) const {
@@ -215,23 +226,37 @@ class TuningRound {
   float mass_;  // N
 };
 
+/// Every step moves the mean margin of all rows, and so a quantile's coverage. The prediction
+/// leaves out what is recent in that.
+FTRL_INLINE inline void move_swings(Quad moves, double horizon, const TuningState& state,
+                                    OutputState& own) {
+  const double memory = min(state.learned / 4, 4 * (horizon - 1));
+  own.correction = own.offset;
+  unrolled<kCopies>([&](size_t l) FTRL_INLINE {
+    own.swings[l] = (own.swings[l] + state.unit * moves[l]) * (memory / (1 + memory));
+    own.correction -= state.mix[l] * own.swings[l];
+  });
+}
+
 FTRL_INLINE inline void begin_epoch(const TuningRun& run, TuningState& state,
                                     const double* constants) {
   state.epoch = state.epoch < 0x1p24 ? state.epoch + 1 : 1;  // which float32 holds exactly
   // In an epoch that was long beside the rows so far, the mix would judge copies that knew nothing.
   state.epoch_end = state.learned + min(run.horizon, 1 + state.learned / 16);
-  for (size_t c = 0; c < run.table.outputs; ++c) run.kept_constants[c] = constants[c];
+  for (size_t c = 0; c < run.table.outputs; ++c) run.outputs[c].kept_constant = constants[c];
 }
 
-template <bool OneOutput>
+template <Outputs Kind>
 [[gnu::noinline]] size_t play_tuning_rows(const TuningRun run, const TableRows rows,
                                           double* predictions) {
-  const size_t outputs = OneOutput ? 1 : run.table.outputs;
+  constexpr bool kIsOne = Kind == Outputs::kOne;
+  const size_t outputs = kIsOne ? 1 : run.table.outputs;
   const Labels& labels = rows.labels;
+  const LossKind loss = Kind == Outputs::kLevels ? LossKind::kPinball : labels.loss;
   TuningState state = *run.state;
   const double per_unit = 1 / state.unit;
   OutputView only{};
-  OutputView* const views = OneOutput ? &only : reinterpret_cast<OutputView*>(run.views);
+  OutputView* const views = kIsOne ? &only : reinterpret_cast<OutputView*>(run.views);
   size_t r = 0;
   for (; r < rows.count; ++r) {
     const double y = labels.y[r];
@@ -241,62 +266,60 @@ template <bool OneOutput>
       break;
     if (weight != 0 && state.learned >= state.epoch_end) begin_epoch(run, state, constants);
 
-    TuningRound<OneOutput> round(run, state, rows, r);
+    TuningRound<Kind> round(run, state, rows, r);
     for (size_t c = 0; c < outputs; ++c) {
       round.find_margins(c, views[c]);
       round.fetch_while_waiting(c);
     }
     round.predict(rows.served[r], constants, predictions + r * outputs);
+    if (Kind == Outputs::kLevels) uncross(rows.levels, predictions + r * outputs);
     if (weight == 0) continue;
     state.learned += 1;
-    if constexpr (!OneOutput) {
-      slopes_of_classes(views, outputs, constants, run.kept_constants, static_cast<size_t>(y),
+    state.mass += round.mass();
+    const double kept_constant = run.outputs->kept_constant;
+    if constexpr (Kind == Outputs::kClasses) {
+      slopes_of_classes(views, outputs, constants, run.outputs, static_cast<size_t>(y),
                         round.shares());
-    } else if (labels.loss == LossKind::kLogistic) {
-      slopes_of_two_classes(only, *constants, *run.kept_constants, y, round.shares());
-    } else if (labels.loss == LossKind::kPoisson) {
-      slopes_of_counts(only, *constants, *run.kept_constants, y, round.shares());
+    } else if (loss == LossKind::kLogistic) {
+      slopes_of_two_classes(only, *constants, kept_constant, y, round.shares());
+    } else if (loss == LossKind::kPoisson) {
+      slopes_of_counts(only, *constants, kept_constant, y, round.shares());
     } else {
-      only.growth = 1;
-      only.curvatures = quad(1);
-      only.slopes = with_constants(only.sums, clip((*constants - y) * per_unit, -1e15, 1e15),
-                                   clip((*run.kept_constants - y) * per_unit, -1e15, 1e15));
-      if (const double p = predictions[r]; labels.loss != LossKind::kSquared)
-        only.slopes = robust_slopes(only.slopes, labels, {p - y, p - rows.held[r], p - *constants},
-                                    weight, state);
+      for (size_t c = 0; c < outputs; ++c) {
+        OutputView& view = views[c];
+        view.growth = 1;
+        view.curvatures = quad(1);
+        view.slopes = with_constants(view.sums, clip((*constants - y) * per_unit, -1e15, 1e15),
+                                     clip((kept_constant - y) * per_unit, -1e15, 1e15));
+        if (loss == LossKind::kSquared) continue;
+        const double p = predictions[r * outputs + c];
+        view.slopes =
+            robust_slopes(view.slopes, loss, kIsOne ? labels.parameter : rows.levels.values[c],
+                          {p - y, p - rows.held[r], p - *constants}, weight, state, run.outputs[c]);
+      }
     }
-    Quad pulls{};
-    for (size_t c = 0; c < outputs; ++c)
-      pulls = round.move_weights(c, views[c], static_cast<float>(weight),
-                                 OneOutput && labels.loss == LossKind::kPoisson);
+    Quad reaches{};
+    for (size_t c = 0; c < outputs; ++c) {
+      // All the levels have one r.
+      if (Kind != Outputs::kLevels || c == 0)
+        reaches = round.find_steps(c, views[c], static_cast<float>(weight));
+      views[c].pulls = round.move_weights(c, views[c], reaches, static_cast<float>(weight),
+                                          kIsOne && loss == LossKind::kPoisson);
+    }
     move_mix(views, outputs, weight, state);
-    if (OneOutput && is_quantile(labels.loss)) round.move_swings(pulls, state);
+    if (Kind == Outputs::kClasses || !is_quantile(loss)) continue;
+    const Quad sways = round.sways();
+    for (size_t c = 0; c < outputs; ++c)
+      move_swings(views[c].pulls * sways, run.horizon, state, run.outputs[c]);
   }
   *run.state = state;
   return r;
 }
 
-/// No round waits for these, so they come afterwards.
-void write_class_losses(const TuningRun& run, const Labels& labels, size_t count,
-                        const Sinks& out) {
-  const size_t outputs = run.table.outputs;
-  for (size_t r = 0; outputs > 1 && r < count; ++r) {
-    out.losses[r] = labels.weights[r] * softmax_loss(out.predictions + r * outputs, outputs,
-                                                     static_cast<size_t>(labels.y[r]), run.work);
-  }
-  if (outputs > 1 || count == 0) return;
-  AnyShape(count).each([&](auto at) FTRL_INLINE {
-    const Vec deficit = (1 - 2 * at.read(labels.y)) * at.read(out.predictions);
-    at.write(out.losses, at.read(labels.weights) *
-                             (log1p(exponential(-abs(deficit)).value()) + max(deficit, Vec{})));
-  });
-}
-
-size_t play_tuning(const TuningRun& run, const TableRows& rows, const Sinks& out) {
-  const size_t done = run.table.outputs == 1 ? play_tuning_rows<true>(run, rows, out.predictions)
-                                             : play_tuning_rows<false>(run, rows, out.predictions);
-  if (rows.labels.loss == LossKind::kLogistic) write_class_losses(run, rows.labels, done, out);
-  return done;
+size_t play_tuning(const TuningRun& run, const TableRows& rows, double* margins) {
+  if (run.table.outputs == 1) return play_tuning_rows<Outputs::kOne>(run, rows, margins);
+  return rows.levels.count == 0 ? play_tuning_rows<Outputs::kClasses>(run, rows, margins)
+                                : play_tuning_rows<Outputs::kLevels>(run, rows, margins);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "learners/self_tuning/learner.hpp"
+#include "learners/self_tuning/settings.hpp"
 #include "weights/frozen.hpp"
 
 namespace ftrl::detail {
@@ -84,6 +84,12 @@ RecordTable SlotRecords::table() {
   return {reinterpret_cast<float*>(at(0)), width_ * kRecordFloats, outputs_, bytes > (1U << 19U)};
 }
 
+void SlotRecords::place(std::span<std::int32_t> slots) {
+  locate(slots);
+  table();
+  for (std::int32_t& slot : slots) slot = slot / 2 - static_cast<std::int32_t>(kReserved);
+}
+
 std::vector<std::int32_t> SlotRecords::in_use() const {
   std::vector<std::int32_t> found;
   for (size_t number = kReserved; number < used_; ++number) {
@@ -123,10 +129,9 @@ void SlotRecords::write(ByteWriter& out) const {
 
 void SlotRecords::read(ByteReader& in) {
   std::vector<std::int32_t> slots = read_slots(in, dim_ - 1, outputs_ * kRecordDoubles);
-  locate(slots);
-  table();
+  place(slots);
   for (const std::int32_t found : slots) {
-    for (SlotRecord& record : std::span(at(static_cast<size_t>(found) / 2), outputs_)) {
+    for (SlotRecord& record : at_place(static_cast<size_t>(found))) {
       std::memcpy(&record, in.take(sizeof record), sizeof record);
       const auto floats = std::bit_cast<std::array<float, kRecordFloats>>(record);
       if (record.square < 0 ||

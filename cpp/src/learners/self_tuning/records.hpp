@@ -34,6 +34,18 @@ class SlotRecords {
   /// The slots that have learned, in ascending order.
   [[nodiscard]] std::vector<std::int32_t> in_use() const;
 
+  /// The slots that have been seen have places, in the order in which they came.
+  [[nodiscard]] size_t places() const { return used_ - kReserved; }
+  [[nodiscard]] std::int32_t slot_at(size_t place) const { return slots_[place]; }
+  [[nodiscard]] std::span<SlotRecord> at_place(size_t place) const {
+    return {at(kReserved + place), outputs_};
+  }
+  /// Replaces each slot by its place, and makes room for the new ones.
+  void place(std::span<std::int32_t> slots);
+  [[nodiscard]] size_t outputs() const { return outputs_; }
+  /// The setting of that name, which is also the slot of the intercept.
+  [[nodiscard]] size_t slots() const { return dim_ - first_tile_; }
+
   /// One output becomes the second of several. New outputs have learned nothing.
   void add_outputs(size_t outputs);
   void scale_weights(double ratio);

@@ -15,7 +15,7 @@ namespace ftrl::detail::FTRL_ISA {
 struct OutputView {
   Quad sums;  // the margins less their constants
   Quad kept;  // each copy's sum as the epoch began
-  Quad slopes, curvatures;
+  Quad slopes, curvatures, pulls;
   Quad room;     // under Poisson, how far a step may raise each margin
   float growth;  // e^2
 };
@@ -41,12 +41,12 @@ FTRL_INLINE inline void slopes_of_two_classes(OutputView& view, double constant,
 }
 
 FTRL_INLINE inline void slopes_of_classes(OutputView* views, size_t classes,
-                                          const double* constants, const double* kept_constants,
+                                          const double* constants, const OutputState* states,
                                           size_t label, Quad shares) {
   Quad top = quad(-3e38F);
   for (size_t c = 0; c < classes; ++c) {
     const Quad margins = views[c].slopes =
-        with_constants(views[c].sums, constants[c], kept_constants[c]);
+        with_constants(views[c].sums, constants[c], states[c].kept_constant);
     top = margins > top ? margins : top;
   }
   Quad mass{};
@@ -90,30 +90,34 @@ struct Misses {
 
 /// For the losses whose slopes have no unit. They are scaled to be about as large as the errors, so
 /// that one set of rates suits every loss.
-FTRL_INLINE inline Quad robust_slopes(Quad errors, const Labels& labels, Misses misses,
-                                      double weight, TuningState& state) {
+FTRL_INLINE inline Quad robust_slopes(Quad errors, LossKind loss, double parameter, Misses misses,
+                                      double weight, const TuningState& state, OutputState& own) {
   const double miss = misses.of_target;
   const double held = min(abs(miss), abs(misses.of_held));
-  const double typical = state.typical_error == 0 ? held : state.typical_error;
-  state.typical_error += (held - state.typical_error) / min(state.learned, 100.0);
+  const double typical = own.typical_error == 0 ? held : own.typical_error;
+  own.typical_error += (held - own.typical_error) / min(state.learned, 100.0);
   // Rows that truly lie far out would take for ever to reach by steps of the typical size.
-  const double own = max(typical, 0.3 * min(abs(miss), abs(misses.of_constant)));
-  if (labels.loss == LossKind::kHuber) {
-    const Quad delta = quad(static_cast<float>(clip(labels.parameter / state.unit, 1e-15, 1e15)));
+  const double size = max(typical, 0.3 * min(abs(miss), abs(misses.of_constant)));
+  if (loss == LossKind::kHuber) {
+    const Quad delta = quad(static_cast<float>(clip(parameter / state.unit, 1e-15, 1e15)));
     const Quad slopes = errors < -delta ? -delta : (errors > delta ? delta : errors);
-    return slopes * static_cast<float>(clip(own / state.unit / delta[0], 1.0, 1e30));
+    return slopes * static_cast<float>(clip(size / state.unit / delta[0], 1.0, 1e30));
   }
-  const double level = labels.loss == LossKind::kPinball ? labels.parameter : 0.5;
+  const double level = loss == LossKind::kPinball ? parameter : 0.5;
   const double stretch = 1 / sqrt(max(level * (1 - level), 1e-12));
   // A quick offset would be wherever the last rows left it, which a frozen model cannot undo. So it
   // is slow unless the coverage so far is off by some tenths of a percent.
   const double pull = weight * (miss > 0 ? 1 - level : (miss < 0 ? -level : 0));
-  state.surplus += pull;
-  const double excess = state.surplus / (0.003 * state.learned);
+  own.surplus += pull;
+  const double excess = own.surplus / (0.003 * state.learned);
   const double gain = min(0.05 * (1 + excess * excess), 0.5);
-  state.offset -= stretch * typical * pull * gain / (sqrt(state.learned) + gain * weight);
+  // S itself is largest when the coverage is off, so steps of its size would leave a bias.
+  own.offset_scale += (typical - own.offset_scale) / (1 + (state.learned - 1) / 4);
+  own.offset -= stretch * own.offset_scale * pull * gain / (sqrt(state.learned) + gain * weight);
   const auto slope = [&](double side) {
-    return quad(static_cast<float>(clip(side * stretch * own / state.unit, -1e15, 1e15)));
+    const auto plain = static_cast<float>(clip(side * size / state.unit, -1e12, 1e12));
+    const auto stretched = static_cast<float>(clip(plain * stretch, -1e15, 1e15));
+    return Quad{stretched, stretched, stretched, plain};  // the mix weighs all levels alike
   };
   return errors > 0 ? slope(1 - level) : (errors < 0 ? slope(-level) : Quad{});
 }

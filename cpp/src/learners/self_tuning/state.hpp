@@ -21,21 +21,28 @@ struct SlotRecord {
 };
 constexpr size_t kRecordFloats = sizeof(SlotRecord) / sizeof(float);
 
-/// Every other number that learning changes.
+/// What all the outputs share.
 struct TuningState {
   double mix[kCopies] = {1.0 / 3, 1.0 / 3, 1.0 / 3};
   double regret[kMembers]{}, variance[kMembers]{};  // ML-Poly's, in the unit
   /// A power of two that the weights are multiples of, so that float32 serves targets of any size.
   /// It only grows.
   double unit = 1;
+  double learned = 0;  // rows
+  double mass = 0;     // the sum of their N
+  double epoch = 0, epoch_end = 0;
+};
+
+/// What each output has beside its weights.
+struct OutputState {
+  double kept_constant = 0;  // as the epoch began
   double typical_error = 0;  // S
   // These hold a quantile's coverage.
   double correction = 0;  // added to the prediction: the offset less the mix of the swings
   double offset = 0;
+  double offset_scale = 0;   // the mean of S over the last quarter or so of the rows
   double swings[kCopies]{};  // how far each copy's mean margin is from its own recent average
   double surplus = 0;        // the rows covered, less those that should have been
-  double learned = 0;        // rows
-  double epoch = 0, epoch_end = 0;
 };
 
 /// A regression's held targets stay within this many units of the constant.
@@ -56,9 +63,9 @@ struct RecordTable {
 struct TuningRun {
   RecordTable table;
   TuningState* state;
-  double* kept_constants;  // for each output, as the epoch began
-  double horizon;          // it may be infinite
-  bool has_unit;           // as a regression has, unless its margin is a logarithm
+  OutputState* outputs;
+  double horizon;  // it may be infinite
+  bool has_unit;   // as a regression has, unless its margin is a logarithm
   // Scratch, which is aligned.
   double* views;  // kViewDoubles for each output
   double* work;   // for rows of up to n entries, padded: (5 * outputs + 2) * n
@@ -66,7 +73,7 @@ struct TuningRun {
 
 struct TuningKernels {
   /// Returns the rows done. It stops before one that needs another unit.
-  size_t (*play)(const TuningRun&, const TableRows&, const Sinks&);
+  size_t (*play)(const TuningRun&, const TableRows&, double* margins);
 };
 
 FTRL_DECLARE_KERNELS(TuningKernels, kTuningKernels)
