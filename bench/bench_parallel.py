@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 import pytest
-from distributed import Client, LocalCluster, wait
+from distributed import wait
 from harness import QUICK, Array, Race, stream
 from results import Label
 
@@ -52,15 +51,6 @@ def bench_threads(race: Race, name: str, dim: int) -> None:
     race.faster_than("one thread")
     if dim == 65536 and name != "adaptive box":
         race.within("two-thread read")
-
-
-@pytest.fixture(scope="module")
-def two_workers() -> Iterator[None]:
-    cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    )
-    with cluster, Client(cluster):
-        yield
 
 
 @pytest.mark.usefixtures("two_workers")

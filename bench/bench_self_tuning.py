@@ -18,6 +18,7 @@ from clicks import VOWPAL_WABBIT, run_vowpal_wabbit
 from harness import QUICK, UNLIKE, Prefix, Race
 from quality_peers import Prepared
 from results import Label
+from targets import Target
 
 import ftrl
 
@@ -111,6 +112,25 @@ def bench_default_table_model_two_threads(race: Race, table: public_data.SuiteTa
     )
     assert answers["ftrl"] == answers["one thread"]
     race.faster_than("one thread")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [t for t in SUITE if t.classes is None][:: 5 if QUICK else 1],
+    ids=lambda table: table.name,
+)
+def bench_three_quantiles(race: Race, table: public_data.SuiteTable) -> None:
+    rows = pa.Table.from_pandas(table.rows, preserve_index=False)
+    learn, one, mean = partial(mean_loss, table, rows), "one quantile", "the mean"
+    label = Label("The default table model", "three quantiles", variant=table.name)
+    rivals = {one: partial(learn, loss=ftrl.losses.Pinball(0.5)), mean: learn}
+    answers = race.run(
+        label, len(rows), partial(learn, quantiles=[0.1, 0.5, 0.9]), rivals, repeats=6
+    )
+    assert answers["ftrl"] < answers[one]  # the outer levels lose less than the median
+    assert answers[mean] < constant_loss(table)
+    race.within(one, Target.QUANTILES)
+    race.within(mean)
 
 
 def bench_default_table_model_long_stream(race: Race) -> None:

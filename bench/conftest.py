@@ -9,6 +9,7 @@ from importlib import metadata
 from typing import Any
 
 import pytest
+from distributed import Client, LocalCluster
 from harness import QUICK, Race
 from llvmlite import binding
 from threadpoolctl import threadpool_limits
@@ -53,6 +54,16 @@ def race(benchmark: Any) -> Iterator[Race]:
     with threadpool_limits(1):
         yield race
     assert not race.answers.keys() - race.answers.checked, "every answer must be checked"
+
+
+@pytest.fixture(scope="module")
+def two_workers() -> Iterator[str]:
+    """The default Dask client, and the address of its scheduler."""
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
+    with cluster, Client(cluster):
+        yield cluster.scheduler_address
 
 
 def _version(package: str) -> str:

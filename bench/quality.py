@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -154,12 +155,52 @@ def compare_mixtures(folder: Path) -> None:
     print_table(["Set", size, *RULES, "opera's best", "Which rule"], rows)
 
 
+def check_quantiles(folder: Path) -> None:
+    """How far the coverage is from its level, in points."""
+    levels, live, frozen = np.array([0.1, 0.5, 0.9]), [], {}
+
+    def gaps(rows: Any, predictions: Any) -> Any:
+        return 100 * np.abs((rows[["y"]].to_numpy() <= predictions).mean(axis=0) - levels)
+
+    for table in public_data.suite(folder):
+        if table.classes is not None:
+            continue
+        live.append(
+            gaps(table.rows, table.model(quantiles=levels).learn(table.rows, "y").predictions)
+        )
+        for seed in range(5):
+            rows, model = (
+                table.rows.sample(frac=1, random_state=seed),
+                table.model(quantiles=levels),
+            )
+            model.learn(rows[: table.cut], "y")
+            frozen[table.name, seed] = gaps(rows[table.cut :], model.predict(rows[table.cut :]))
+    found = pd.DataFrame(frozen, levels).T
+    print(f"Quantiles: live, at most {np.max(live):.1f} points off. Frozen, the runs within 3:")
+    print((found <= 3).sum().to_dict(), found.max(axis=1).groupby(level=0).max().round(1).to_dict())
+
+
+def compare_merging(folder: Path) -> None:
+    print("| Rows | Copies | Geometric mean | Within 3% | The worst |\n|---|---|---|---|---|")
+    tables = list(public_data.suite(folder))
+    mixed = [replace(table, rows=public_data.shuffled(table.rows)) for table in tables]
+    for order, found in (("shuffled", mixed), ("in their own order", tables)):
+        for copies in (2, 8):
+            ratios = pd.Series({table.name: table.merged_over_stream(copies) for table in found})
+            print(
+                f"| {order} | {copies} | {np.exp(np.log(ratios).mean()):.3f} "
+                f"| {(ratios <= 1.03).sum()} of {len(ratios)} | {ratios.max():.2f}, on {ratios.idxmax()} |"
+            )
+
+
 def main() -> None:
     if "FTRL_DATA" not in os.environ:
         sys.exit("Set FTRL_DATA to the folder of public data sets that docs/quality.md lists.")
     folder = Path(os.environ["FTRL_DATA"])
     compare_on_suite(folder)
     score_other_sets(folder)
+    check_quantiles(folder)
+    compare_merging(folder)
     compare_mixtures(folder)
     print(", ".join(f"{package} {metadata.version(package)}" for package in PACKAGES))
 

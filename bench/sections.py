@@ -56,7 +56,11 @@ NOTES = {
         and a sum across the experts.""",
     "Panels": "Each series is a mixture of 5 experts. The Python loop calls issue and resolve.",
     "Threads": "run with threads=2, which shares out the columns of a wide stream.",
-    "Two worker processes": "distributed.run, which reads each block twice.",
+    "Two worker processes": """distributed.run reads each block twice. distributed.learn gets 32
+        Parquet files through dask.dataframe.read_parquet. One process reads them with PyArrow, on
+        one thread. Dask alone trains a separate model on each file, with no merge and no wait.""",
+    "Merging": """What one stage of distributed.learn costs, in one process, for a trained model and
+        a file of the same tables. The estimates take a network of 10 Gbit/s.""",
     "Memory": "Resident memory, as the system counts it.",
     "Long runs": """The error of the regret is against a sum in extended precision. Memory is the
         growth of the process, so it is negative when the losses reuse freed pages.""",

@@ -73,5 +73,7 @@ class Target(Enum):
     STREAM_MEMORY = Aim(
         "The default model on a Parquet stream", "peak ÷ that on a tenth of the rows", most=1.1
     )
+    QUANTILES = Aim("Three quantiles in one model", "time ÷ one quantile's", most=2)
+    CLUSTER = Aim("`distributed.learn` on two worker processes", "speed-up over one process", 1.6)
     PANEL = Aim("A `Panel` of 10,000 mixtures", "time ÷ one stream's", most=2)
     LIVE_PANEL = Aim("`issue` and `resolve` for 100,000 series", "time ÷ `learn`'s", most=3)
