@@ -10,12 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import dask
 import dask.dataframe as dd
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from dask.base import compute
+from dask.delayed import delayed
 from harness import QUICK, Race
 from results import Label
 from targets import Target
@@ -79,8 +80,8 @@ def bench_cluster_learn(race: Race, folder: Path) -> None:
         return [last_loss(model, read(file)) for file in sorted(folder.iterdir())][-1]
 
     def dask_alone() -> Any:
-        learn = dask.delayed(lambda part: ftrl.TableRegressor().learn(part, "y").losses.mean())
-        return dask.compute(*map(learn, dd.read_parquet(folder).to_delayed()))
+        learn = delayed(lambda part: ftrl.TableRegressor().learn(part, "y").losses.mean())
+        return compute(*map(learn, dd.read_parquet(folder).to_delayed()))
 
     has_target = folder.name == "a model with ids"
     label = Label(

@@ -189,7 +189,8 @@ def compare_merging(folder: Path) -> None:
             ratios = pd.Series({table.name: table.merged_over_stream(copies) for table in found})
             print(
                 f"| {order} | {copies} | {np.exp(np.log(ratios).mean()):.3f} "
-                f"| {(ratios <= 1.03).sum()} of {len(ratios)} | {ratios.max():.2f}, on {ratios.idxmax()} |"
+                f"| {(ratios <= 1.03).sum()} of {len(ratios)} "
+                f"| {ratios.max():.2f}, on {ratios.idxmax()} |"
             )
 
 

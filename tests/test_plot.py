@@ -185,6 +185,13 @@ def test_calibration_of_numbers_classes_and_quantiles(predictions, more, y, expe
     )
 
 
+def test_calibration_knows_a_pinball_loss_for_a_quantile(rng):
+    y = rng.normal(size=3000)
+    trace = ftrl.TableRegressor(loss=ftrl.losses.Pinball(0.9)).learn([{}] * 3000, y)
+    ax = ftrl.plot.calibration(trace, y, ax=Figure().subplots())
+    np.testing.assert_allclose(points(ax), [[0.9], [0.9]], atol=0.015)
+
+
 def test_importances_have_their_names_as_written_and_pool_the_least(rng):
     table = {f"${k}_{{$": rng.normal(size=300) for k in range(25)}
     model = ftrl.TableRegressor(ftrl.Features(crosses=[("$0_{$", "$1_{$")]))

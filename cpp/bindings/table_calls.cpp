@@ -103,6 +103,13 @@ py::object levels_in(const TableModel& model) {
   return levels.empty() ? py::none() : py::object(py::tuple(py::cast(levels)));
 }
 
+/// A pinball loss predicts a quantile too.
+py::object traced_levels(const TableModel& model) {
+  const auto* pinball = std::get_if<losses::Pinball>(&model.task().loss);
+  if (pinball == nullptr || !model.task().levels.empty()) return levels_in(model);
+  return py::make_tuple(pinball->quantile());
+}
+
 py::object labels_in(const TableModel& model) {
   const auto& classes = model.task().classes;
   return classes ? py::object(py::tuple(py::cast(classes->labels()))) : py::none();
@@ -136,9 +143,10 @@ py::object learn_table(py::handle self, const py::tuple& table, const py::tuple&
       without_gil([&, rows = input.table(table)] { return learn(model, rows, arguments); });
   Progress(report).finish(losses.size());
   const Reading pass(model.guard);
-  return new_trace(
-      {losses.release(), keeps_predictions ? as_answers(predictions, width, model) : py::none(),
-       Py_None, Py_None, Py_None, Py_None, Py_None, Py_None, labels_in(model), levels_in(model)});
+  return new_trace({losses.release(),
+                    keeps_predictions ? as_answers(predictions, width, model) : py::none(), Py_None,
+                    Py_None, Py_None, Py_None, Py_None, Py_None, labels_in(model),
+                    traced_levels(model)});
 }
 
 void check_table(py::handle self, const py::tuple& table, const py::tuple& y,

@@ -55,7 +55,7 @@ class RoundAxis:
         ax.set_ylabel(y_label)
         if self._has_dates and len(self.places) > 0:
             dates = require("matplotlib.dates", "plot")
-            ax.xaxis.update_units(self.places)
+            ax.xaxis.update_units(self.places)  # type: ignore[no-untyped-call]
             zone = getattr(self.places[0], "tzinfo", None)
             ax.xaxis.set_major_formatter(
                 dates.ConciseDateFormatter(ax.xaxis.get_major_locator(), zone)

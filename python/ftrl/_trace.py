@@ -24,6 +24,7 @@ class Trace:
         lower, upper: (T,) the interval around each forecast, from a `Mixture` with a `coverage`.
         names: those of a `Mixture`'s experts, where `actions` or `regret` has a column for each.
         classes, quantiles: those of a table model, whose `predictions` have a column for each.
+            A `Pinball` loss has its level here too.
 
     >>> ftrl.FTRL(1, ftrl.Box(-1, 1), eta=0.5).run([0.5, -1, 1], regret=True).regret
     array([0.5 , 0.75, 1.  ])

@@ -134,6 +134,8 @@ def test_every_kind_of_table(convert, table):
         pl.Series([f"day {number}" for number in NUMBERS]),
         pd.Series(pd.Categorical.from_codes(NUMBERS, WORDS, ordered=True)),
         pd.Categorical.from_codes(NUMBERS, WORDS, ordered=True),
+        pa.chunked_array([pa.array(pd.Categorical.from_codes(NUMBERS, WORDS, ordered=True))]),
+        pl.Series([WORDS[number] for number in NUMBERS], dtype=pl.Enum(WORDS)),
     ],
     ids=lambda by: type(by).__name__,
 )
@@ -147,7 +149,13 @@ def test_several_columns_make_a_group():
     assert_same_trace(played(table, by=["year", "date"]), played(table))
 
 
-@pytest.mark.parametrize("pattern", ["%m/%d/%Y", "%d %b"])
+@pytest.mark.parametrize("pattern", ["day %j", "%m%d%Y"])
+def test_a_number_in_text_that_goes_against_the_table_is_refused(pattern):
+    with pytest.raises(ValueError, match="no sure order"):
+        played(TABLE, by=TABLE.day.dt.strftime(pattern))
+
+
+@pytest.mark.parametrize("pattern", ["%m/%d/%Y", "%d %b", "D-%j", "%Y-%m-%d %I %p"])
 def test_other_text_needs_its_rows_in_order(pattern):
     assert_same_trace(played(TABLE, by=TABLE.day.dt.strftime(pattern)), played(TABLE))
     with pytest.raises(ValueError, match="no sure order"):

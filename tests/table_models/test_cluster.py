@@ -73,6 +73,16 @@ def test_a_series_and_a_choice_of_columns_keep_the_partitions(tmp_path):
     )
 
 
+def test_a_series_is_never_paired_by_its_index(tmp_path):
+    parts = [part.reset_index(drop=True) for part in pieces(sales("binary", 800), 8)]
+    frame, labels = files(tmp_path, parts), lazy([part.y for part in parts])
+    assert trained("binary", frame.drop(columns="y"), labels) == trained("binary", frame)
+    with pytest.raises(ValueError, match="y has 8 partitions, but the frame has 4"):
+        trained("binary", frame.repartition(npartitions=4), frame.y)
+    with pytest.raises(ValueError, match=r"partition 0: y has another index"):
+        trained("binary", frame[frame.price > 1], frame.y)
+
+
 @pytest.mark.parametrize("empty", [[0], [3], [0, 1, 2], range(7)], ids=str)
 def test_empty_partitions(empty, tmp_path):
     parts = [
@@ -109,6 +119,8 @@ def test_a_class_that_one_partition_has():
 def test_each_partition_is_read_once_even_if_stages_share_it():
     parts, reads = pieces(sales("binary", 900), 3), []
     frame = dd.from_map(lambda k: (reads.append(k), parts[k])[1], range(3), meta=parts[0])
+    trained("binary", frame.drop(columns="y"), frame.y)
+    assert sorted(reads) == [0, 1, 2]
     for given in (
         frame,
         frame.repartition(npartitions=11),
@@ -140,6 +152,7 @@ def test_bad_arguments():
         (TypeError, "Dask Series", {"y": None}),
         (ValueError, "'w', which the frame lacks", {"sample_weight": "w"}),
         (ValueError, "merges must be at least 1", {"merges": 0}),
+        (TypeError, "merges must be an integer", {"merges": 2.5}),
         (TypeError, "TableClassifier", {"model": ftrl.FTRL(2)}),
         (ValueError, "self-tuning", {"model": ftrl.TableClassifier(learner=ftrl.FTRLProximal(8))}),
     ]:

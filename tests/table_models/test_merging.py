@@ -47,8 +47,19 @@ def test_the_weights_follow_the_formula():
     start = records(model).drop(SMALL["slots"])  # the intercept also makes up for the constant
     w, square = start.to_numpy()[:, :3], start.to_numpy()[:, 3:]
     ends = np.array([records(one).loc[start.index] for one in copies])
-    progress = np.array([0.17, 1.4, 1]) * (np.sqrt(ends[..., 3:]) - np.sqrt(square))
-    moves = ((1 + progress) * (ends[..., :3] - w)).sum(axis=0) / (1 + progress.sum(axis=0))
+    rates, growth = np.array([0.17, 4, 2]), ends[..., 3:] - square
+    usual = np.array([records(one).loc[SMALL["slots"], 3] / one.rounds for one in copies])
+    x = (
+        rates
+        * growth
+        / ((np.sqrt(ends[..., 3:]) + np.sqrt(square)) / 2 + rates * usual[:, None, None])
+    )
+    x = np.maximum(x, 1e-7)
+
+    def share(x):
+        return 1 - 1 / (1 + x + x**2 / 2)
+
+    moves = (x * (ends[..., :3] - w) / share(x)).sum(axis=0) * share(x.sum(axis=0)) / x.sum(axis=0)
     model.merge(copies)
     found = records(model).loc[start.index].to_numpy()
     assert np.abs(moves).max() > 0.1
@@ -81,6 +92,35 @@ def test_many_copies_make_a_common_correction_once():
     assert model.predict(rows).mean() == pytest.approx(copies[0].predict(rows).mean(), abs=80)
 
 
+@pytest.mark.parametrize("rows", [100, 2000])
+def test_a_seasoned_model_does_not_overshoot_a_jump(rows, rng):
+    def shard(count, level):
+        return {"shop": rng.integers(20, size=count).astype(str), "y": rng.normal(level, 1, count)}
+
+    model = ftrl.TableRegressor(**SMALL)
+    model.learn(shard(200_000, 10), "y")
+    model.merge(trained_copies(model, [shard(rows, 12) for _ in range(32)]))
+    assert 10.8 < model.predict(shard(500, 0)).mean() < 12.2
+
+
+@pytest.mark.parametrize("copies", [2, 4, 16])
+def test_a_trend_is_followed_to_within_a_stage(copies, rng):
+    time = np.arange(64_000)
+    rows = pd.DataFrame({"time": time, "y": time / 3000 + rng.normal(size=len(time))})
+    model = learn_in_stages(ftrl.TableRegressor(**SMALL), rows, copies)
+    assert abs(np.mean(model.predict(rows[-2000:]) - rows.y[-2000:])) < 8000 / 3000
+
+
+def test_a_few_more_rows_make_the_copies_stale():
+    model = learned(ftrl.TableClassifier(), *[ROWS] * 20)
+    copies = trained_copies(model, [OTHER_ROWS] * 2)
+    model.learn_one({"a": "x"}, 1)
+    with pytest.raises(ValueError, match="as it is now"):
+        model.merge(copies)
+    model.merge(trained_copies(model, [OTHER_ROWS] * 2))
+    assert model.rounds == 3201
+
+
 def test_the_evidence_on_a_rare_id_adds_up():
     model = started("binary", 5000)
     row = {"day": pd.Timestamp("2024-02-01"), "shop": "new", "price": 1.0}
@@ -88,7 +128,7 @@ def test_the_evidence_on_a_rare_id_adds_up():
     stream = trained_copies(model, [[row | {"y": True}] * 8])[0]
     model.merge(copies)
     one, merged, in_turn = (m.explain(row)["shop=new"] for m in (copies[0], model, stream))
-    assert 0 < 1.2 * one < merged < in_turn  # a mean of the copies would equal the one
+    assert 0 < 1.1 * one < merged < in_turn  # a mean of the copies would equal the one
 
 
 @every_kind

@@ -33,7 +33,7 @@ class LabelSummary {
   [[nodiscard]] const std::vector<double>& constants() const { return constants_; }
   /// As TableLearner's.
   void add_outputs(size_t outputs);
-  /// It with what the shards, which began as copies of it, have taken in.
+  /// It with what one or more shards, which began as copies of it, have taken in.
   [[nodiscard]] LabelSummary merged(std::span<const LabelSummary* const> shards,
                                     LossKind loss) const;
 
@@ -41,6 +41,11 @@ class LabelSummary {
   void read(ByteReader& in);
 
  private:
+  /// A class that has not come yet has this count.
+  static constexpr double kPriorCount = 0.5;
+  /// Under a robust loss, several of this many first targets may be wild.
+  static constexpr double kRobustFirstTargets = 9;
+
   void take_weights(const double* weights, size_t count, Adjusted& out);
   /// Returns the step weight.
   double count_class(size_t place, double weight);

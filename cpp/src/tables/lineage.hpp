@@ -16,12 +16,16 @@ class Lineage {
     while (rounds >= next_) [[unlikely]] {
       const auto bits = std::bit_cast<std::uint64_t>(loss);
       marks_.push_back(static_cast<std::uint32_t>(bits ^ bits >> 32U));
+      last_ = next_;
       next_ += 1 + next_ / 8;
     }
   }
   [[nodiscard]] bool follows(const Lineage& start) const {
     return std::ranges::mismatch(start.marks_, marks_).in1 == start.marks_.end();
   }
+
+  /// The rounds at the last mark.
+  [[nodiscard]] std::uint64_t last_mark() const { return last_; }
 
   void write(ByteWriter& out) const {
     for (const std::uint32_t mark : marks_) out.field(mark);
@@ -33,7 +37,7 @@ class Lineage {
   }
 
  private:
-  std::uint64_t next_ = 1;
+  std::uint64_t last_ = 0, next_ = 1;
   std::vector<std::uint32_t> marks_;
 };
 

@@ -1,8 +1,7 @@
 // Folding copies of a table model, which have each learned a shard of the rows, back into it.
 #include <deque>
 
-#include "parts/losses.hpp"
-#include "tables/learning.hpp"
+#include "tables/targets.hpp"
 
 namespace ftrl::detail::tables {
 namespace {
@@ -19,7 +18,7 @@ std::string settings_bytes(const TrainableModel& model) {
   return std::move(out.bytes);
 }
 
-std::shared_ptr<const Classes> common_classes(std::shared_ptr<const Classes> classes,
+std::shared_ptr<const Classes> common_classes(const std::shared_ptr<const Classes>& classes,
                                               const TrainableModel& copy) {
   const std::shared_ptr<const Classes>& its = copy.task().classes;
   if (classes && its && its->labels() != classes->labels()) {
@@ -30,13 +29,19 @@ std::shared_ptr<const Classes> common_classes(std::shared_ptr<const Classes> cla
   return classes ? classes : its;
 }
 
+/// Only a model that tunes itself has them, and only such a model merges.
+auto& profiles_of(auto& model) {
+  if (!model.profiles) {
+    refuse("only the self-tuning model can be merged, but this one learns with ",
+           model.learner_settings->family.name, "; leave out learner, or learn the shards in turn");
+  }
+  return *model.profiles;
+}
+
 }  // namespace
 
 SelfTuningLearner& TrainableModel::tuning_learner() const {
-  if (!profiles) {
-    refuse("only the self-tuning model can be merged, but this one learns with ",
-           learner_settings->family.name, "; leave out learner, or learn the shards in turn");
-  }
+  profiles_of(*this);
   return static_cast<SelfTuningLearner&>(*learner_);  // NOLINT(*-static-cast-downcast)
 }
 
@@ -53,6 +58,7 @@ void TrainableModel::take_summaries(const TrainableModel& other) {
 
 Parcel TrainableModel::pack(const Parcel* start, Buffer& memory) const {
   const AccessGuard::Reader pass(guard);
+  copied_at_ = rounds_;
   return Parcel::of(tuning_learner().records(), start, memory);
 }
 
@@ -68,7 +74,8 @@ void TrainableModel::require_copy(const TrainableModel& copy, size_t place) cons
   if (settings_bytes(copy) != settings_bytes(*this))
     refuse("copies[", place,
            "] is no copy of this model: its features, its loss or its settings differ");
-  if (copy.rounds_ < rounds_ || !copy.lineage_.follows(lineage_) ||
+  const bool has_moved_on = copied_at_ >= lineage_.last_mark() && copied_at_ < rounds_;
+  if (has_moved_on || copy.rounds_ < rounds_ || !copy.lineage_.follows(lineage_) ||
       (copy.task_.outputs() == task_.outputs() &&
        !copy.tuning_learner().follows(tuning_learner()))) {
     refuse("copies[", place,
@@ -99,12 +106,12 @@ void TrainableModel::fold(std::vector<Packed> copies) {
     whole.schema.merge(copy->schema);
     if (whole.leaks.is_open()) whole.leaks = copy->leaks.moved(copy->schema, whole.schema);
     labels.push_back(&copy->labels_);
-    columns.emplace_back(&copy->profiles.value(), &copy->schema);
+    columns.emplace_back(&profiles_of(*copy), &copy->schema);
     learners.push_back({&copy->tuning_learner(), records});
   }
   const LossKind kind = labels_for(task.loss, {}, std::nullopt, 0).loss;
   whole.labels_ = start.labels_.merged(labels, kind);
-  whole.profiles.value().merge(whole.schema, columns);
+  profiles_of(whole).merge(whole.schema, columns);
   whole.lineage_.reach(whole.rounds_ = rounds_ + added, whole.loss_ = loss);
   // Each copy's weights go with its own constants.
   std::vector<double> shifts(task.outputs());
@@ -113,7 +120,7 @@ void TrainableModel::fold(std::vector<Packed> copies) {
     for (size_t c = 0; c < shifts.size(); ++c)
       shifts[c] += share * (copy->constants()[c] - whole.constants()[c]);
   }
-  start.tuning_learner().merge(std::move(learners), shifts, has_unit(kind));
+  start.tuning_learner().merge(std::move(learners), shifts, kind);
   learner_ = start.learner_;
   take_summaries(whole);
 }
@@ -127,7 +134,7 @@ void TrainableModel::merge_packed(std::span<const Packed> copies) {
 
 void TrainableModel::merge(std::span<const TrainableModel* const> copies) {
   const AccessGuard::Writer pass(guard);
-  static_cast<void>(tuning_learner());
+  profiles_of(*this);
   std::deque<AccessGuard::Reader> passes;
   std::deque<Buffer> memories;
   std::vector<Packed> packed;

@@ -175,6 +175,7 @@ void TrainableModel::reset() {
   schema = Schema(schema.recipe());
   leaks = {};
   lineage_ = {};
+  copied_at_ = 0;
   start_profiles();
   rounds_ = 0;
   loss_ = 0;

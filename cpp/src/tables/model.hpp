@@ -145,6 +145,8 @@ class TrainableModel final : public TableModel {
   LabelSummary labels_before_{1, false};
   LabelSummary::Adjusted adjusted_;
   Lineage lineage_;
+  /// The rounds when it was last copied or saved. It shows what the marks are too far apart to.
+  mutable std::atomic<std::uint64_t> copied_at_ = 0;
   double loss_ = 0;
 };
 

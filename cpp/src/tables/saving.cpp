@@ -82,6 +82,7 @@ std::shared_ptr<Model> FrozenModel::read(const ModelClass& of, ByteReader& in) {
 }
 
 void TrainableModel::write(ByteWriter& out) const {
+  copied_at_ = rounds_;
   out.field(learner_settings->family.tag);
   write_settings(out, *learner_settings);
   schema.write(out);

@@ -13,9 +13,9 @@ from ftrl import _core
 from ftrl._batches import play
 from ftrl._forecasts.experts import by_expert
 from ftrl._forecasts.live import Live
-from ftrl._forecasts.named_columns import with_columns
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
+from ftrl._named_columns import with_columns
 from ftrl._parts import Loss, Rule, from_core
 from ftrl._trace import Trace
 from ftrl._types import Array, Key, Spec

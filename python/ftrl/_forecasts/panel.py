@@ -12,10 +12,10 @@ from ftrl._batches import as_rows, play
 from ftrl._forecasts.experts import by_expert
 from ftrl._forecasts.keys import as_keys, key_columns
 from ftrl._forecasts.mixture import Mixture, learn_forecasts, predict_forecasts
-from ftrl._forecasts.named_columns import with_columns
 from ftrl._forecasts.tracker import QuantileTracker, learn_scores
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._model import Trainable
+from ftrl._named_columns import with_columns
 from ftrl._parts import Loss
 from ftrl._protocol import Learner
 from ftrl._trace import Trace

@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from ftrl import _core
 from ftrl._batches import play
-from ftrl._containers import kind_of, with_named_columns
-from ftrl._forecasts.named_columns import NamedColumns
+from ftrl._containers import kind_of, polars_types, with_named_columns
 from ftrl._indexes import require_same_order
+from ftrl._named_columns import NamedColumns, may_be_names
 from ftrl._tables.input import Vouched, as_list, as_table, as_target, require_column, rows_at
-from ftrl._tables.models import TrainableTable
+from ftrl._tables.models import TrainableTable, require_table_model
 from ftrl._trace import Trace
 
+_YEAR_FIRST = re.compile(r"(19|20)[0-9]{2}([-/._:+ TQWM]*[0-9]+)*Z?")
 Places = NDArray[np.intp]
 
 
@@ -45,13 +46,11 @@ def backtest(
         lag: how many groups late the labels come. It counts groups, and not days.
 
     >>> sales = {"day": [1, 1, 2, 2, 3, 3], "sold": [True] * 6}
-    >>> ftrl.backtest(ftrl.TableClassifier(), sales, "sold", by="day", lag=1).predictions[:, 1] > 0.5
+    >>> trace = ftrl.backtest(ftrl.TableClassifier(), sales, "sold", by="day", lag=1)
+    >>> trace.predictions[:, 1] > 0.5
     array([False, False, False, False,  True,  True])
     """
-    if not isinstance(model, TrainableTable):
-        raise TypeError(
-            f"model must be a TableClassifier or a TableRegressor, but is a {type(model).__name__}"
-        )
+    require_table_model(model, learns=True)
     table = with_named_columns(table)
     if kind_of(table) == "arrow stream":
         raise TypeError("a backtest needs its table in memory; pass pyarrow.table(stream)")
@@ -88,8 +87,7 @@ def _groups(table: Any, by: Any) -> Places:
     named = NamedColumns(table, "table")
     if isinstance(by, str):
         return _ranks(named.column(by, "by"))
-    is_short = isinstance(by, list | tuple) and 0 < len(by) <= 16
-    if not (is_short and all(isinstance(name, str) for name in by) and named.has_names(by, ())):
+    if not (may_be_names(by) and named.has_names(by, ())):
         require_column(by, "by")
         return _ranks(by)
     groups = _ranks(named.column(by[0], "by"))
@@ -105,6 +103,10 @@ def _ranks(column: Any) -> Places:
             return _ranks(getattr(column, "array", column).codes)
         codes, distinct = column.factorize()
         return _places(list(distinct), codes)
+    if polars_types(column) == {"Enum"}:
+        return _ranks(column.to_physical())
+    if getattr(getattr(column, "type", None), "ordered", False):  # a dictionary of PyArrow
+        return _ranks((column.combine_chunks() if hasattr(column, "chunks") else column).indices)
     if isinstance(column, list | tuple) or (values := np.asarray(column)).dtype.kind in "OUT":
         numbers: dict[Any, int] = {}
         codes = np.array([numbers.setdefault(v, len(numbers)) for v in as_list(column)], np.intp)
@@ -141,13 +143,16 @@ def _places(distinct: list[Any], codes: Places) -> Places:
 def _text_keys(texts: list[str], *, are_runs: bool) -> list[Any]:
     """The alphabet would put "Feb" before "Jan", and "1/2/2025" before "9/1/2024"."""
     pieces = [re.split(r"([0-9]+)", text) for text in texts]
-    if len({tuple(parts[::2]) for parts in pieces}) == 1:
-        numbers = [tuple(map(int, parts[1::2])) for parts in pieces]
-        if len(numbers[0]) <= 1 or all(len(parts[1]) == 4 for parts in pieces):  # the year is first
-            return numbers
-    if not are_runs:
-        raise ValueError(
-            f"by is text, such as {texts[0]!r} and {texts[1]!r}, which has no sure order in time; "
-            "convert it to dates, numbers or ordered categories, or put the rows in time order"
-        )
-    return list(range(len(texts)))
+    numbers = [tuple(map(int, parts[1::2])) for parts in pieces]
+    are_alike = len({tuple(parts[::2]) for parts in pieces}) == 1
+    if are_alike and all(map(_YEAR_FIRST.fullmatch, texts)):
+        return numbers
+    counts = are_alike and len(numbers[0]) == 1 and not pieces[0][0].endswith("-")
+    if counts and not are_runs:
+        return numbers
+    if are_runs and not (counts and numbers != sorted(numbers)):
+        return list(range(len(texts)))
+    raise ValueError(
+        f"by is text, such as {texts[0]!r} and {texts[1]!r}, which has no sure order in time; "
+        "convert it to dates, numbers or ordered categories"
+    )

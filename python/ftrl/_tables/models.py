@@ -132,6 +132,14 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         super().reset()
 
 
+def require_table_model(model: object, *, learns: bool = False) -> None:
+    if not isinstance(model, TrainableTable if learns else TablePredictor):
+        wanted = (
+            "a TableClassifier or a TableRegressor" if learns else "a table model or its snapshot"
+        )
+        raise TypeError(f"model must be {wanted}, but is a {type(model).__name__}")
+
+
 class TableClassifier(TrainableTable, ClassPredictor):
     """Predicts a class from raw rows, with nothing to encode, scale or tune.
 
@@ -212,8 +220,8 @@ class TableRegressor(TrainableTable, ValuePredictor):
         features: the recipe.
         loss: a regression loss from `ftrl.losses`, or its name.
         quantiles: ascending levels between 0 and 1, in place of a loss. Each is learned under its
-            pinball loss, and a row's predictions are sorted, so that they never cross. Its loss is
-            the mean over the levels.
+            pinball loss. One that would cross its neighbour nearer to 1/2 is held at it. A row's
+            loss is the mean over the levels.
         learner, tiles, horizon, slots: as for `TableClassifier`. Quantiles take no learner.
 
     >>> model = ftrl.TableRegressor()

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from operator import index as as_integer
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from ftrl import _core
 from ftrl._batches import progress_bar
 from ftrl._extras import require
-from ftrl._tables.models import TrainableTable
+from ftrl._tables.models import TrainableTable, require_table_model
 from ftrl._tables.predictors import ClassPredictor, TablePredictor
 from ftrl._types import Array
 
@@ -28,7 +28,7 @@ class _Packed:
     the rows, and not the rows to it."""
 
     def __init__(self, model: TrainableTable, start: _Packed | None = None) -> None:
-        self.form = _core.pack(model, None if start is None else start.form)
+        self.form: tuple[Any, Array] = _core.pack(model, None if start is None else start.form)
 
 
 def learn(
@@ -63,11 +63,10 @@ def learn(
     (1600, 1)
     """
     dask = require("dask", "dask")
-    if not isinstance(model, TrainableTable):
-        raise TypeError(
-            f"model must be a TableClassifier or a TableRegressor, but is a {type(model).__name__}"
-        )
-    if as_integer(merges) < 1:
+    require_table_model(model, learns=True)
+    if not isinstance(merges, Integral):
+        raise TypeError(f"merges must be an integer, but is {merges!r}")
+    if merges < 1:
         raise ValueError(f"merges must be at least 1, but is {merges}")
     frame, targets = _with_targets(frame, y=y, sample_weight=sample_weight)
     state = _shared(_Packed(model))
@@ -102,10 +101,7 @@ def predict(model: TablePredictor, frame: Any) -> Any:
     0  0.5  0.5
     1  0.5  0.5
     """
-    if not isinstance(model, TablePredictor):
-        raise TypeError(
-            f"model must be a table model or its snapshot, but is a {type(model).__name__}"
-        )
+    require_table_model(model)
     _require_frame(frame)
     served: Any = _core.table_snapshot(model) if isinstance(model, TrainableTable) else model
     empty = _as_pandas(served, _answers(served, []), frame._meta.index)
@@ -121,13 +117,28 @@ def _require_frame(frame: Any) -> None:
 
 
 def _with_targets(frame: Any, **given: Any) -> tuple[Any, dict[str, Any]]:
-    """A Series joins the frame, so that Dask pairs their rows. It becomes (that column, its name)."""
+    """A Series joins the frame, so that each file is read once, and becomes (column, its name)."""
     _require_frame(frame)
-    targets = {}
+    targets: dict[str, Any] = {}
     for argument, target in given.items():
         if isinstance(target, require("dask.dataframe", "dask").Series):
+            if target.npartitions != frame.npartitions:
+                raise ValueError(
+                    f"{argument} has {target.npartitions} partitions, but the frame has "
+                    f"{frame.npartitions}; make it a column of the frame, and pass its name"
+                )
             column = f"({argument})"
-            frame, targets[argument] = frame.assign(**{column: target}), (column, target.name)
+            meta = frame._meta.assign(**{column: target._meta})
+            frame = frame.map_partitions(
+                _joined,
+                target,
+                argument,
+                column,
+                meta=meta,
+                align_dataframes=False,
+                enforce_metadata=False,
+            )
+            targets[argument] = column, target.name
         elif isinstance(target, str):
             if target not in map(str, frame.columns):
                 raise ValueError(f"{argument} names the column {target!r}, which the frame lacks")
@@ -138,6 +149,16 @@ def _with_targets(frame: Any, **given: Any) -> tuple[Any, dict[str, Any]]:
                 f"{type(target).__name__}"
             )
     return frame, targets
+
+
+def _joined(part: Any, values: Any, argument: str, column: str, partition_info: Any = None) -> Any:
+    """Dask's own `assign` would pair the rows by an index that may start anew in each file."""
+    if not values.index.equals(part.index):
+        raise ValueError(
+            f"partition {partition_info['number']}: {argument} has another index than the frame; "
+            "make it a column of the frame, and pass its name"
+        )
+    return part.assign(**{column: values.array})
 
 
 def _stages(parts: int, merges: int, *, is_new: bool) -> list[range]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ftrl._drawing import given_or_new
 from ftrl._tables.input import as_list, as_series, require_column
+from ftrl._tables.models import require_table_model
 from ftrl._tables.predictors import TablePredictor
 from ftrl._trace import Trace
 from ftrl._types import Array
@@ -33,6 +34,8 @@ def calibration(trace: Trace, y: Any, *, ax: Axes | None = None) -> Axes:
     >>> ftrl.plot.calibration(trace, table["sold"]).get_xlabel()
     'predicted chance of True'
     """
+    if not isinstance(trace, Trace):
+        raise TypeError(f"trace must be a Trace, as from backtest, but is a {type(trace).__name__}")
     if trace.predictions is None or len(trace.predictions) == 0:
         raise ValueError("this trace has no predictions; take one from learn or backtest")
     y = as_series(y)
@@ -40,7 +43,7 @@ def calibration(trace: Trace, y: Any, *, ax: Axes | None = None) -> Axes:
     if len(y) != len(trace.predictions):
         raise ValueError(f"y must have {len(trace.predictions)} entries, but has {len(y)}")
     if trace.quantiles is not None:
-        covered = np.asarray(y, float)[:, None] <= trace.predictions
+        covered = np.asarray(y, float)[:, None] <= trace.predictions.reshape(len(y), -1)
         ax = _draw_means(ax, trace.quantiles, list(covered.T))
         ax.set(xlabel="level", ylabel=f"share of {len(y):,} rows at or below the quantile")
         return ax
@@ -118,10 +121,7 @@ def importances(model: TablePredictor, table: Any, *, ax: Axes | None = None) ->
     >>> [label.get_text() for label in ftrl.plot.importances(model, table).get_yticklabels()]
     ['origin', 'day']
     """
-    if not isinstance(model, TablePredictor):
-        raise TypeError(
-            f"model must be a table model or its snapshot, but is a {type(model).__name__}"
-        )
+    require_table_model(model)
     found = model.importances(table)
     names = [name if isinstance(name, str) else " \u00d7 ".join(name) for name in found]
     names = [

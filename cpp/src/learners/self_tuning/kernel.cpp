@@ -7,9 +7,6 @@
 namespace ftrl::detail::FTRL_ISA {
 namespace {
 
-/// Copy 1 leaves the tiles out, and so its N lacks them too.
-constexpr Quad kCopyRates{0.17F, 4, 2, 0};
-
 /// What the outputs are: a number or the log odds of two classes; more classes; or quantiles.
 enum class Outputs : std::uint8_t { kOne, kClasses, kLevels };
 
@@ -51,7 +48,9 @@ class TuningRound {
     }
     const Quad masses = squares.totals();
     mass_ = masses[0];
-    rates_ = kCopyRates * Quad{1, __builtin_sqrtf(masses[0] / masses[1]), 1, 1};
+    // Copy 1 leaves the tiles out, and so its N lacks them too.
+    rates_ = Quad{kCopyRates[0], kCopyRates[1], kCopyRates[2], 0} *
+             Quad{1, __builtin_sqrtf(masses[0] / masses[1]), 1, 1};
   }
 
   [[nodiscard]] FTRL_INLINE float mass() const { return mass_; }
@@ -262,7 +261,7 @@ template <Outputs Kind>
     const double y = labels.y[r];
     const double weight = rows.step_weights[r];
     const double* const constants = labels.offsets + r * outputs;
-    if (run.has_unit && weight != 0 && abs(rows.held[r] - *constants) > kMostUnits * state.unit)
+    if (has_unit(loss) && weight != 0 && abs(rows.held[r] - *constants) > kMostUnits * state.unit)
       break;
     if (weight != 0 && state.learned >= state.epoch_end) begin_epoch(run, state, constants);
 

@@ -62,13 +62,8 @@ Stop SelfTuningLearner::learn(const TableRows& rows, const Sinks& out) {
     longest = std::max(longest, rows.offsets[r + 1] - rows.offsets[r]);
   const size_t work = kViewDoubles * outputs_ + (5 * outputs_ + 2) * (longest + kRowStep);
   if (work > work_.size()) work_ = Buffer::scratch(2 * work);
-  const TuningRun run{records_.table(),
-                      &state_,
-                      of_outputs_.data(),
-                      horizon_,
-                      has_unit(labels.loss),
-                      work_.data(),
-                      work_.data() + kViewDoubles * outputs_};
+  const TuningRun run{records_.table(), &state_,      of_outputs_.data(),
+                      horizon_,         work_.data(), work_.data() + kViewDoubles * outputs_};
   for (size_t done = 0;;) {
     TableRows rest = rows;
     rest.offsets += done;

@@ -42,7 +42,7 @@ class SelfTuningLearner final : public TableLearner {
   };
   /// Takes in what the shards have learned since they were copies of it. `shifts` go to the
   /// intercepts, and make up for the change of the constants.
-  void merge(std::vector<Shard> shards, std::span<const double> shifts, bool has_unit);
+  void merge(std::vector<Shard> shards, std::span<const double> shifts, LossKind loss);
 
  private:
   /// A function from a record to the weight that predicts, with the bits of the kernel's.
@@ -65,10 +65,5 @@ class SelfTuningLearner final : public TableLearner {
   double horizon_;
   Buffer work_;
 };
-
-/// Whether the weights are in the unit of the targets.
-inline bool has_unit(LossKind loss) {
-  return loss != LossKind::kLogistic && loss != LossKind::kPoisson;
-}
 
 }  // namespace ftrl::detail

@@ -7,35 +7,47 @@
 namespace ftrl::detail {
 namespace {
 
-/// A shard's progress x on a weight is this times its rise of r. They are about the copies' rates
-/// after damping. Much smaller ones would let many shards overshoot together.
-constexpr float kPaces[kCopies]{0.17F, 1.4F, 1};
+/// Progress x closes about 1 - exp(-x) of a weight's error. This is x over that share.
+float progress_per_share(float x) { return 1 + x * (1 + x) / (2 + x); }
 
 /// What the shards have done to one record.
 struct Moves {
-  float weights[kCopies];  // the sum of (1 + x) (w_k - w)
-  float rise, growth;      // the sums for r and for r^2
-  float floor;             // the largest r^2 that any began with
+  float weights[kCopies];   // the sum of x (w_k - w) / share
+  float progress[kCopies];  // the sum of x
+  float growth;             // of r^2
+  float floor;              // the largest r^2 that any began with
 
-  /// A new slot's r^2 begins at about `mass`, which is no progress.
-  void add(const SlotRecord& before, const HalfRecord& after, float ratio, float mass) {
+  /// A new slot's r^2 begins at about `mass`, which is no progress. `usual_growth` is N h.
+  void add(const SlotRecord& before, const HalfRecord& after, float ratio, float mass,
+           float usual_growth) {
     if (after.square == 0) return;
     const float start = before.square > 0 ? before.square : std::min(mass, after.square);
     const float own_growth = std::max(after.square - start, 0.0F);
-    const float own_rise = own_growth / (std::sqrt(after.square) + std::sqrt(start));
-    for (size_t l = 0; l < kCopies; ++l)
-      weights[l] += (1 + kPaces[l] * own_rise) * (ratio * after.weights[l] - before.weights[l]);
-    rise += own_rise;
+    const float root = (std::sqrt(after.square) + std::sqrt(start)) / 2;
+    for (size_t l = 0; l < kCopies; ++l) {
+      // As if all of a row's features moved together, which is the most that it can have closed.
+      const float x = kCopyRates[l] * own_growth / (root + kCopyRates[l] * usual_growth);
+      weights[l] += progress_per_share(x) * (ratio * after.weights[l] - before.weights[l]);
+      progress[l] += x;
+    }
     growth += own_growth;
     floor = std::max(floor, start);
   }
   [[nodiscard]] SlotRecord applied(const SlotRecord& before) const {
     SlotRecord after{{}, std::max(before.square, floor + growth), {}, 0};
     for (size_t l = 0; l < kCopies; ++l)
-      after.weights[l] = before.weights[l] + weights[l] / (1 + kPaces[l] * rise);
+      after.weights[l] = before.weights[l] + weights[l] / progress_per_share(progress[l]);
     return after;
   }
 };
+
+/// Under a trend, late shards begin far behind, and their mix stretches the weights to catch up.
+/// The merged weights are only half a stage behind. Classes and quantiles have other reasons for a
+/// stretch. The next round works the mix out anew.
+void halve_stretch(std::span<double, kCopies> mix) {
+  const double sum = mix[0] + mix[1] + mix[2];
+  for (double& share : mix) share *= (1 + sum) / (2 * sum);
+}
 
 }  // namespace
 
@@ -49,7 +61,7 @@ bool SelfTuningLearner::follows(const SelfTuningLearner& start) const {
 }
 
 void SelfTuningLearner::merge(std::vector<Shard> shards, std::span<const double> shifts,
-                              bool has_unit) {
+                              LossKind loss) {
   std::erase_if(
       shards, [&](const Shard& shard) { return shard.learner->state_.learned <= state_.learned; });
   if (shards.empty()) return;
@@ -59,26 +71,36 @@ void SelfTuningLearner::merge(std::vector<Shard> shards, std::span<const double>
   for (const Shard& shard : shards) places.push_back(shard.records.places_in(records_));
   auto intercept = static_cast<std::int32_t>(records_.slots());
   records_.place({&intercept, 1});
+  std::vector<float> usual_growth(outputs_);
   const Buffer memory(records_.places() * outputs_ * sizeof(Moves) / sizeof(double));
   auto* const moves = reinterpret_cast<Moves*>(memory.data());
 
   double unit = 0;
   for (const Shard& shard : shards) unit = std::max(unit, shard.learner->state_.unit);
   for (const double shift : shifts) {
-    if (has_unit && std::abs(shift) > kMostUnits * unit) unit = std::ldexp(1.0, std::ilogb(shift));
+    if (has_unit(loss) && std::abs(shift) > kMostUnits * unit)
+      unit = std::ldexp(1.0, std::ilogb(shift));
   }
   if (state_.learned == 0) state_.unit = unit;
   if (unit != state_.unit) change_unit(unit);
   merge_states(shards);
+  if (loss != LossKind::kLogistic && !is_quantile(loss)) halve_stretch(state_.mix);
 
   const auto mass = static_cast<float>(state_.mass / state_.learned);
   for (size_t k = 0; k < shards.size(); ++k) {
     const auto ratio = static_cast<float>(shards[k].learner->state_.unit / unit);
+    // The intercept is in every row.
+    const auto its_intercept =
+        static_cast<size_t>(std::ranges::find(places[k], intercept) - places[k].begin());
+    for (size_t c = 0; c < outputs_ && its_intercept < places[k].size(); ++c)
+      usual_growth[c] = shards[k].records.half(its_intercept, c).square /
+                        static_cast<float>(shards[k].learner->state_.learned);
     for (size_t entry = 0; entry < places[k].size(); ++entry) {
       const auto place = static_cast<size_t>(places[k][entry]);
       for (size_t c = 0; c < outputs_; ++c)
         moves[place * outputs_ + c].add(records_.at_place(place)[c],
-                                        shards[k].records.half(entry, c), ratio, mass);
+                                        shards[k].records.half(entry, c), ratio, mass,
+                                        usual_growth[c]);
     }
   }
   for (size_t place = 0, next = 0; place < records_.places(); ++place) {

@@ -64,10 +64,6 @@ FTRL_INLINE inline void slopes_of_classes(OutputView* views, size_t classes,
   }
 }
 
-FTRL_INLINE inline bool is_quantile(LossKind loss) {
-  return loss == LossKind::kPinball || loss == LossKind::kAbsolute;
-}
-
 /// Both are in multiples of the mean count, whose logarithm is the constant.
 FTRL_INLINE inline void slopes_of_counts(OutputView& view, double constant, double kept_constant,
                                          double y, Quad shares) {

@@ -7,6 +7,8 @@ namespace ftrl::detail {
 
 /// The learner keeps this many copies of each weight, each with a rate of its own, and mixes them.
 constexpr size_t kCopies = 3;
+/// The second leaves the tiles out.
+constexpr float kCopyRates[kCopies]{0.17F, 4, 2};
 /// The mix is over each copy as it is, and stretched by this factor. One pass often leaves weights
 /// too small, and so does an average of copies that differ.
 constexpr double kStretch = 1.5;
@@ -45,6 +47,14 @@ struct OutputState {
   double surplus = 0;        // the rows covered, less those that should have been
 };
 
+/// Whether the weights are in the unit of the targets.
+static FTRL_INLINE inline bool has_unit(LossKind loss) {
+  return loss != LossKind::kLogistic && loss != LossKind::kPoisson;
+}
+static FTRL_INLINE inline bool is_quantile(LossKind loss) {
+  return loss == LossKind::kPinball || loss == LossKind::kAbsolute;
+}
+
 /// A regression's held targets stay within this many units of the constant.
 constexpr double kMostUnits = 0x1p20;
 constexpr size_t kViewDoubles = 16;
@@ -65,7 +75,6 @@ struct TuningRun {
   TuningState* state;
   OutputState* outputs;
   double horizon;  // it may be infinite
-  bool has_unit;   // as a regression has, unless its margin is a logarithm
   // Scratch, which is aligned.
   double* views;  // kViewDoubles for each output
   double* work;   // for rows of up to n entries, padded: (5 * outputs + 2) * n

@@ -43,8 +43,12 @@ def with_columns(
 def _may_name(argument: str, given: Any) -> bool:
     if isinstance(given, str):
         return argument in _NAME_ONE + _NAME_SEVERAL
+    return argument in _NAME_SEVERAL and may_be_names(given)
+
+
+def may_be_names(given: Any) -> bool:
     is_short = isinstance(given, list | tuple) and 0 < len(given) <= 16  # the parts of a key
-    return is_short and argument in _NAME_SEVERAL and all(isinstance(name, str) for name in given)
+    return is_short and all(isinstance(name, str) for name in given)
 
 
 class NamedColumns:
