@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 BUCKETS = 2000
+PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LABELLED: WeakSet[Any] = WeakSet()  # the lines and areas whose labels are the user's text
 
 
@@ -51,7 +52,7 @@ class RoundAxis:
 
     def axes(self, ax: Axes | None, y_label: str) -> Axes:
         ax = given_or_new(ax)
-        ax.set_xlabel(str(self._name), parse_math=False, usetex=False)
+        ax.set_xlabel(str(self._name), **PLAIN_TEXT)
         ax.set_ylabel(y_label)
         if self._has_dates and len(self.places) > 0:
             dates = require("matplotlib.dates", "plot")
@@ -67,8 +68,7 @@ class RoundAxis:
                 self._texts[::step],
                 rotation=30,
                 ha="right",
-                parse_math=False,
-                usetex=False,
+                **PLAIN_TEXT,
             )
         return ax
 
@@ -104,4 +104,4 @@ def add_legend(ax: Axes, *, beside: bool = False) -> None:
     )
     legend = ax.legend(others + ours, labels, **place)
     for text, artist in zip(legend.get_texts()[len(others) :], ours, strict=True):
-        text.set(text=artist.get_label(), parse_math=False, usetex=False)
+        text.set(text=artist.get_label(), **PLAIN_TEXT)

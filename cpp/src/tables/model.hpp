@@ -141,13 +141,13 @@ class TrainableModel final : public TableModel {
 
   std::shared_ptr<TableLearner> learner_;
   LabelSummary labels_{1, false};
-  // Scratch for `play`.
-  LabelSummary labels_before_{1, false};
-  LabelSummary::Adjusted adjusted_;
   Lineage lineage_;
   /// The rounds when it was last copied or saved. It shows what the marks are too far apart to.
   mutable std::atomic<std::uint64_t> copied_at_ = 0;
   double loss_ = 0;
+  // Scratch for `play`.
+  LabelSummary labels_before_{1, false};
+  LabelSummary::Adjusted adjusted_;
 };
 
 /// The settings of an untrained learner that serves table models.

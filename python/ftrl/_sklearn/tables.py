@@ -23,7 +23,7 @@ from ftrl._tables.input import (
     Vouched,
     as_series,
     as_table,
-    as_target,
+    as_targets,
     name_of,
     rows_at,
 )
@@ -141,7 +141,7 @@ class _Tabular(Estimator):
         if is_fit and not can_reorder:
             self._require_one_pass_in_order(targets.labels)
         if can_reorder and (self.shuffle or self.n_passes > 1):
-            given = as_target(y, "y", table), as_target(weights, "sample_weight", table)
+            given = as_targets(table, y, weights)
             _core.check_table(self.model_, as_table(table), *given, None, None)
             for order in self._orders(len(targets.labels), is_fit):
                 X, labels, factors = (

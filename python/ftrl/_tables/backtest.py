@@ -14,7 +14,7 @@ from ftrl._batches import play
 from ftrl._containers import kind_of, polars_types, with_named_columns
 from ftrl._indexes import require_same_order
 from ftrl._named_columns import NamedColumns, may_be_names
-from ftrl._tables.input import Vouched, as_list, as_table, as_target, require_column, rows_at
+from ftrl._tables.input import Vouched, as_list, as_table, as_targets, require_column, rows_at
 from ftrl._tables.models import TrainableTable, require_table_model
 from ftrl._trace import Trace
 
@@ -60,14 +60,16 @@ def backtest(
 
     def run(rows: Any, *given: Any) -> Trace:
         return play(
-            lambda report: _core.learn_table(model, *_forms(rows, *given), 1, True, report, plan),
+            lambda report: _core.learn_table(
+                model, as_table(rows), *as_targets(rows, *given), 1, True, report, plan
+            ),
             progress,
         )
 
     if np.all(groups[:-1] <= groups[1:]):
         return run(table, y, sample_weight)
     order = np.argsort(groups, kind="stable")
-    _core.check_table(model, *_forms(table, y, sample_weight), None, plan)
+    _core.check_table(model, as_table(table), *as_targets(table, y, sample_weight), None, plan)
     given = (
         g if g is None or isinstance(g, str) else rows_at(g, order) for g in (y, sample_weight)
     )
@@ -76,10 +78,6 @@ def backtest(
     back = np.empty_like(order)
     back[order] = np.arange(len(order))
     return replace(trace, losses=trace.losses[back], predictions=trace.predictions[back])
-
-
-def _forms(table: Any, y: Any, weights: Any) -> tuple[Any, Any, Any]:
-    return as_table(table), as_target(y, "y", table), as_target(weights, "sample_weight", table)
 
 
 def _groups(table: Any, by: Any) -> Places:

@@ -121,6 +121,10 @@ def rows_at(table: Any, places: NDArray[np.intp]) -> Any:
         return rows_at(table.to_pylist(), places)
 
 
+def as_targets(table: Any, y: Any, sample_weight: Any) -> tuple[Spec, Spec]:
+    return as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
+
+
 def as_target(target: Any, argument: str, table: Any) -> Spec:
     """y or sample_weight, as (the name of a column, values, unscaled values). Any may be None."""
     if target is None or isinstance(target, str):

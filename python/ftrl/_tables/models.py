@@ -13,7 +13,7 @@ from ftrl._model import LearnerSettings, Trainable
 from ftrl._parts import Loss, from_core, require_no_subclass
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.features import Features
-from ftrl._tables.input import as_table, as_target
+from ftrl._tables.input import as_table, as_targets
 from ftrl._tables.predictors import ClassPredictor, Label, TablePredictor, ValuePredictor
 from ftrl._trace import Trace
 from ftrl._types import Array
@@ -94,7 +94,7 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
                [1. , 0. ]])
         """
         require_same_order(table=table, y=y, sample_weight=sample_weight)
-        targets = as_target(y, "y", table), as_target(sample_weight, "sample_weight", table)
+        targets = as_targets(table, y, sample_weight)
         return play(
             lambda report: _core.learn_table(
                 self, as_table(table), *targets, threads, predictions, report, None
@@ -106,8 +106,9 @@ class TrainableTable(Trainable, TablePredictor, _core.TrainableTable):
         """Fold in copies of this model, each of which has learned a shard of the rows.
 
         The moves of a weight add up where the copies have seen little of it, as with a rare id, and
-        are averaged where they have seen much. With x_k the progress of copy k on it,
-        w += sum_k (1 + x_k) (w_k - w) / (1 + sum_k x_k). Counts and summaries are pooled.
+        are averaged where they have seen much. With x_k the progress of copy k on it, X their sum
+        and f(x) about 1 - exp(-x), w += f(X) / X * sum_k x_k (w_k - w) / f(x_k). Counts and
+        summaries are pooled.
 
         Learn some rows before copying, so that the copies agree on the columns and the classes. A
         model that did not start from this one as it is now is refused, as is one with a `learner`.

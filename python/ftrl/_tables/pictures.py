@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ftrl._drawing import given_or_new
+from ftrl._drawing import PLAIN_TEXT, given_or_new
 from ftrl._tables.input import as_list, as_series, require_column
 from ftrl._tables.models import require_table_model
 from ftrl._tables.predictors import TablePredictor
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _BINS, _MOST_BARS, _LONGEST_NAME = 10, 20, 40
-_PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
 def calibration(trace: Trace, y: Any, *, ax: Axes | None = None) -> Axes:
@@ -58,7 +57,7 @@ def calibration(trace: Trace, y: Any, *, ax: Axes | None = None) -> Axes:
     ax = _draw_means(
         ax, [predicted[rows].mean() for rows in bins], [observed[rows] for rows in bins]
     )
-    ax.set_xlabel(names[0], **_PLAIN_TEXT)
+    ax.set_xlabel(names[0], **PLAIN_TEXT)
     ax.set_ylabel(names[1])
     _draw_counts(ax, predicted)
     return ax
@@ -134,7 +133,7 @@ def importances(model: TablePredictor, table: Any, *, ax: Axes | None = None) ->
         sizes[_MOST_BARS:], colours[_MOST_BARS:] = [sum(sizes[_MOST_BARS:])], ["0.8"]
     ax = given_or_new(ax)
     ax.barh(range(len(sizes)), sizes, color=colours)
-    ax.set_yticks(range(len(sizes)), names, **_PLAIN_TEXT)
+    ax.set_yticks(range(len(sizes)), names, **PLAIN_TEXT)
     ax.yaxis.set_inverted(True)
     ax.set_xlabel("mean effect on the margin")
     return ax
