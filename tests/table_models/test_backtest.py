@@ -155,7 +155,9 @@ def test_a_number_in_text_that_goes_against_the_table_is_refused(pattern):
         played(TABLE, by=TABLE.day.dt.strftime(pattern))
 
 
-@pytest.mark.parametrize("pattern", ["%m/%d/%Y", "%d %b", "D-%j", "%Y-%m-%d %I %p"])
+@pytest.mark.parametrize(
+    "pattern", ["%m/%d/%Y", "%d %b", "D-%j", "%Y-%m-%d %I %p", "%Y%m%d" * 8 + "_1.csv"]
+)
 def test_other_text_needs_its_rows_in_order(pattern):
     assert_same_trace(played(TABLE, by=TABLE.day.dt.strftime(pattern)), played(TABLE))
     with pytest.raises(ValueError, match="no sure order"):

@@ -18,7 +18,7 @@ from ftrl._tables.input import Vouched, as_list, as_table, as_targets, require_c
 from ftrl._tables.models import TrainableTable, require_table_model
 from ftrl._trace import Trace
 
-_YEAR_FIRST = re.compile(r"(19|20)[0-9]{2}([-/._:+ TQWM]*[0-9]+)*Z?")
+_YEAR_FIRST = re.compile(r"(19|20)[0-9]{2}([-/._:+ TQWM0-9]*[0-9])?Z?")
 Places = NDArray[np.intp]
 
 
