@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.20)
-project(ftrl VERSION 0.3.0 LANGUAGES CXX)
+file(STRINGS cpp/include/ftrl/version.hpp version REGEX "^#define FTRL_VERSION_")
+list(TRANSFORM version REPLACE "[^0-9]" "")
+list(JOIN version . version)
+project(ftrl VERSION ${version} LANGUAGES CXX)
 
 option(FTRL_PYTHON "Build the Python extension" OFF)
 option(FTRL_TESTS "Build the C++ tests, examples and benchmarks" OFF)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from certified_baselines import CERTIFIED
+from certified_baselines import CERTIFIED, longest
 from family_baselines import (
     ETA,
     L1,
@@ -40,6 +40,8 @@ LEARNERS: dict[str, Any] = {
     "OGD, ball": lambda d: ftrl.OGD(d, BALL, eta=ETA),
     "QuadraticFTL": lambda d: ftrl.QuadraticFTL(d, BOX),
     "StronglyConvexFTL": lambda d: ftrl.StronglyConvexFTL(d, BOX, mu=MU),
+    "CoinBetting": lambda d: ftrl.CoinBetting(d, gradient_bound=longest(d)),
+    "Mirror descent": lambda d: ftrl.OGD(d, SIMPLEX, eta=ETA, regularizer=ftrl.Entropy()),
     "Entropy": lambda d: ftrl.FTRL(d, SIMPLEX, eta=ETA, regularizer=ftrl.Entropy()),
     "Entropy, AdaHedge": lambda d: ftrl.FTRL(d, SIMPLEX, regularizer=ftrl.Entropy()),
 }
@@ -50,22 +52,25 @@ TARGETS = {
     "OGD": Target.OGD,
     "QuadraticFTL": Target.QUADRATIC,
     "StronglyConvexFTL": Target.STRONGLY_CONVEX,
+    "CoinBetting": Target.COIN_BETTING,
+    "Mirror descent": Target.MIRROR_DESCENT,
 }
 
 
 def run(name: str, gradients: Array) -> tuple[Array, float, float]:
     hints = gradients if name == "hints" else None  # the last gradient guesses the next
     learner = LEARNERS[name](gradients.shape[1])
-    return learner.run(gradients, next_hints=hints).losses, learner.regret(), learner.regret_bound()
+    losses = learner.run(gradients, next_hints=hints).losses
+    u = np.ones(learner.dim) if name == "CoinBetting" else None
+    return losses, learner.regret(u), learner.regret_bound(u)
 
 
 @pytest.mark.parametrize("dim", [8, 100, 1024])
 @pytest.mark.parametrize("name", LEARNERS)
 def bench_learner(race: Race, name: str, dim: int) -> None:
     gradients = stream(dim, "compute")
-    loops: dict[str, Any] = {"Numba": LOOPS[name]}
-    if name in CERTIFIED:
-        loops = {"Numba": CERTIFIED[name], "bare Numba": LOOPS[name]}
+    found: list[Any] = [table[name] for table in (CERTIFIED, LOOPS) if name in table]
+    loops = dict(zip(("Numba", "bare Numba"), found, strict=False))
     for loop in loops.values():
         loop(gradients[:2])
     rivals = {who: partial(loop, gradients) for who, loop in loops.items()}

@@ -19,6 +19,11 @@ Loop = Callable[[Array], Certified]
 Floats = tuple[float, ...]
 
 
+def longest(dim: int) -> float:
+    """A bound on the norm of every standard normal row."""
+    return float(dim**0.5 + 6)
+
+
 def on_box(per_round: Any, per_entry: Any, charge: Any, conclude: Any) -> Loop:
     """A learner with two numbers a and b for each coordinate, played in a single pass.
 
@@ -188,7 +193,57 @@ def greedy_on_ball(gradients: Array) -> Certified:
     return losses, linear + float(np.linalg.norm(total)), (1 / ETA + ETA * squares) / 2
 
 
+@fused
+def _bets(gradients: Array, bound: float) -> tuple[Array, float, Array]:
+    rounds, dim = gradients.shape
+    total, losses, wealth = np.zeros(dim), np.empty(rounds), 1.0
+    for t in range(rounds):
+        inner = 0.0
+        for i in range(dim):
+            g = gradients[t, i]
+            inner += g * total[i]
+            total[i] += g
+        losses[t] = loss = -wealth * inner / (bound * (t + 1))
+        wealth -= loss / bound
+    return losses, wealth, total
+
+
+def coin_betting(gradients: Array) -> Certified:
+    """Against the point of ones, since on the reals there is no best one."""
+    rounds, dim = gradients.shape
+    bound = longest(dim)
+    losses, wealth, total = _bets(gradients, bound)
+    reach = np.sqrt(dim * rounds * np.log1p(24 * rounds**2 * dim))
+    return losses, bound * (1 - wealth) - total.sum(), bound * (1 + reach)
+
+
+@fused
+def _multiplied(gradients: Array) -> tuple[Array, float, Array]:
+    rounds, dim = gradients.shape
+    total, weights, losses = np.zeros(dim), np.ones(dim), np.empty(rounds)
+    scale, linear = 1 / dim, 0.0
+    for t in range(rounds):
+        loss = mass = 0.0
+        for i in range(dim):
+            g, x = gradients[t, i], scale * weights[i]
+            loss += g * x
+            total[i] += g
+            weights[i] = moved = x * np.exp(-ETA * g)
+            mass += moved
+        scale, losses[t] = 1 / mass, loss
+        linear += loss
+    return losses, linear, total
+
+
+def mirror_descent(gradients: Array) -> Certified:
+    losses, linear, total = _multiplied(gradients)
+    regret = linear - total.min()
+    return losses, regret, regret + np.log(np.exp(-ETA * (total - total.min())).sum()) / ETA
+
+
 CERTIFIED: dict[str, Loop] = {
+    "CoinBetting": coin_betting,
+    "Mirror descent": mirror_descent,
     "hints": hinted,
     "AdaGrad": on_box(
         lambda t: SCALE,

@@ -55,6 +55,8 @@ class Target(Enum):
     OGD = Aim("`OGD`", CERTIFIED, 1)
     QUADRATIC = Aim("`QuadraticFTL`", CERTIFIED, 1)
     STRONGLY_CONVEX = Aim("`StronglyConvexFTL`", CERTIFIED, 1)
+    COIN_BETTING = Aim("`CoinBetting`", CERTIFIED, 1)
+    MIRROR_DESCENT = Aim("`OGD` under `Entropy`", CERTIFIED, 1)
 
     DENSE = Aim("`FTRL.learn` on dense rows", NUMBA, 0.9)
     RIDGE = Aim("`OnlineRidge.learn`", NUMBA, 1.5)

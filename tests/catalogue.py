@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 from entries import Entry, samples
 
 
@@ -38,6 +39,15 @@ class Case:
 
     def reference(self, dim):
         return self.entry.reference(dim, **self.arguments(dim))
+
+    def allowed(self, gradients):
+        """The gradients, with any that are too long for it scaled down."""
+        longest = self.arguments(1).get("gradient_bound", np.inf)
+        return gradients / np.maximum(np.linalg.norm(gradients, axis=1) / longest, 1)[:, None]
+
+    @property
+    def has_bound(self):
+        return self.entry.has_bound(**self.choices)
 
     @property
     def loss(self):

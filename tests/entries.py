@@ -57,6 +57,8 @@ class Entry:
     variants: dict = field(default_factory=lambda: {"": {}})
     # Whether a combination is valid, from the labels of its parts as keywords.
     exists: Callable = lambda **labels: True
+    # Whether its bound is finite against a comparator, from the same keywords.
+    has_bound: Callable = lambda **labels: True
     # The losses that `learn` takes, if it has `learn`.
     losses: tuple = tuple(LOSSES)
 

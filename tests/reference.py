@@ -138,6 +138,11 @@ class Reference:
     total = property(lambda self: self.gradients.sum(axis=0))
     losses = property(lambda self: (self.gradients * self.actions).sum(axis=1))
 
+    def length(self, g):
+        """The norm that rates and bounds count."""
+        is_shifted = isinstance(self.domain, ftrl.Simplex)
+        return norm(g - np.mean(g)) * (np.ptp(g) > 0) if is_shifted else norm(g)
+
     def step(self, g, **hint):
         self.gradients = np.vstack([self.gradients, g])
         self.actions = np.vstack([self.actions, self.action])
@@ -195,7 +200,7 @@ class Lazy(Reference):
         return 1 / self.booked
 
     def advance(self, g, next_hint=None):
-        miss, self.booked = norm(g - self.hint), self.rate(self.rounds)
+        miss, self.booked = self.length(g - self.hint), self.rate(self.rounds)
         self.surprise += miss**2
         if isinstance(self.eta, ftrl.Adaptive) and np.isinf(self.booked) and not self.hinted:
             self.booked = self.rate(self.rounds)

@@ -17,6 +17,7 @@ PARTS = [part for parts in samples(3, ftrl.Ball()).values() for part in parts.va
 OTHER_CLASSES = {
     ftrl.Trace,
     ftrl.ExactFTRL,
+    ftrl.Varying,
     ftrl.Features,
     ftrl.TableClassifier,
     ftrl.TableRegressor,

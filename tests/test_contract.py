@@ -28,6 +28,14 @@ HINTED = [
         )
     )
 ]
+# The rows of QuadraticFTL are no gradients, and a dual norm of the user's own is taken as it is.
+ON_A_SIMPLEX = [
+    case
+    for case in PLAYERS
+    if case.choices.get("domain") in ("simplex", "capped")
+    and case.kind is not ftrl.QuadraticFTL
+    and case.choices.get("regularizer") != "dual_mirror"
+]
 
 
 @pytest.mark.every_isa
@@ -65,7 +73,7 @@ def test_regret_stays_under_its_bound(case, rng):
         rng.normal(0.5, size=(150, dim)) * rng.lognormal(0, 2.5, (150, 1)),
         rng.integers(-1, 2, (150, dim)),
     ]
-    for gradients in streams:
+    for gradients in map(case.allowed, streams):
         learner = case.make(dim)
         domain = learner.domain
         trace = learner.run(gradients, actions=True, regret=True)
@@ -74,7 +82,7 @@ def test_regret_stays_under_its_bound(case, rng):
         for u in [learner.action, domain.project(rng.normal(0, 3, dim))]:
             curves = case.make(dim).run(gradients, regret=True, comparator=u)
             assert_bounded(curves.regret, curves.bound)
-            assert np.isfinite(curves.bound).all()
+            assert (np.isfinite(curves.bound) == case.has_bound).all()
 
     learner = case.make(dim)
     start = learner.action
@@ -142,11 +150,50 @@ def test_extreme_scales(case, rng):
     )
     for scale in [1e-320, 1e-170, 2.0**-330, 2.0**330]:
         learner = case.make(4)
-        trace = learner.run(gradients * scale, actions=True, regret=True, comparator=plain[3])
-        assert np.isfinite([trace.losses, trace.regret, trace.bound]).all()
+        scaled = case.allowed(gradients * scale)
+        trace = learner.run(scaled, actions=True, regret=True, comparator=plain[3])
+        assert np.isfinite([trace.losses, trace.regret]).all()
+        assert (np.isfinite(trace.bound) == case.has_bound).all()
         assert all(map(learner.domain.contains, trace.actions))
         if scale_free and scale > 1e-100 and case.choices.get("regularizer") != "elastic":
             close(trace.actions, plain)
+
+
+@pytest.mark.every_isa
+@pytest.mark.parametrize("case", ON_A_SIMPLEX, ids=str)
+def test_a_shift_on_a_simplex_changes_no_action_regret_or_bound(case, rng):
+    gradients, hints = rng.integers(-8, 9, (2, 40, 5)) / 8
+    gradients[:2] = 0  # so that the first shifts come alone
+    shifts = rng.choice([100.0, -3000.5], (2, 40, 1))
+    hinted = [(None, None)] + [(hints, hints + shifts[1])] * (case in HINTED)
+    for plain_hints, shifted_hints in hinted:
+        plain, shifted, u = case.make(5), case.make(5), np.array([0.3, 0.3, 0.2, 0.2, 0])
+        expected = plain.run(gradients, next_hints=plain_hints, actions=True)
+        found = shifted.run(gradients + shifts[0], next_hints=shifted_hints, actions=True)
+        close(found.actions, expected.actions, 1e-8)
+        close(shifted.regret(u), plain.regret(u), 1e-8)
+        close(shifted.regret_bound(u), plain.regret_bound(u), 1e-8)
+
+
+@some_cases
+def test_dynamic_regret(case, rng):
+    if not has_regret(learner := case.make(3)):
+        return
+    gradients, (u, v) = rng.normal(size=(700, 3)), learner.domain.project(rng.normal(size=(2, 3)))
+    moving = np.where(np.arange(700)[:, None] < 400, u, v)
+    trace = learner.run(gradients, regret=True, comparator=moving)
+    assert trace.bound is None
+    if case.variant == "discount":
+        twin = case.make(3)
+        close(
+            trace.regret, np.cumsum(twin.run(gradients).losses - (gradients * moving).sum(axis=1))
+        )
+    else:
+        first = case.make(3).run(gradients[:400], regret=True, comparator=u).regret
+        twin = case.make(3)
+        second = twin.run(gradients, regret=True, comparator=v).regret
+        close(trace.regret, np.r_[first, first[-1] + second[400:] - second[399]], 1e-9)
+    assert state(learner) == state(twin)
 
 
 @pytest.mark.every_isa

@@ -186,11 +186,31 @@ def test_only_these_two_pages_have_cpp():
     }
 
 
-def test_the_embedded_program(tmp_path):
-    (code,) = cpp_blocks("embedding.md")
-    (tmp_path / "main.cpp").write_text(code)
-    printed = build_and_run(tmp_path, tmp_path / "main.cpp")
-    assert f"```text\n{printed}```" in read(ROOT / "docs/embedding.md")
+def test_the_embedded_programs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_page(ROOT / "docs/embedding.md")  # which saves the snapshot
+    for code in cpp_blocks("embedding.md"):
+        (tmp_path / "main.cpp").write_text(code)
+        printed = build_and_run(tmp_path, tmp_path / "main.cpp")
+        assert f"```text\n{printed}```" in read(ROOT / "docs/embedding.md")
+
+
+@pytest.mark.parametrize(
+    ("standard", "body", "advice"),
+    [
+        ("c++17", "", "ftrl needs C++20"),
+        ("c++20", 'auto learner = ftrl::load_as<ftrl::FTRL>("file");', "ftrl::load(path)"),
+        ("c++20", 'auto number = ftrl::load_as<int>("file");', "ftrl::load(path)"),
+        ("c++20", "#if FTRL_VERSION == {}\n#error this release\n#endif", "this release"),
+    ],
+)
+def test_the_compiler_has_one_thing_to_say(standard, body, advice):
+    major, minor, patch = map(int, ftrl.__version__.split("."))
+    code = f"#include <ftrl/ftrl.hpp>\n{body.format(10000 * major + 100 * minor + patch)}\n"
+    command = ["c++", f"-std={standard}", f"-I{ROOT}/cpp/include", "-fsyntax-only", "-xc++", "-"]
+    said = subprocess.run(command, input=code, text=True, capture_output=True).stderr
+    (error,) = [line for line in said.splitlines() if " error: " in line]
+    assert advice in error
 
 
 def test_the_new_learners(tmp_path):

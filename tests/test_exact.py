@@ -444,3 +444,47 @@ def test_common_slips_are_named():
             slip()
     with pytest.raises(ValueError, match="no first action"):
         exact(ftrl.Box(0, np.inf), regularizer=lambda x: (-np.log(x).sum(), -1 / x))
+
+
+def test_a_varying_regulariser_gives_a_falling_rate_and_proximal_ftrl(rng):
+    gradients, box = rng.normal(size=(12, 2)), ftrl.Box(-1, 1)
+    growing = ftrl.Varying(lambda t, x: (t**0.5 * (x @ x) / 2 + 7 * t, t**0.5 * x))
+    exact, closed = (
+        ftrl.ExactFTRL(2, box, eta=0.5, regularizer=growing),
+        ftrl.FTRL(2, box, eta=ftrl.InverseSqrt(0.5)),
+    )
+    for _ in range(2):
+        trace = exact.run(gradients, actions=True, regret=True)
+        close(trace.actions, closed.run(gradients, actions=True).actions, 1e-6)
+        x = np.vstack([trace.actions, exact.action])
+        growth = np.diff(np.sqrt(np.arange(1, 14))) @ (x[1:] ** 2).sum(axis=1)
+        close(exact.regret_bound([0, 0]), np.sum(gradients * (x[:-1] - x[1:])) - growth, 1e-6)
+        assert np.all(trace.regret <= trace.bound + 1e-6)
+        exact.reset()
+        closed.reset()
+
+    # A term centred on each action makes FTRL greedy: it is then OGD at the rate 1 / t.
+    played = [np.zeros(2)]
+
+    def proximal(t, x):
+        offsets = x - np.array(played[: max(t - 1, 1)])
+        return (offsets**2).sum() / 2, offsets.sum(axis=0)
+
+    exact = ftrl.ExactFTRL(2, eta=1.0, regularizer=ftrl.Varying(proximal))
+    greedy = ftrl.OGD(2, ftrl.Reals(), eta=ftrl.Rates(lambda t: 1 / t))
+    for g in gradients:
+        played.append(exact.step(lambda x, g=g: (g @ x, g)))
+        close(played[-1], greedy.step(g), 1e-6)
+
+
+def shrinking(t, x):
+    return (x - t) @ (x - t) / t, 2 * (x - t) / t
+
+
+def test_the_bound_holds_for_a_regulariser_that_moves_and_weakens(rng):
+    learner = ftrl.ExactFTRL(1, ftrl.Box(-3, 3), eta=1.0, regularizer=ftrl.Varying(shrinking))
+    learner.run(rng.normal(size=5))
+    twin, gradients = pickle.loads(pickle.dumps(learner)), rng.normal(size=10)
+    trace = learner.run(gradients, regret=True)
+    assert np.all(trace.regret <= trace.bound + 1e-6)
+    close(twin.run(gradients, regret=True).bound, trace.bound, 1e-6)

@@ -52,6 +52,45 @@ def test_missing_curves_are_named():
         ftrl.plot.regret(ftrl.FTRL(1).run([1], regret=True))
 
 
+@pytest.mark.parametrize("gradients", [[1, -1] + [1] * 98, [1, -1] * 50, [0, 0, 0] + [1] * 97])
+def test_a_curve_that_would_be_blank_is_refused(gradients):
+    with pytest.raises(ValueError, match="comparator"):
+        ftrl.plot.regret(ftrl.FTRL(1).run(gradients, regret=True))
+
+
+def test_repetitions_are_a_mean_in_a_band(rng):
+    runs = [ftrl.FTRL(1, ftrl.Ball()).run(g, regret=True) for g in rng.normal(size=(9, 50))]
+    regrets = np.array([run.regret for run in runs])
+    ax = ftrl.plot.regret({"FTRL": runs}, ax=Figure().subplots())
+    assert np.allclose(ax.lines[0].get_ydata(), regrets.mean(axis=0))
+    assert np.allclose(ax.lines[1].get_ydata(), np.mean([run.bound for run in runs], axis=0))
+    x, y = ax.collections[0].get_paths()[0].vertices.T
+    assert np.allclose(np.ptp(y[x == 50]), 2 * regrets[:, -1].std(ddof=1))
+    assert len(ftrl.plot.regret(runs, bounds=False, ax=Figure().subplots()).lines) == 1
+    with pytest.raises(ValueError, match="equally long"):
+        ftrl.plot.regret([runs[0], ftrl.FTRL(1, ftrl.Ball()).run([1], regret=True)])
+
+
+def test_a_bound_that_is_missing_or_infinite_is_not_drawn():
+    for comparator in ([0], [0, 1, 0]):
+        trace = ftrl.OGD(1, ftrl.Reals()).run([1, 2, 3], regret=True, comparator=comparator)
+        assert len(ftrl.plot.regret(trace, ax=Figure().subplots()).lines) == 1
+
+
+def test_a_dozen_curves_stay_readable(rng):
+    gradients = rng.normal(0.1, 1, 500)
+    sweep = {
+        f"{eta:.2g}": ftrl.FTRL(1, ftrl.Ball(), eta=eta).run(gradients, regret=True)
+        for eta in np.logspace(-4, 1, 12)
+    }
+    ax = ftrl.plot.regret(sweep, ax=Figure(layout="constrained").subplots())
+    assert texts_of(ax) == list(sweep)
+    assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())
+    assert len({line.get_color() for line in ax.lines}) == 12
+    highest = max(trace.regret.max() for trace in sweep.values())
+    assert highest < ax.get_ylim()[1] < 3 * highest
+
+
 def mixed(rng, rounds=50, dim=12):
     forecasts = rng.normal(size=(rounds, dim)) * np.arange(dim, 0, -1)
     forecasts[0] = np.nan

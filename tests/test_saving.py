@@ -304,6 +304,10 @@ def test_samples_of_every_version_load_and_go_on(folder):
             assert {repr(x).split("rounds")[0] for x in loaded} == {
                 repr(fresh[name]).split("rounds")[0]
             }
+        if (folder.name, name) == ("v2", "capped"):  # that release's bound counted each row's mean
+            rows = samples.ROWS[5:]
+            saved = np.linalg.norm(rows, axis=1) - np.sqrt(3) * rows.std(axis=1)
+            expected[-1] -= np.sqrt(2 * 0.4) * saved.sum()
         for learner in loaded:
             if folder.name == "v2" and name in UNCHANGED:
                 close(samples.go_on(learner, "squared"), UNCHANGED[name])

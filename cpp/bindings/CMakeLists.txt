@@ -20,7 +20,7 @@ pybind11_add_module(_core NO_EXTRAS ${batch_sources} ${round_sources})
 ftrl_configure(_core)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(_core PRIVATE ${fewer_passes})
-target_compile_definitions(_core PRIVATE FTRL_VERSION="${PROJECT_VERSION}"
+target_compile_definitions(_core PRIVATE FTRL_RELEASE="${PROJECT_VERSION}"
   FTRL_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(_core PRIVATE ftrl Python::NumPy)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)

@@ -26,12 +26,10 @@ class Batch {
       : learner(learner_of(self)),
         matrix(rows, name, learner.dim(), ByColumns::kInPlace),
         named_(engine_of(learner), matrix.numbers(), name),
-        comparator_(comparator, "comparator"),
         report_(progress) {
-    require_same_order(engine_of(learner), comparator_.numbers(), "comparator");
     options.actions = actions;
     options.regret = regret;
-    options.comparator = comparator_.get();
+    if (!comparator.is_none()) take_comparator(comparator);
   }
 
   /// Calls body(view), and returns the Trace.
@@ -59,8 +57,24 @@ class Batch {
   RunOptions options;
 
  private:
+  /// One point, or a row for each round. With one column a vector is such rows, but for a point and
+  /// its intercept.
+  void take_comparator(py::handle given) {
+    const detail::Engine& engine = engine_of(learner);
+    comparator_ = as_numbers(given, "comparator");
+    require_same_order(engine, comparator_, "comparator");
+    const bool is_column =
+        engine.dim() == 1 && comparator_.size != 1 && engine.binding.can.gradients;
+    if (comparator_.shape.size() > 1 || is_column) {
+      require_rows(comparator_, "comparator", engine.dim());
+      options.comparators = comparator_.rows();
+    } else {
+      options.comparator = comparator_.doubles();
+    }
+  }
+
   const NamedRounds named_;
-  const Optional comparator_;
+  Numbers comparator_;
   py::handle report_;
 };
 
@@ -178,8 +192,9 @@ TraceArrays::TraceArrays(std::size_t count, detail::TraceShape shape, bool by_ex
     upper_ = new_vector(count);
   }
   if (shape.curve_width == 0) return;
-  for (Output* curve : {&regret_, &bound_})
-    *curve = by_expert ? matrix(shape.curve_width) : new_vector(count);
+  const auto curve = [&] { return by_expert ? matrix(shape.curve_width) : new_vector(count); };
+  regret_ = curve();
+  if (shape.bounds) bound_ = curve();
 }
 
 TraceView TraceArrays::view() const {

@@ -131,6 +131,8 @@ Args:
     actions: keep the action of each round.
     regret: keep the regret and its bound after each round.
     comparator: what those curves are measured against; by default the best fixed action.
+        With a row for each round, `regret` is the dynamic regret of this call's rounds, with no
+        discount, and `bound` is None.
     next_hints: for `FTRL`, (T, dim); row t guesses gradient t + 1, as in `step`.
     threads: at most this many share the columns of a wide dense stream, under `L2` on
         `Reals`, a `Box` or a `Ball`. The bits are the same for any number.

@@ -78,12 +78,6 @@ void bind_learners(py::module_& m) {
       +[](py::handle self) { return learner_of(self).squared_gradient_sum(); });
   m.def("gradient_sum", +[](py::handle self) { return to_array(learner_of(self).gradient_sum()); });
   m.def("best_action", +[](py::handle self) { return to_array(learner_of(self).best_action()); });
-  m.def(
-      "has_linearised_losses", +[](py::handle self) {
-        const detail::Engine& engine = engine_of(learner_of(self));
-        const detail::AccessGuard::Reader pass(engine.guard);
-        return engine.core.totals.learned && engine.certifier().takes_tangents();
-      });
   m.def("call_as_query", call_holding<detail::AccessGuard::Reader>);
   m.def("call_as_change", call_holding<detail::AccessGuard::Writer>);
   m.def(
@@ -166,7 +160,7 @@ void bind_bounds(py::module_& m) {
     m.def(name,
           [figure = function](py::handle radius, py::handle gradient_bound, py::handle horizon) {
             return figure(as_real(radius, "radius"), as_real(gradient_bound, "gradient_bound"),
-                          as_integer(horizon, "horizon"));
+                          as_real(horizon, "horizon"));
           });
   }
 }
@@ -178,7 +172,7 @@ void bind_bounds(py::module_& m) {
 PYBIND11_MODULE(_core, m) {
   using namespace ftrl::python;
   if (!import_numpy()) throw py::error_already_set();
-  m.attr("version") = FTRL_VERSION;
+  m.attr("version") = FTRL_RELEASE;
   m.attr("compiler") = FTRL_COMPILER;
   m.attr("isa") = ftrl::isa();  // so that a bad FTRL_ISA fails the import
   m.def("tasks_done_by_helpers", ftrl::detail::ThreadTeam::tasks_done_by_helpers);

@@ -21,6 +21,8 @@ ftrl_folder(learners/mirror_map)
 
 ftrl_folder(learners/ftl LEARNERS FTL)
 ftrl_folder(learners/ogd LEARNERS OGD)
+ftrl_folder(learners/mirror_descent)
+ftrl_folder(learners/coin_betting LEARNERS CoinBetting)
 ftrl_folder(learners/running_mean LEARNERS StronglyConvexFTL QuadraticFTL)
 ftrl_folder(learners/proximal LEARNERS FTRLProximal)
 ftrl_folder(learners/normalized LEARNERS NormalizedFTRL)

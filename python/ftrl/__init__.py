@@ -17,6 +17,7 @@ from ftrl._forecasts.mixture import Mixture
 from ftrl._forecasts.panel import Panel
 from ftrl._forecasts.tracker import QuantileTracker
 from ftrl._hindsight import hindsight
+from ftrl._learners.coin_betting import CoinBetting
 from ftrl._learners.ftl import FTL
 from ftrl._learners.ftrl import FTRL
 from ftrl._learners.normalized import NormalizedFTRL
@@ -26,7 +27,7 @@ from ftrl._learners.ridge import OnlineRidge
 from ftrl._learners.running_mean import QuadraticFTL, StronglyConvexFTL
 from ftrl._loading import load
 from ftrl._rates import AdaGrad, Adaptive, Doubling, InverseSqrt, Rates, Tuned
-from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap
+from ftrl._regularizers import L2, ElasticNet, Entropy, MirrorMap, Varying
 from ftrl._snapshots import ClassifierSnapshot, RegressorSnapshot
 from ftrl._tables.backtest import backtest
 from ftrl._tables.features import Features
@@ -45,6 +46,7 @@ __all__ = [
     "Ball",
     "Box",
     "ClassifierSnapshot",
+    "CoinBetting",
     "Doubling",
     "ElasticNet",
     "Entropy",
@@ -69,6 +71,7 @@ __all__ = [
     "TableRegressor",
     "Trace",
     "Tuned",
+    "Varying",
     "adversaries",
     "backtest",
     "bounds",

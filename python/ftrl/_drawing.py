@@ -89,12 +89,27 @@ def draw(ax: Axes, places: NDArray[Any], curve: Array, label: object, **style: A
     return line
 
 
+def draw_band(ax: Axes, places: NDArray[Any], runs: Array, colour: Any) -> None:
+    """One standard deviation each side of the runs' mean."""
+    rows = np.unique(np.linspace(0, runs.shape[1] - 1, min(runs.shape[1], BUCKETS)).astype(int))
+    with np.errstate(invalid="ignore"):  # an infinite regret leaves a gap
+        mean, spread = runs[:, rows].mean(axis=0), runs[:, rows].std(axis=0, ddof=1)
+    ax.fill_between(
+        places[rows], mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0
+    )
+
+
+def rainbow(place: int, count: int) -> Any:
+    """Matplotlib's own cycle repeats after ten colours."""
+    return require("matplotlib", "plot").colormaps["turbo"]((place + 0.5) / count)
+
+
 def set_label(artist: Any, label: object) -> None:
     artist.set_label(str(label))
     _LABELLED.add(artist)
 
 
-def add_legend(ax: Axes, *, beside: bool = False) -> None:
+def add_legend(ax: Axes, *, beside: bool = False, title: str | None = None) -> None:
     """Shows labels as written. Matplotlib would hide "_a", and take "$a$" for a formula."""
     ours = [artist for artist in (*ax.lines, *ax.collections) if artist in _LABELLED]
     others = [h for h in ax.get_legend_handles_labels()[0] if h not in _LABELLED]
@@ -102,6 +117,8 @@ def add_legend(ax: Axes, *, beside: bool = False) -> None:
     place: dict[str, Any] = (
         {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if beside else {"loc": "best"}
     )
-    legend = ax.legend(others + ours, labels, **place)
+    if len(labels) > 12:
+        place |= {"fontsize": "small", "ncols": -(-len(labels) // 20)}
+    legend = ax.legend(others + ours, labels, title=title, **place)
     for text, artist in zip(legend.get_texts()[len(others) :], ours, strict=True):
         text.set(text=artist.get_label(), **PLAIN_TEXT)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -24,7 +24,7 @@ from ftrl._learners.ftrl import FTRL
 from ftrl._learners.running_mean import QuadraticFTL
 from ftrl._model import HasSettings
 from ftrl._rates import InverseSqrt, Rate, Rates
-from ftrl._regularizers import L2, Entropy, Regularizer
+from ftrl._regularizers import L2, Entropy, Regularizer, Varying
 from ftrl._trace import Trace
 from ftrl._types import Array
 
@@ -76,10 +76,11 @@ def _refuse(part: object, instead: str) -> NoReturn:
 class ExactFTRL(HasSettings):
     """Play x_{t+1}, the minimiser over the domain of f_1 + ... + f_t + R / eta_{t+1}, by SciPy.
 
-    The losses are any convex functions, not linearised. R is `L2`, `Entropy`, or a convex function
-    x -> (value, gradient), which need be finite only inside the domain. The first action minimises
-    it. `eta` is a number, `InverseSqrt` or `Rates`. With eta = inf it follows the leader, and of
-    several it plays the one with the least R, so under `L2(c)` it plays as `FTL(start=c)` does.
+    The losses are any convex functions, not linearised. R is `L2`, `Entropy`, `Varying`, or a
+    convex function x -> (value, gradient), which need be finite only inside the domain. The first
+    action minimises it. `eta` is a number, `InverseSqrt` or `Rates`. With eta = inf it follows the
+    leader, and of several it plays the one with the least R, so under `L2(c)` it plays as
+    `FTL(start=c)` does.
 
     Every round solves over all past losses: this is for study, and as a reference. A solve that
     fails raises RuntimeError and changes nothing. An action is right to about 1e-6 of its size, and
@@ -95,9 +96,9 @@ class ExactFTRL(HasSettings):
     """
 
     # A pickle may lack these.
-    _regularizer: L2 | Entropy | Loss = _L2
+    _regularizer: L2 | Entropy | Varying | Loss = _L2
     _clock: FTRL | None = None  # has the rate of each round, unless that is constant
-    _leaders_loss: float | None = None  # sum_t f_t(x_{t+1})
+    _leaders_loss: float | None = None  # sum_t f_t(x_{t+1}), and any growth of the regulariser
 
     def __init__(
         self,
@@ -105,7 +106,7 @@ class ExactFTRL(HasSettings):
         domain: Domain = _REALS,
         *,
         eta: float | InverseSqrt | Rates,
-        regularizer: L2 | Entropy | Loss = _L2,
+        regularizer: L2 | Entropy | Varying | Loss = _L2,
     ) -> None:
         require("scipy.optimize", "scipy")
         # Compiled learners that take the same arguments check them, and later each comparator.
@@ -120,17 +121,28 @@ class ExactFTRL(HasSettings):
             FTRL(dim, Simplex() if isinstance(domain, Simplex) else domain, regularizer=regularizer)
         elif isinstance(regularizer, Regularizer):
             _refuse(regularizer, "L2, Entropy or a function x -> (value, gradient)")
-        elif isinstance(regularizer, type) or not callable(regularizer):
+        elif isinstance(regularizer, type) or not (
+            callable(regularizer) or isinstance(regularizer, Varying)
+        ):
             raise TypeError(
-                "regularizer must be L2(), Entropy() or a function x -> (value, gradient), but is "
-                f"{regularizer!r}"
+                "regularizer must be L2(), Entropy(), Varying(f) or a function x -> (value, "
+                f"gradient), but is {regularizer!r}"
             )
         self._regularizer = regularizer
         self._reset()
 
     @cached_property
     def _leader(self) -> Leader:
-        return leader_for(self.dim, self.domain, self._regularizer)
+        """That of the next action."""
+        regularizer = self._regularizer
+        if isinstance(regularizer, Varying):
+            return self._leader_of_round(self.rounds + 1)
+        return leader_for(self.dim, self.domain, regularizer)
+
+    def _leader_of_round(self, t: int) -> Leader:
+        if isinstance(self._regularizer, Varying):
+            return leader_for(self.dim, self.domain, partial(self._regularizer.function, t))
+        return self._leader
 
     def _arguments(self) -> dict[str, Any]:
         return dict(dim=self.dim, domain=self.domain, eta=self._eta, regularizer=self._regularizer)
@@ -186,6 +198,7 @@ class ExactFTRL(HasSettings):
     def _reset(self) -> None:
         if (clock := copy.copy(self._clock)) is not None:
             clock.reset()
+        self._leader = self._leader_of_round(1)
         self._action, self._clock = self._leader.first, clock
         self._losses: list[Loss | Array] = []
         self._cumulative_loss = self._leaders_loss = 0.0
@@ -233,10 +246,14 @@ class ExactFTRL(HasSettings):
             clock.step(0.0)
         total = _total([*self._losses, loss], is_trial=True)
         suffered, start = self._suffer(loss, total, self._action)
-        action = self._leader.lead(total, self._eta_at(clock), start)
+        leader, eta = self._leader_of_round(self.rounds + 2), self._eta_at(clock)
+        action = leader.lead(total, eta, start)
         if self._leaders_loss is not None:
-            self._leaders_loss += _total([loss])(action)[0]
-        self._action, self._clock = action, clock
+            growth = 0.0
+            if isinstance(self._regularizer, Varying) and np.isfinite(eta):
+                growth = leader.psi(action) / eta - self._leader.psi(action) / self.eta
+            self._leaders_loss += _total([loss])(action)[0] + growth
+        self._action, self._clock, self._leader = action, clock, leader
         self._losses.append(loss)
         self._cumulative_loss += suffered
         return suffered, self.action
@@ -283,6 +300,8 @@ class ExactFTRL(HasSettings):
             psi(u) / eta_{T+1} + sum_t f_t(x_t) - f_t(x_{t+1}),   psi(u) = R(u) - R(x_1).
 
         eta_{T+1} is `eta`, which produced `action`. Under a falling rate, eta_T would be false.
+        Under `Varying`, psi is that of round T + 1, and each term of the sum is less by what
+        psi / eta gained at x_{t+1} in that round.
 
         >>> learner = ftrl.ExactFTRL(1, ftrl.Box(-1, 1), eta=0.5)
         >>> _ = learner.run([0.5, -1, 1])

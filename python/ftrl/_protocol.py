@@ -16,7 +16,6 @@ from ftrl._parts import Loss, Part
 from ftrl._snapshots import Snapshot
 from ftrl._trace import Trace
 from ftrl._types import Array
-from ftrl._warnings import warn
 
 
 class Learner(LearnerSettings):
@@ -79,22 +78,15 @@ class Certified(Learner):
     def best_action(self) -> Array:
         """The best fixed action in hindsight; of several, the one nearest the start.
 
-        It is best for the losses that `regret` measures. After `learn` those are linearised, except
-        for `OnlineRidge`. It may then be far from the best for the true ones, so it warns. Raises
-        ValueError where there is none.
+        Raises ValueError where there is none. So it does after `learn`, since the learner then
+        holds only the tangents of its losses: use `ftrl.hindsight`. `OnlineRidge` holds them whole.
 
         >>> learner = ftrl.FTRL(3, ftrl.Box(-1, 1))
         >>> learner.update([2, -3, 0])
         >>> learner.best_action()
         array([-1.,  1.,  0.])
         """
-        best = _core.best_action(self)
-        if _core.has_linearised_losses(self):
-            warn(
-                "after learn, best_action() minimises the linearised losses, and may be far from "
-                "the best fixed action in hindsight for the true ones"
-            )
-        return best
+        return _core.best_action(self)
 
 
 class Player(Learner, _core.Player):

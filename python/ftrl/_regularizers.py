@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import final
 
 from numpy.typing import ArrayLike
@@ -100,3 +101,25 @@ class MirrorMap(Regularizer, fields=("argmin", "value", "strong_convexity", "dua
         dual_norm: Callable[[Array], float] | None = None,
     ) -> None:
         super().__init__(argmin, value, strong_convexity, dual_norm)
+
+
+@final
+@dataclass(frozen=True)
+class Varying:
+    """For `ExactFTRL`: a regulariser R_t that changes with the round.
+
+    `function(t, x)` gives the value and the gradient of the convex R_t, for t = 1, 2, ... The
+    action x_t minimises f_1 + ... + f_{t-1} + R_t / eta_t. Here R_t(x) = t x^2 / 2:
+
+    >>> growing = ftrl.Varying(lambda t, x: (t * x @ x / 2, t * x))
+    >>> ftrl.ExactFTRL(1, eta=1.0, regularizer=growing).run([1, 1, 1], actions=True).actions.round(4)
+    array([[ 0.    ],
+           [-0.5   ],
+           [-0.6667]])
+    """
+
+    function: Callable[[int, Array], tuple[float, ArrayLike]]
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise TypeError("Varying takes a function (t, x) -> (value, gradient)")

@@ -9,6 +9,7 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._batches import as_rows
+from ftrl._domains import Reals, Simplex
 from ftrl._extras import require
 from ftrl._learners.ftrl import FTRL
 from ftrl._tables.partitions import learn, predict
@@ -67,8 +68,10 @@ def run(learner: FTRL, gradients: Any) -> Trace:
         )
     )
 
-    # Only its sums are wanted. At this rate no valid stream can make it diverge.
-    summer, first_round = FTRL(learner.dim, eta=1e-100), learner.rounds
+    # Only its sums are wanted. At this rate no valid stream can make it diverge. On a simplex, a
+    # rate sums the norms in its own way.
+    domain = Simplex() if isinstance(learner.domain, Simplex) else Reals()
+    summer, first_round = FTRL(learner.dim, domain, eta=1e-100), learner.rounds
     prefix = copy.copy(learner)
     _core.skip_rounds(prefix, summer)
     starts = []

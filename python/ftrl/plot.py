@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ftrl._drawing import BUCKETS, RoundAxis, add_legend, draw, set_label
+from ftrl._drawing import BUCKETS, RoundAxis, add_legend, draw, draw_band, rainbow, set_label
 from ftrl._tables.pictures import calibration, importances
 from ftrl._trace import Trace
 from ftrl._types import Array
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 __all__ = ["actions", "calibration", "importances", "losses", "regret", "weights"]
+
+Runs = Trace | Iterable[Trace]
 
 _COLOURS = [f"C{k}" for k in range(10) if k != 7]  # the eighth is grey, as the pool is
 
@@ -40,34 +42,73 @@ def _kept_actions(trace: Trace, labels: Sequence[object] | None) -> Array:
     return trace.actions
 
 
-def regret(traces: Trace | Mapping[str, Trace], *, ax: Axes | None = None) -> Axes:
-    """Draw regret, solid, beside its bound, dashed, for one trace or a dict of label -> trace.
+def _regret_curves(runs: Runs) -> tuple[Array, Array | None]:
+    """The regret of each run, in a row, and their mean bound if all have one."""
+    regrets, bounds = [], []
+    for trace in [runs] if isinstance(runs, Trace) else runs:
+        if not isinstance(trace, Trace):
+            raise TypeError("traces must be a Trace, a list of them, or a dict of label -> either")
+        if trace.regret is None:
+            raise ValueError(
+                "a trace kept no regret curve; ask for it with regret=True, or give play a comparator"
+            )
+        found, bound = trace.regret, trace.bound
+        if found.ndim == 2:
+            best = np.arange(len(found)), found.argmax(axis=1)
+            found, bound = found[best], None if bound is None else bound[best]
+        # No line reaches a point whose neighbours are infinite.
+        if len(found) and np.mean(np.isinf(found) | np.isinf(np.roll(found, 1))) > 0.5:
+            raise ValueError("regret is infinite in most rounds; on this domain, give a comparator")
+        regrets.append(found)
+        bounds += [] if bound is None else [bound]
+    if len(set(map(len, regrets))) != 1:
+        raise ValueError("a list of traces must not be empty, and they must be equally long")
+    return np.array(regrets), np.mean(bounds, axis=0) if len(bounds) == len(regrets) else None
 
-    For a `Mixture` they are those against the best expert so far. Labels are shown as written, so
-    "$" starts no formula.
+
+def _leave_out_far_bounds(ax: Axes, regrets: list[Array]) -> None:
+    """In a sweep, the bounds of the worst rates would flatten every curve."""
+    shown = np.concatenate([runs[np.isfinite(runs)] for runs in regrets])
+    if shown.size and (span := np.ptp(shown)) > 0 and ax.get_ylim()[1] > shown.max() + span:
+        ax.set_ylim(shown.min() - span / 20, shown.max() + span)
+
+
+def regret(
+    traces: Runs | Mapping[Any, Runs], *, bounds: bool = True, ax: Axes | None = None
+) -> Axes:
+    """Draw regret, solid, beside any bound, dashed, for one trace or a dict of label -> trace.
+
+    A list of traces stands for repetitions. It is drawn as their mean, in a band of one standard
+    deviation each way. For a `Mixture` the curves are those against the best expert so far. Labels
+    are shown as written, so "$" starts no formula. Of more than three curves, the legend stands
+    beside the axes, and a bound that is far above every regret runs off the top.
 
     >>> trace = ftrl.FTRL(1, ftrl.Box(-1, 1)).run(ftrl.adversaries.alternating(99), regret=True)
     >>> [line.get_label() for line in ftrl.plot.regret({"FTRL": trace}).lines]
     ['FTRL regret', 'FTRL bound']
     """
-    curves = []
-    for label, trace in _labelled(traces).items():
-        if trace.regret is None or trace.bound is None:
-            raise ValueError("a trace kept no regret curve; ask for it with regret=True")
-        if len(trace.regret) and np.isinf(trace.regret).all():
-            raise ValueError("regret is infinite throughout; on this domain, give a comparator")
-        found, bound = trace.regret, trace.bound
-        if found.ndim == 2:
-            best = np.arange(len(found)), found.argmax(axis=1)
-            found, bound = found[best], bound[best]
-        curves.append((label, found, bound))
-    rounds = RoundAxis(max((len(found) for _, found, _ in curves), default=0))
+    labelled: Any = traces if hasattr(traces, "items") else {"": traces}
+    curves = {label: _regret_curves(runs) for label, runs in labelled.items()}
+    rounds = RoundAxis(max((runs.shape[1] for runs, _ in curves.values()), default=0))
     ax = rounds.axes(ax, "regret")
-    for label, found, bound in curves:
-        prefix = "" if label == "" else f"{label} "
-        line = draw(ax, rounds.places, found, f"{prefix}regret")
-        draw(ax, rounds.places, bound, f"{prefix}bound", color=line.get_color(), linestyle="--")
-    add_legend(ax)
+    # Many curves have one entry each in a legend beside the axes, and colours that run in order.
+    is_crowded = len(curves) > 3
+    for place, (label, (runs, bound)) in enumerate(curves.items()):
+        names = [f"{label} {kind}" if label != "" else kind for kind in ("regret", "bound")]
+        style = {"color": rainbow(place, len(curves))} if len(curves) > 10 else {}
+        line = draw(
+            ax, rounds.places, runs.mean(axis=0), label if is_crowded else names[0], **style
+        )
+        if len(runs) > 1:
+            draw_band(ax, rounds.places, runs, line.get_color())
+        if bounds and bound is not None and np.isfinite(bound).any():
+            style = {"color": line.get_color(), "linestyle": "--"}
+            style |= {"linewidth": 0.7} if is_crowded else {}
+            draw(ax, rounds.places, bound, None if is_crowded else names[1], **style)
+    has_unnamed = is_crowded and bounds and any(bound is not None for _, bound in curves.values())
+    add_legend(ax, beside=is_crowded, title="dashed: its bound" if has_unnamed else None)
+    if has_unnamed:
+        _leave_out_far_bounds(ax, [runs for runs, _ in curves.values()])
     return ax
 
 

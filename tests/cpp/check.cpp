@@ -1,5 +1,6 @@
 #include "check.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <ftrl/ftrl.hpp>
@@ -38,7 +39,11 @@ std::vector<double> noise(std::size_t count, unsigned seed) {
 
 }  // namespace check
 
-int main() {
+/// The arguments name tests to leave out.
+int main(int count, char** arguments) {
+  const std::vector<std::string_view> left_out(arguments + 1, arguments + count);
+  std::erase_if(check::tests(),
+                [&](const auto& test) { return std::ranges::count(left_out, test.first) > 0; });
   try {
     std::printf("instruction set: %s\n", std::string(ftrl::isa()).c_str());
   } catch (const std::exception& error) {

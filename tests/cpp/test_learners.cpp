@@ -1,5 +1,6 @@
 // The C++ interface. The arithmetic is compared with a reference in the Python tests.
 #include <algorithm>
+#include <array>
 #include <ftrl/ftrl.hpp>
 #include <limits>
 #include <stdexcept>
@@ -19,10 +20,57 @@ TEST(unit_disc_by_hand) {
   CHECK(near(learner.regret_bound(), 59.0 / 8) && trace.bound.back() == learner.regret_bound());
 }
 
-TEST(float_rows_are_widened) {
-  ftrl::FTRL narrow(2, ftrl::Box(-1, 1));
-  ftrl::FTRL wide = narrow;
-  CHECK(narrow.run(std::vector<float>{1, 2, -3, 4}).losses == wide.run(Vector{1, 2, -3, 4}).losses);
+template <class Number>
+std::vector<double> results_from() {
+  using namespace ftrl;
+  using List = std::vector<Number>;
+  const List row{3, 4};
+  const List labels{1, 0};
+  const List rows{1, 2, -3, 4};
+  const std::array at{0, 1};
+  FTRL learner(2, Box(List{-9, -9}, 9), {.eta = Number{1}, .regularizer = L2(row)});
+  learner.step(row);
+  learner.step(row, row);
+  learner.update(row, at);
+  learner.run(CsrView(std::array{0, 2}, at, row));
+  const Trace trace =
+      learner.learn(rows, labels, losses::Squared(),
+                    {.actions = true, .regret = true, .comparator = row, .sample_weight = row});
+  FTRLProximal warm(2, {.start = row});
+  Mixture mixture(2);
+  mixture.learn(rows, labels, {.delay = 1});
+  return {trace.regret.back(),
+          trace.average_action(row)[0],
+          learner.regret(row),
+          learner.learn_one(row, 1, losses::Squared()),
+          warm.snapshot().predict_one(row),
+          mixture.issue(1, row, labels),
+          QuantileTracker(0.5).learn(rows, 1).losses.back(),
+          project(Ball(1), row)[0],
+          OGD(2, Ball(1), Rates(List{2, 1})).step(row)[0]};
+}
+
+TEST(floats_and_whole_numbers_are_taken_wherever_doubles_are) {
+  CHECK(results_from<float>() == results_from<double>());
+  CHECK(results_from<int>() == results_from<double>());
+  const Vector row{3, 4};
+  ftrl::FTRL learner(2, ftrl::Reals(), {.eta = 1});
+  learner.step({3, 4});
+  CHECK(learner.step({row.data(), 2})[1] == -8 && learner.step({row.begin(), row.end()})[1] == -12);
+  CHECK(check::throws<std::invalid_argument>(
+      [&] { ftrl::Mixture(2).learn(row, {1}, {.delay = -1}); }, "delay"));
+}
+
+TEST(coin_betting_mirror_descent_and_dynamic_regret_by_hand) {
+  ftrl::CoinBetting bettor(1, {.gradient_bound = 1});
+  const ftrl::Trace trace = bettor.run(
+      Vector{-1, -1, 1, -1}, {.actions = true, .regret = true, .comparators = Vector{1, 1, 0, 0}});
+  CHECK(trace.actions == Vector{0, 0.5, 1, 0.125});
+  CHECK(trace.regret == Vector{1, 1.5, 2.5, 2.375} && trace.bound.empty());
+  CHECK(check::throws<std::invalid_argument>([&] { bettor.step({2}); }, "gradient_bound"));
+  bettor.learn_one({1}, 0, ftrl::losses::Absolute());
+  CHECK(check::throws<std::invalid_argument>([&] { (void)bettor.best_action(); }, "tangents"));
+  CHECK(near(ftrl::OGD(2, ftrl::Simplex(), std::log(3), ftrl::Entropy()).step({1, 0})[0], 0.25));
 }
 
 TEST(bad_input_changes_nothing) {

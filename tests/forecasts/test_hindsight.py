@@ -165,6 +165,51 @@ def test_smooth_losses_that_look_kinked(rng):
         assert found == pytest.approx(expected, rel=1e-7)
 
 
+@pytest.mark.parametrize("loss", ["huber", "absolute", "pinball"])
+@pytest.mark.parametrize("name", ["reals", "box", "ball", "l1 ball", "simplex", "caps"])
+def test_how_far_out_a_label_lies_does_not_matter(loss, name, rng):
+    (rows, y), given = problem(rng, loss), {"loss": LOSSES[loss], "domain": DOMAINS[name]}
+    y[:2] = 100, -100
+    expected = ftrl.hindsight(rows, y, **given)[0]
+    for size in (1e12, 1e20, 1e100):
+        y[:2] = size, -size / 1e5
+        close(ftrl.hindsight(rows, y, **given)[0], expected, 1e-7)
+
+
+@pytest.mark.parametrize("loss", ["huber", "absolute"])
+def test_a_huge_label_on_a_huge_row_is_still_fitted(loss):
+    found = ftrl.hindsight([1, 1, 1, 1e30], [1, 1.5, 2, 5e30], loss=LOSSES[loss])[0]
+    close(found, [5])
+
+
+def test_huber_on_columns_with_a_large_offset():
+    """With u summing to 1, an offset in the columns and the labels drops out. That gives rivals."""
+    given = {"loss": ftrl.losses.Huber(0.01), "domain": ftrl.Box(-1, 1)}
+    for seed in range(1360, 1400):
+        rng = np.random.default_rng(seed)
+        rows = rng.normal(size=(12, 12))
+        y = rows.mean(axis=1) + 0.1 * rng.normal(size=12)
+        u = ftrl.hindsight(rows + 1e3, y + 1e3, **given)[0]
+        free = np.abs(u).argmin()
+        u[free] = 1 + (u.sum() - 1) * 1e-4 - np.delete(u, free).sum()
+        errors = np.abs(y + 1e7 - (rows + 1e7) @ u)
+        rival = np.where(errors < 0.01, errors**2 / 2, 0.01 * (errors - 0.005)).sum()
+        assert ftrl.hindsight(rows + 1e7, y + 1e7, **given)[1] <= rival * (1 + 1e-4) + 1e-8
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber", "absolute", "pinball", "hinge"])
+@pytest.mark.parametrize("name", ["reals", "box", "ball", "l1 ball", "simplex", "caps"])
+def test_an_answer_that_is_a_little_off_fails_its_proof(loss, name, rng, monkeypatch):
+    usual, domain = ftrl._hindsight.proven, DOMAINS[name]
+
+    def spoiled(problem, domain, x, *pulls):
+        return usual(problem, domain, 0.98 * x + 0.02 * domain.project([0, 1, 0, -1]), *pulls)
+
+    monkeypatch.setattr(ftrl._hindsight, "proven", spoiled)
+    with pytest.raises(RuntimeError, match="duality gap"):
+        ftrl.hindsight(*problem(rng, loss), loss=LOSSES[loss], domain=domain)
+
+
 def test_a_perfect_fit_on_the_edge_of_a_ball():
     """Rounding may put it just outside, and its projection then has no residual to go by."""
     for seed in range(250):

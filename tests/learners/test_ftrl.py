@@ -125,7 +125,7 @@ class Mirror(Lazy):
         return self.mirror.argmin(-eta * total)
 
     def regret_bound(self, u):
-        value, dual = self.mirror.value, self.mirror.dual_norm or norm
+        value, dual = self.mirror.value, self.mirror.dual_norm or self.length
         paid = sum(self.rate(t) * dual(g) ** 2 for t, g in enumerate(self.gradients, 1))
         return (value(u) - value(self.first)) / self.booked + paid / (
             2 * self.mirror.strong_convexity

@@ -6,7 +6,6 @@ Their pickles name this module, so write a new version's from `tests`, with
 
 import json
 import pickle
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -88,15 +87,17 @@ def values():
 
 
 def go_on(model, learns=True):
-    """Whether `best_action` warns, and what it shows as it learns some more."""
+    """Whether `best_action` is refused, and what it shows as it learns some more."""
     if not learns:
         return model.predict(ROWS).tolist()
     learner = model[7] if isinstance(model, ftrl.Panel) else model
-    with warnings.catch_warnings(record=True) as seen:
-        warnings.simplefilter("always")
+    is_refused = False
+    try:
         if isinstance(learner, ftrl.FTRL | ftrl.OGD):
             learner.best_action()
-    return [len(seen), *np.ravel(_learn(model).predictions).tolist(), model.rounds]
+    except ValueError as error:
+        is_refused = "hindsight" in str(error)
+    return [int(is_refused), *np.ravel(_learn(model).predictions).tolist(), model.rounds]
 
 
 def write(version):

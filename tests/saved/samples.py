@@ -74,7 +74,16 @@ def version_3():
     source = ftrl.OnlineRidge(3, fit_intercept=True)
     source.learn(ROWS, LABELS)
     warm = ftrl.FTRLProximal(3, fit_intercept=True, start=source)
-    return version_1() | version_2() | {"callables": callables, "proximal_model": warm}
+    return (
+        version_1()
+        | version_2()
+        | {
+            "callables": callables,
+            "proximal_model": warm,
+            "coin_betting": ftrl.CoinBetting(3, gradient_bound=4, wealth=2, center=[1, 0, -1]),
+            "mirror_descent": ftrl.OGD(3, ftrl.Simplex(), regularizer=ftrl.Entropy([1, 2, 3])),
+        }
+    )
 
 
 LEARNERS = {"v1": version_1, "v2": version_2, "v3": version_3}

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "ftrl/doubles.hpp"
+
 namespace ftrl {
 
 /// One number for each coordinate: a vector, or a scalar that stands for all of them.
@@ -13,6 +15,8 @@ class Coordinates {
  public:
   Coordinates(double scalar) : values_{scalar}, is_scalar_(true) {}
   Coordinates(std::vector<double> values) : values_(std::move(values)) {}
+  template <detail::NumberRange Range>
+  Coordinates(const Range& values) : values_(detail::copy_as_doubles(values)) {}
   Coordinates(std::initializer_list<double> values) : values_(values) {}
 
   [[nodiscard]] bool is_scalar() const { return is_scalar_; }

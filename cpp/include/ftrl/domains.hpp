@@ -70,14 +70,12 @@ struct Simplex {
 using Domain = std::variant<Reals, Box, Ball, L1Ball, Simplex>;
 
 /// The point of the domain nearest to `point`. Right for every finite input.
-[[nodiscard]] std::vector<double> project(const Domain& domain, std::span<const double> point);
+[[nodiscard]] std::vector<double> project(const Domain& domain, const Doubles& point);
 /// Projects each row of the row-major matrix `points` into `out`, which may be `points` itself.
-void project(const Domain& domain, std::span<const double> points, std::size_t dim,
-             std::span<double> out);
+void project(const Domain& domain, const Doubles& points, std::size_t dim, std::span<double> out);
 
 /// Whether `point` breaks no constraint by more than `tolerance`, beyond the rounding of a norm or
 /// a sum. A point that is not finite is in no domain.
-[[nodiscard]] bool contains(const Domain& domain, std::span<const double> point,
-                            double tolerance = 1e-9);
+[[nodiscard]] bool contains(const Domain& domain, const Doubles& point, double tolerance = 1e-9);
 
 }  // namespace ftrl

@@ -2,8 +2,12 @@
 // divergence throws std::overflow_error and leaves the learner between two rounds.
 #pragma once
 
+#if __cplusplus <= 201703L
+#error "ftrl needs C++20: compile with -std=c++20"
+#else
 #include "ftrl/bounds.hpp"
 #include "ftrl/checkpoint.hpp"
+#include "ftrl/coin_betting.hpp"
 #include "ftrl/domains.hpp"
 #include "ftrl/isa.hpp"
 #include "ftrl/learners.hpp"
@@ -19,3 +23,5 @@
 #include "ftrl/snapshot.hpp"
 #include "ftrl/tables.hpp"
 #include "ftrl/trace.hpp"
+#include "ftrl/version.hpp"
+#endif

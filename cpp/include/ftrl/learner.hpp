@@ -58,34 +58,33 @@ class Learner : public detail::LearnerHandle {
   /// The mean of the actions played, for an FTRL constructed with `average`.
   [[nodiscard]] std::vector<double> average_action() const;
 
-  /// One round. Returns the next action, valid until the learner next changes. Allocates nothing,
-  /// but above 2^18 columns the first dense round maps its scratch.
-  std::span<const double> step(std::span<const double> g);
+  /// One round. Returns the next action, valid until the learner next changes. Given doubles it
+  /// allocates nothing, but above 2^18 columns the first dense round maps its scratch.
+  std::span<const double> step(const Doubles& g);
   /// For FTRL: the next action is played optimistically, as if `next_hint` were the next gradient.
-  std::span<const double> step(std::span<const double> g, std::span<const double> next_hint);
+  std::span<const double> step(const Doubles& g, const Doubles& next_hint);
   /// One round, without the work of forming the next action.
-  void update(std::span<const double> values);
-  void update(std::span<const double> values, const Indices& indices);
+  void update(const Doubles& values);
+  void update(const Doubles& values, const Indices& indices);
   /// A round for each row, with the same bits as `step` row by row.
   Trace run(const Rows& gradients, const RunOptions& options = {});
   void run(const Rows& gradients, const TraceView& out, const RunOptions& options = {});
 
   /// For each row: predicts p = <action, row>, suffers weight * loss(p, y), and plays a round with
   /// its gradient. `y` is empty for losses::LogWealth.
-  Trace learn(const Rows& rows, std::span<const double> y, const Loss& loss,
-              const RunOptions& options = {});
-  void learn(const Rows& rows, std::span<const double> y, const Loss& loss, const TraceView& out,
+  Trace learn(const Rows& rows, const Doubles& y, const Loss& loss, const RunOptions& options = {});
+  void learn(const Rows& rows, const Doubles& y, const Loss& loss, const TraceView& out,
              const RunOptions& options = {});
   /// One such round, with the same bits. Returns p.
-  double learn_one(std::span<const double> values, std::optional<double> y, const Loss& loss,
+  double learn_one(const Doubles& values, std::optional<double> y, const Loss& loss,
                    double sample_weight = 1.0);
-  double learn_one(std::span<const double> values, const Indices& indices, std::optional<double> y,
+  double learn_one(const Doubles& values, const Indices& indices, std::optional<double> y,
                    const Loss& loss, double sample_weight = 1.0);
   /// p, the raw margin, for each row.
   [[nodiscard]] std::vector<double> predict(const Rows& rows) const;
   void predict(const Rows& rows, std::span<double> out) const;
-  [[nodiscard]] double predict_one(std::span<const double> values) const;
-  [[nodiscard]] double predict_one(std::span<const double> values, const Indices& indices) const;
+  [[nodiscard]] double predict_one(const Doubles& values) const;
+  [[nodiscard]] double predict_one(const Doubles& values, const Indices& indices) const;
 
   /// 0, except for a learner that fits one.
   [[nodiscard]] double intercept() const;
@@ -93,12 +92,11 @@ class Learner : public detail::LearnerHandle {
   [[nodiscard]] SparseWeights nonzero() const;
 
   /// Exact regret; infinite if there is no comparator and no best fixed action.
-  [[nodiscard]] double regret(Comparator comparator = std::nullopt) const;
+  [[nodiscard]] double regret(const Comparator& comparator = std::nullopt) const;
   /// A proven upper bound on `regret(comparator)`, up to rounding.
-  [[nodiscard]] double regret_bound(Comparator comparator = std::nullopt) const;
-  /// The best fixed action in hindsight, for the losses that `regret` measures. After `learn` those
-  /// are linearised, except for OnlineRidge, and it may be far from the best for the true ones.
-  /// Throws std::invalid_argument where there is none.
+  [[nodiscard]] double regret_bound(const Comparator& comparator = std::nullopt) const;
+  /// The best fixed action in hindsight. Throws std::invalid_argument where there is none; and
+  /// after `learn`, which keeps only the losses' tangents, except for OnlineRidge.
   [[nodiscard]] std::vector<double> best_action() const;
 };
 

@@ -42,10 +42,14 @@ class FTL : public Learner {
 
 /// Online gradient descent with greedy projection: x <- Proj(x - eta_t g). The first action is the
 /// projection of `start`, which is by default a ball's centre, or the origin.
+///
+/// Under Entropy it is mirror descent on the simplex: x is multiplied by exp(-eta_t g), and
+/// normalised. The first action is then the regulariser's minimiser.
 class OGD : public Learner {
  public:
   OGD(std::size_t dim, Domain domain, Rate eta = Adaptive());
   OGD(std::size_t dim, Domain domain, Rate eta, Coordinates start);
+  OGD(std::size_t dim, Domain domain, Rate eta, Regularizer regularizer);
 };
 
 /// For mu-strongly convex losses: follows the leader of their quadratic lower bounds. `regret` is
@@ -63,6 +67,14 @@ class QuadraticFTL : public Learner {
                         double eta = std::numeric_limits<double>::infinity());
 };
 
+/// A std::variant that also takes weights of any type of number.
+struct ProximalStart : std::variant<std::monostate, std::vector<double>, SparseWeights, Snapshot> {
+  using variant::variant;
+  template <detail::NumberRange Range>
+    requires(!std::same_as<Range, std::vector<double>>)
+  ProximalStart(const Range& weights) : variant(detail::copy_as_doubles(weights)) {}
+};
+
 struct ProximalOptions {
   double alpha = 0.1;  ///< a coordinate's rate is alpha / (beta + sqrt(its squared gradients))
   double beta = 1.0;
@@ -75,7 +87,7 @@ struct ProximalOptions {
   double rate_decay = 1.0;
   /// The first action: `dim` weights, or what `nonzero` returns. Its indices may be unsorted, and
   /// repeats add up. A snapshot gives its intercept too.
-  std::variant<std::monostate, std::vector<double>, SparseWeights, Snapshot> start{};
+  ProximalStart start{};
 };
 
 /// Algorithm 1 of McMahan et al. (2013), on the reals. A round costs O(non-zeros), and the state

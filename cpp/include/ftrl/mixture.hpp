@@ -82,13 +82,13 @@ class Mixture : public detail::Handle {
   [[nodiscard]] std::optional<double> coverage_bound() const;
 
   /// Forecasts each row, and learns from its outcome once its delay is over.
-  Trace learn(const Rows& forecasts, std::span<const double> y, const MixOptions& options = {});
+  Trace learn(const Rows& forecasts, const Doubles& y, const MixOptions& options = {});
   [[nodiscard]] std::vector<double> predict(const Rows& forecasts,
                                             const std::optional<Rows>& awake = std::nullopt) const;
 
   /// Forecasts one row, and keeps it under a key that is not already waiting.
-  double issue(const Key& key, std::span<const double> forecasts,
-               std::optional<std::span<const double>> awake = std::nullopt);
+  double issue(const Key& key, const Doubles& forecasts,
+               const std::optional<Doubles>& awake = std::nullopt);
   /// Learns from what was issued under the key, and returns its loss.
   double resolve(const Key& key, double y);
   void cancel(const Key& key);

@@ -30,13 +30,13 @@ class Panel : public detail::Handle {
   explicit Panel(const AnyLearner& learner);
 
   /// For mixtures. A delay counts the later rows of its own series.
-  Trace learn(const Keys& keys, const Rows& forecasts, std::span<const double> y,
+  Trace learn(const Keys& keys, const Rows& forecasts, const Doubles& y,
               const MixOptions& options = {});
   /// For trackers.
-  Trace learn(const Keys& keys, std::span<const double> scores, std::size_t threads = 1,
+  Trace learn(const Keys& keys, const Doubles& scores, std::size_t threads = 1,
               const Delay& delay = std::size_t{0});
   /// For a Learner.
-  Trace learn(const Keys& keys, const Rows& rows, std::span<const double> y, const Loss& loss,
+  Trace learn(const Keys& keys, const Rows& rows, const Doubles& y, const Loss& loss,
               const RunOptions& options = {});
   Trace run(const Keys& keys, const Rows& gradients, const RunOptions& options = {});
 
@@ -52,7 +52,7 @@ class Panel : public detail::Handle {
   /// For trackers: their thresholds.
   std::vector<double> issue(const Keys& keys, const Keys& ids);
   /// Takes outcomes or scores, in the order of the rows, and returns their losses.
-  std::vector<double> resolve(const Keys& keys, const Keys& ids, std::span<const double> y);
+  std::vector<double> resolve(const Keys& keys, const Keys& ids, const Doubles& y);
   void cancel(const Keys& keys, const Keys& ids);
   /// The key and the id of each forecast that is neither resolved nor cancelled.
   [[nodiscard]] std::vector<std::pair<Key, Key>> waiting() const;

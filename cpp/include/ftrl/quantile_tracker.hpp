@@ -23,7 +23,7 @@ class QuantileTracker : public detail::Handle {
                            double start = 0.0);
 
   /// The predictions are the thresholds played, and the losses are their pinball losses.
-  Trace learn(std::span<const double> scores, const Delay& delay = std::size_t{0});
+  Trace learn(const Doubles& scores, const Delay& delay = std::size_t{0});
   /// One such round. Returns the threshold that it played.
   double learn_one(double score);
 

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "ftrl/doubles.hpp"
+
 namespace ftrl {
 
 /// The constant B / (V sqrt(2 T)), for T rounds of gradients whose norm is at most V.
@@ -62,7 +64,9 @@ class ScaleFreeRate {
 
 /// Adaptive(scale = default): scale / sqrt(S), S the sum of squared gradient norms so far. The
 /// default scale is B / sqrt(2), or 1 on an unbounded domain. Under Entropy it is AdaHedge's rate
-/// times `scale`. For OGD, S includes the current gradient and the default is diameter / sqrt(2).
+/// times `scale`. For OGD, S includes the current gradient and the default is diameter / sqrt(2);
+/// under Entropy it sums squared ranges, and the default is 2 sqrt(ln dim). On a simplex, a norm is
+/// that of the gradient less its mean.
 struct Adaptive : detail::ScaleFreeRate {
   using ScaleFreeRate::ScaleFreeRate;
   bool operator==(const Adaptive&) const = default;
@@ -81,6 +85,8 @@ class Rates {
 
   /// The last value repeats.
   explicit Rates(std::vector<double> values);
+  template <detail::NumberRange Range>
+  explicit Rates(const Range& values) : Rates(detail::copy_as_doubles(values)) {}
   explicit Rates(std::initializer_list<double> values) : Rates(std::vector<double>(values)) {}
   /// A function of t = 1, 2, ... If it rises or throws, the learner stays between two rounds.
   explicit Rates(Function function);
@@ -92,7 +98,7 @@ class Rates {
   Function function_;
 };
 
-/// A double is a constant rate, positive and finite.
-using Rate = std::variant<double, Tuned, InverseSqrt, Doubling, Adaptive, AdaGrad, Rates>;
+/// A std::variant. A number is a constant rate, positive and finite.
+using Rate = detail::NumberOr<double, Tuned, InverseSqrt, Doubling, Adaptive, AdaGrad, Rates>;
 
 }  // namespace ftrl

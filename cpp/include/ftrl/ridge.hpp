@@ -28,10 +28,10 @@ class OnlineRidge : public Learner {
 
   using Learner::learn;
   using Learner::learn_one;
-  Trace learn(const Rows& rows, std::span<const double> y, const RunOptions& options = {}) {
+  Trace learn(const Rows& rows, const Doubles& y, const RunOptions& options = {}) {
     return learn(rows, y, losses::Squared(), options);
   }
-  double learn_one(std::span<const double> values, double y, double sample_weight = 1.0) {
+  double learn_one(const Doubles& values, double y, double sample_weight = 1.0) {
     return learn_one(values, y, losses::Squared(), sample_weight);
   }
 };

@@ -1,4 +1,5 @@
-// Views of the caller's data. They own nothing and are read in place.
+// Views of the caller's data. Arrays of float or double are read in place, and other numbers are
+// copied.
 #pragma once
 
 #include <concepts>
@@ -8,13 +9,11 @@
 #include <ranges>
 #include <span>
 
+#include "ftrl/doubles.hpp"
+
 namespace ftrl {
 
 namespace detail {
-
-template <class Range, class... Allowed>
-concept ArrayOf = std::ranges::contiguous_range<Range> &&
-                  (std::same_as<std::ranges::range_value_t<Range>, Allowed> || ...);
 
 template <class Range>
 concept IndexArray = ArrayOf<Range, int, long, long long>;
@@ -30,6 +29,23 @@ struct Array {
     return {std::ranges::data(range), std::ranges::size(range),
             sizeof(std::ranges::range_value_t<Range>) == 4};
   }
+};
+
+/// An Array of float or double, with the copy that other numbers need.
+class FloatArray : public Array {
+ public:
+  FloatArray() = default;
+  template <NumberRange Range>
+  explicit FloatArray(const Range& numbers) {
+    if constexpr (ArrayOf<const Range, float>) {
+      Array::operator=(of(numbers));
+    } else {
+      Array::operator=(of(doubles_ = numbers));
+    }
+  }
+
+ private:
+  Doubles doubles_;
 };
 
 struct Access;
@@ -52,28 +68,28 @@ class Indices {
 /// `indices` and `values`. So a part of `indptr` is a view of some of the rows.
 class CsrView {
  public:
-  template <detail::IndexArray Offsets, detail::ArrayOf<float, double> Values>
+  template <detail::IndexArray Offsets, detail::NumberRange Values>
   CsrView(const Offsets& indptr, const Indices& indices, const Values& values)
-      : indptr_(detail::Array::of(indptr)), indices_(indices), values_(detail::Array::of(values)) {}
+      : indptr_(detail::Array::of(indptr)), indices_(indices), values_(values) {}
 
  private:
   friend detail::Access;
   detail::Array indptr_;
   Indices indices_;
-  detail::Array values_;
+  detail::FloatArray values_;
 };
 
 /// The rows of a batch.
 class Rows {
  public:
-  /// A row-major matrix of float or double with the learner's `dim` columns, such as a std::span.
-  template <detail::ArrayOf<float, double> Range>
-  Rows(const Range& values) : values_(detail::Array::of(values)) {}
+  /// A row-major matrix with the learner's `dim` columns, such as a std::span.
+  template <detail::NumberRange Range>
+  Rows(const Range& values) : values_(values) {}
   Rows(const CsrView& matrix) : sparse_(matrix) {}
 
  private:
   friend detail::Access;
-  detail::Array values_;
+  detail::FloatArray values_;
   std::optional<CsrView> sparse_;
   const detail::FloatColumns* columns_ = nullptr;
 };

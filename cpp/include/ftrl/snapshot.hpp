@@ -24,8 +24,8 @@ class Snapshot : public detail::Handle {
 
   [[nodiscard]] std::vector<double> predict(const Rows& rows) const;
   void predict(const Rows& rows, std::span<double> out) const;
-  [[nodiscard]] double predict_one(std::span<const double> values) const;
-  [[nodiscard]] double predict_one(std::span<const double> values, const Indices& indices) const;
+  [[nodiscard]] double predict_one(const Doubles& values) const;
+  [[nodiscard]] double predict_one(const Doubles& values, const Indices& indices) const;
 };
 
 }  // namespace ftrl

@@ -35,7 +35,7 @@ struct TuningOptions {
 
 /// The levels of the quantiles that a regressor predicts. They ascend, between 0 and 1.
 struct Quantiles {
-  explicit Quantiles(std::vector<double> ascending) : levels(std::move(ascending)) {}
+  explicit Quantiles(const Doubles& ascending) : levels(ascending.begin(), ascending.end()) {}
   std::vector<double> levels;
 };
 

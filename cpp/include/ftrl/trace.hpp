@@ -13,10 +13,10 @@
 namespace ftrl {
 
 /// The point that regret is measured against; by default the best fixed action in hindsight.
-using Comparator = std::optional<std::span<const double>>;
+using Comparator = std::optional<Doubles>;
 
 /// How many later rows are forecast before an outcome is used: one for all, or one for each row.
-using Delay = std::variant<std::size_t, std::span<const std::size_t>>;
+using Delay = detail::NumberOr<std::size_t, std::span<const std::size_t>>;
 
 /// One entry per round, and one row of `actions`. What was not asked for is empty.
 struct Trace {
@@ -29,7 +29,7 @@ struct Trace {
 
   /// Online-to-batch conversion: the mean of `actions`, with a weight for each round if given.
   [[nodiscard]] std::vector<double> average_action(
-      std::optional<std::span<const double>> weights = std::nullopt) const;
+      const std::optional<Doubles>& weights = std::nullopt) const;
 };
 
 /// The caller's own storage for a Trace. An empty span is not filled.
@@ -47,10 +47,13 @@ struct RunOptions {
   bool actions = false;  ///< fill Trace::actions; a TraceView speaks for itself
   bool regret = false;   ///< fill Trace::regret and Trace::bound, likewise
   Comparator comparator{};
+  /// For `run`, in its place: a point for each round. Trace::regret is then the dynamic regret of
+  /// this call's rounds, with no discount, and Trace::bound stays empty. Dense only.
+  std::optional<Rows> comparators{};
   /// For `run` on FTRL: row t guesses gradient t + 1, and is played optimistically. Dense only.
   std::optional<Rows> next_hints{};
   /// For `learn`: a weight of 0 or more for each row.
-  std::optional<std::span<const double>> sample_weight{};
+  std::optional<Doubles> sample_weight{};
   /// For `run`: at most this many threads share the columns of a wide dense stream, under L2 on the
   /// reals, a box or a ball. The bits are the same for any number.
   std::size_t threads = 1;

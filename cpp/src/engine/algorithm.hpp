@@ -53,6 +53,8 @@ class Algorithm {
   [[nodiscard]] virtual Totals shown_totals(Totals totals) const { return totals; }
   /// About how many entries a dense round works through, for the size of a chunk.
   [[nodiscard]] virtual size_t round_cost(size_t dim) const { return dim; }
+  /// The longest gradient that it takes, where its kernels have a limit of their own.
+  [[nodiscard]] virtual double gradient_bound() const { return kInfinity; }
   /// May throw a more exact reason than the engine's for refusing a hint.
   virtual void explain_refused_hint() const {}
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/curves.hpp"
+#include "engine/dynamic_regret.hpp"
 #include "engine/trace.hpp"
 
 namespace ftrl::detail {
@@ -39,12 +40,16 @@ class BatchDriver {
       if (hints.sparse() || hints.count() != count_)
         refuse("next_hints must be dense, with a row for each gradient");
     }
-    if (origin_.batch && (wants_curves() || call.options->comparator))
+    if (origin_.batch && call.options->comparators) {
+      dynamic_.emplace(batch_, *call.options->comparators, out);
+    } else if (origin_.batch && (wants_curves() || call.options->comparator)) {
       regret_.emplace(engine, call.options->comparator);
+    }
     if (regret_ && wants_curves()) curves_.emplace(batch_, *regret_, out.regret, out.bound);
     if (batch_.rows.sparse()) check_sparse_rows();
     // A single row is checked before it changes anything.
-    rolls_back_ = count_ > 1 && (!batch_.rows.sparse() || batch_.hints || checks_late_);
+    rolls_back_ = count_ > 1 && (!batch_.rows.sparse() || batch_.hints || checks_late_ ||
+                                 engine.algorithm->gradient_bound() < kInfinity);
     batch_.overshoot_allowed = rolls_back_;
     if (origin_.batch) batch_.threads = call.options->threads;
     if (batch_.threads == 0) refuse("threads must be at least 1");
@@ -114,6 +119,12 @@ class BatchDriver {
     return chunk_rows_ / 8;
   }
 
+  Stop play_chunk(const Chunk& chunk) {
+    if (curves_) return curves_->play_chunk(chunk);
+    if (dynamic_ && wants_curves()) return dynamic_->play_chunk(chunk);
+    return engine_.algorithm->play_chunk(batch_, chunk);
+  }
+
   Stop play_chunks() {
     std::array<double, kUnkeptRows> unkept;
     const size_t most_rows = rows_per_chunk();
@@ -125,8 +136,7 @@ class BatchDriver {
                       entry_of(call_.out.predictions, done)};
       const Chunk chunk{done, std::min(most_rows, checks_late_ ? check_late(done) : count_ - done),
                         out};
-      const Stop stop =
-          curves_ ? curves_->play_chunk(chunk) : engine_.algorithm->play_chunk(batch_, chunk);
+      const Stop stop = play_chunk(chunk);
       engine_.core.totals.learned |= call_.labels.present && stop.done > 0;
       done += stop.done;
       if (stop.fault != Fault::kNone) return {done, stop.fault};
@@ -145,6 +155,14 @@ class BatchDriver {
       (batch_.hints && stop.fault == Fault::kBadHint ? *batch_.hints : batch_.rows)
           .refuse_row(stop.done);
     }
+    if (stop.fault == Fault::kLongGradient) {
+      if (rolls_back_) engine_.roll_back();
+      refuse(origin_.row(stop.done),
+             call_.labels.present ? " gives a gradient whose norm is" : " has a norm",
+             " above the gradient_bound of ", engine_.algorithm->gradient_bound(),
+             call_.labels.present ? "; raise that, or take a loss whose slope is bounded"
+                                  : "; raise that, or scale the gradients down");
+    }
     const std::string stopped =
         text("; the learner stopped before it, after ", engine_.core.totals.rounds, " rounds");
     if (stop.fault == Fault::kRuin) {
@@ -162,6 +180,7 @@ class BatchDriver {
   size_t count_, dim_, chunk_rows_;
   std::optional<RegretQuery> regret_;
   std::optional<CurveWriter> curves_;
+  std::optional<DynamicRegret> dynamic_;
   bool checks_late_ = false, rolls_back_;
 };
 
@@ -172,8 +191,11 @@ void require_options(const Engine& engine, const std::optional<Loss>& loss,
   if (loss) {
     engine.require_loss(*loss);
     if (options.next_hints) refuse("next_hints is for run, not for learn");
+    if (options.comparators) refuse("a comparator for each round is for run, not for learn");
   } else {
     if (options.sample_weight) refuse("sample_weight is for learn; for run, scale the gradients");
+    if (options.comparator && options.comparators)
+      refuse("give comparator or comparators, not both");
     engine.require_gradients();
   }
 }

@@ -9,7 +9,16 @@ namespace ftrl::detail {
 /// The square of a shorter length may underflow, though its quotient by a rate would not.
 constexpr double kLeastPlainLength = 1e-100;
 
-RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
+void refuse_comparator(const std::string& name, Point u) {
+  require_finite(name, u);
+  refuse(name, " is outside the domain; the domain's project gives the nearest point inside");
+}
+
+double Certifier::round_regret(Point row, Point x, Point u) const {
+  return sum_over(u, [&](size_t i) { return row[i] * (x[i] - u[i]); });
+}
+
+RegretQuery::RegretQuery(const Engine& engine, const Comparator& comparator)
     : engine_(engine),
       certifier_(engine.certifier()),
       comparator_(comparator),
@@ -28,9 +37,8 @@ RegretQuery::RegretQuery(const Engine& engine, Comparator comparator)
 }
 
 void RegretQuery::measure_overshoot(Point u) {
-  if (!engine_.layout.geometry.contains(u, 1e-9)) {
-    refuse("comparator is outside the domain; the domain's project gives the nearest point inside");
-  }
+  if (!engine_.layout.geometry.contains(u, kComparatorTolerance))
+    refuse_comparator("comparator", u);
   std::ranges::copy(u, best_.data());
   common_kernels().project(engine_.core.region, best_.data(), scratch_.work.data());
   overshoot_ = sum_over(u, [&](size_t i) { return std::abs(u[i] - best_.data()[i]); });

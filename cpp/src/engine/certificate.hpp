@@ -20,6 +20,11 @@ using Point = std::span<const double>;
 
 constexpr double kLeastDouble = std::numeric_limits<double>::denorm_min();
 
+/// How far a comparator may lie outside the domain.
+constexpr double kComparatorTolerance = 1e-9;
+/// For one that lies further out, or is not finite.
+[[noreturn]] void refuse_comparator(const std::string& name, Point u);
+
 struct Certificate {
   double regret, bound;
 };
@@ -36,6 +41,8 @@ class Certifier {
   /// Writes the best fixed action in hindsight, or an infinite entry if there is none.
   virtual void best_action(std::span<double> u, QueryScratch& scratch) const = 0;
   [[nodiscard]] virtual Certificate certify(Point u, QueryScratch& scratch) const = 0;
+  /// What a round on this row adds to the regret of x against u, before any discount.
+  [[nodiscard]] virtual double round_regret(Point row, Point x, Point u) const;
   /// Whether a comparator may have one more entry, an intercept, at its end.
   [[nodiscard]] virtual bool covers_intercept() const { return false; }
   /// Whether `best_action` writes one too.
@@ -59,7 +66,7 @@ class Certifier {
 /// Checks a comparator, and holds the scratch for any number of queries, each O(dim).
 class RegretQuery {
  public:
-  RegretQuery(const Engine& engine, Comparator comparator);
+  RegretQuery(const Engine& engine, const Comparator& comparator);
 
   /// Empty if there is none.
   Point best_action();

@@ -54,11 +54,11 @@ void Layout::set_start(const Coordinates& start) {
   core_->anchor = add_constant(geometry.nearest(start));
 }
 
-void Layout::set_chosen_start(const std::optional<Coordinates>& start) {
+void Layout::set_chosen_start(std::string_view name, const std::optional<Coordinates>& start) {
   if (!start) return;
-  require_finite("start", start);
-  require_fit("start", *start, dim);
-  require_within_limit("start", *start);
+  require_finite_entries(name, start);
+  require_fit(name, *start, dim);
+  require_within_limit(name, *start);
   set_start(*start);
 }
 

@@ -42,8 +42,8 @@ class Layout {
   /// Sets the core's start to this point, and its anchor to the point's projection. Without this
   /// call the start is the domain's centre.
   void set_start(const Coordinates& start);
-  /// The same for the user's option `start`, which it checks.
-  void set_chosen_start(const std::optional<Coordinates>& start);
+  /// The same for the user's option of that name, which it checks.
+  void set_chosen_start(std::string_view name, const std::optional<Coordinates>& start);
   /// Makes the action part of the state, with the anchor as its first value. An update that has no
   /// `write_action` needs this. It comes after any `set_start`.
   void keep_action_as_state();

@@ -63,11 +63,11 @@ void Learner::predict(const Rows& rows, std::span<double> out) const {
   predict_rows(model<Engine>(), {"X", true}, rows, out);
 }
 
-double Learner::predict_one(std::span<const double> values) const {
+double Learner::predict_one(const Doubles& values) const {
   return predict_row(model<Engine>(), values);
 }
 
-double Learner::predict_one(std::span<const double> values, const Indices& indices) const {
+double Learner::predict_one(const Doubles& values, const Indices& indices) const {
   return predict_row(model<Engine>(), OneRow(values, indices).rows());
 }
 

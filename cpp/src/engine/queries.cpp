@@ -14,7 +14,7 @@ Totals totals_of(const Engine& engine) {
   return engine.algorithm->shown_totals(engine.core.totals);
 }
 
-Certificate certificate_of(const Engine& engine, Comparator comparator) {
+Certificate certificate_of(const Engine& engine, const Comparator& comparator) {
   const AccessGuard::Reader pass(engine.guard);
   return RegretQuery(engine, comparator).certify();
 }
@@ -89,17 +89,22 @@ double Learner::squared_gradient_sum() const {
   return totals_of(model<Engine>()).squares;
 }
 
-double Learner::regret(Comparator comparator) const {
+double Learner::regret(const Comparator& comparator) const {
   return certificate_of(model<Engine>(), comparator).regret;
 }
 
-double Learner::regret_bound(Comparator comparator) const {
+double Learner::regret_bound(const Comparator& comparator) const {
   return certificate_of(model<Engine>(), comparator).bound;
 }
 
 std::vector<double> Learner::best_action() const {
   const AccessGuard::Reader pass(model<Engine>().guard);
   RegretQuery query(model<Engine>(), std::nullopt);
+  if (model<Engine>().core.totals.learned && model<Engine>().certifier().takes_tangents()) {
+    refuse(
+        "after learn, a learner holds only the tangents of its losses, which do not tell the best "
+        "fixed action; ftrl.hindsight finds it from the rows");
+  }
   const Point best = query.best_action();
   if (best.empty()) {
     refuse(

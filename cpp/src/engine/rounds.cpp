@@ -65,15 +65,14 @@ Labels labels_of_one(const Engine& engine, const std::optional<double>& y, const
 
 }  // namespace
 
-std::span<const double> Learner::step(std::span<const double> g) {
+std::span<const double> Learner::step(const Doubles& g) {
   Engine& e = model<Engine>();
   const AccessGuard::Writer pass(e.guard);
   play_gradient(e, "the gradient g", g, true);
   return {e.core.action, e.dim()};
 }
 
-std::span<const double> Learner::step(std::span<const double> g,
-                                      std::span<const double> next_hint) {
+std::span<const double> Learner::step(const Doubles& g, const Doubles& next_hint) {
   Engine& e = model<Engine>();
   const AccessGuard::Writer pass(e.guard);
   e.prepare_dense_rounds();
@@ -83,12 +82,12 @@ std::span<const double> Learner::step(std::span<const double> g,
   return {e.core.action, e.dim()};
 }
 
-void Learner::update(std::span<const double> values) {
+void Learner::update(const Doubles& values) {
   const AccessGuard::Writer pass(model<Engine>().guard);
   play_gradient(model<Engine>(), "the gradient in values", values, false);
 }
 
-void Learner::update(std::span<const double> values, const Indices& indices) {
+void Learner::update(const Doubles& values, const Indices& indices) {
   const AccessGuard::Writer pass(model<Engine>().guard);
   play_sparse_row(model<Engine>(), "the gradient in values", values, indices, {}, {});
 }
@@ -106,15 +105,15 @@ void Learner::run(const Rows& gradients, const TraceView& out, const RunOptions&
   play(model<Engine>(), {"gradients", gradients, out, &options, options.next_hints});
 }
 
-Trace Learner::learn(const Rows& rows, std::span<const double> y, const Loss& loss,
+Trace Learner::learn(const Rows& rows, const Doubles& y, const Loss& loss,
                      const RunOptions& options) {
   Trace trace = make_trace(Input(dim(), {"X", true}, rows).count(), shape_of(options, dim(), true));
   learn(rows, y, loss, view_of(trace), options);
   return trace;
 }
 
-void Learner::learn(const Rows& rows, std::span<const double> y, const Loss& loss,
-                    const TraceView& out, const RunOptions& options) {
+void Learner::learn(const Rows& rows, const Doubles& y, const Loss& loss, const TraceView& out,
+                    const RunOptions& options) {
   const AccessGuard::Writer pass(model<Engine>().guard);
   require_options(model<Engine>(), loss, options);
   const size_t count = Input(dim(), {"X", true}, rows).count();
@@ -122,7 +121,7 @@ void Learner::learn(const Rows& rows, std::span<const double> y, const Loss& los
                          checked_labels(loss, y, options.sample_weight, count, true)});
 }
 
-double Learner::learn_one(std::span<const double> values, std::optional<double> y, const Loss& loss,
+double Learner::learn_one(const Doubles& values, std::optional<double> y, const Loss& loss,
                           double sample_weight) {
   const AccessGuard::Writer pass(model<Engine>().guard);
   double prediction = 0;
@@ -134,8 +133,8 @@ double Learner::learn_one(std::span<const double> values, std::optional<double> 
   return prediction;
 }
 
-double Learner::learn_one(std::span<const double> values, const Indices& indices,
-                          std::optional<double> y, const Loss& loss, double sample_weight) {
+double Learner::learn_one(const Doubles& values, const Indices& indices, std::optional<double> y,
+                          const Loss& loss, double sample_weight) {
   const AccessGuard::Writer pass(model<Engine>().guard);
   double prediction = 0;
   play_sparse_row(model<Engine>(), "values", values, indices,

@@ -66,9 +66,14 @@ void StateStore::touch_all() {
 }
 
 void StateStore::reset() {
+  for (const Entry& entry : entries_) {
+    each_touched_run(entry, [&](size_t first, size_t end) {
+      if (end - first == entry.live.size()) return entry.live.clear();
+      std::fill(entry.live.data() + first, entry.live.data() + end, 0.0);
+    });
+  }
   touched_.clear();
   entries_in_huge_pages_ = 0;
-  for (const Entry& entry : entries_) entry.live.clear();
   for (const Entry& entry : entries_) write_initial_values(entry);
 }
 

@@ -12,7 +12,7 @@ Trace detail::make_trace(std::size_t count, TraceShape shape) {
   trace.predictions.resize(shape.predictions ? count : 0);
   trace.actions.resize(count * shape.action_width);
   trace.regret.resize(count * shape.curve_width);
-  trace.bound.resize(trace.regret.size());
+  trace.bound.resize(shape.bounds ? trace.regret.size() : 0);
   trace.lower.resize(shape.intervals ? count : 0);
   trace.upper.resize(trace.lower.size());
   return trace;
@@ -48,7 +48,7 @@ std::vector<double> detail::average_action(std::span<const double> actions, std:
   return mean;
 }
 
-std::vector<double> Trace::average_action(std::optional<std::span<const double>> weights) const {
+std::vector<double> Trace::average_action(const std::optional<Doubles>& weights) const {
   return detail::average_action(actions, losses.size(), weights);
 }
 

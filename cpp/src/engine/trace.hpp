@@ -13,10 +13,14 @@ struct TraceShape {
   std::size_t curve_width = 0;  // of regret and bound
   bool losses = true;
   bool intervals = false;
+  bool bounds = true;  // beside any regret
 };
 constexpr TraceShape kPredictionsAlone{.predictions = true, .losses = false};
 inline TraceShape shape_of(const RunOptions& options, std::size_t dim, bool predictions) {
-  return {predictions, options.actions ? dim : 0, options.regret ? 1U : 0U};
+  return {.predictions = predictions,
+          .action_width = options.actions ? dim : 0,
+          .curve_width = options.regret ? 1U : 0U,
+          .bounds = !options.comparators};
 }
 
 inline constexpr std::array kTraceFields{

@@ -6,8 +6,9 @@
 
 namespace ftrl::detail {
 
-/// kRuin is a prediction of 0 or less under the log-wealth loss.
-enum class Fault : std::uint8_t { kNone, kBadRow, kBadHint, kOverflow, kRuin };
+/// kRuin is a prediction of 0 or less under the log-wealth loss. kLongGradient is one that breaks
+/// Algorithm::gradient_bound.
+enum class Fault : std::uint8_t { kNone, kBadRow, kBadHint, kOverflow, kRuin, kLongGradient };
 
 enum class LossKind : std::uint8_t {
   kSquared,
@@ -56,9 +57,6 @@ struct Sinks {
 
 /// How far ahead of its reading a kernel asks for a stream.
 constexpr size_t kPrefetchBytes = 8192;
-/// The same for one long row at a time. From further off, it would push the learner's arrays out of
-/// the nearest cache.
-constexpr size_t kNearPrefetchBytes = 2048;
 /// The same in entries of sparse rows. The host checks fewer at a time, so it finds them in cache.
 constexpr size_t kSparseEntriesAhead = 4096;
 

@@ -2,8 +2,7 @@
 // action, so that a round is one pass, and the stream is read at an even pace.
 #pragma once
 
-#include "kernels/interface.hpp"
-#include "simd/loops.hpp"
+#include "kernels/totals.hpp"
 
 namespace ftrl::detail::FTRL_ISA {
 

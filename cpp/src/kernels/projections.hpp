@@ -19,6 +19,10 @@ FTRL_INLINE inline bool has_coordinate_bounds(const Region& region) {
   return region.kind == DomainKind::kReals || region.kind == DomainKind::kBox;
 }
 
+FTRL_INLINE inline bool is_simplex(const Region& region) {
+  return region.kind == DomainKind::kSimplex || region.kind == DomainKind::kCappedSimplex;
+}
+
 /// Whether a sum of squares has all its digits, and so has its product with a radius.
 FTRL_INLINE inline bool in_range(double squares) { return squares > 1e-200 && squares < 1e200; }
 

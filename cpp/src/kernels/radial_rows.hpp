@@ -16,7 +16,8 @@ namespace ftrl::detail::FTRL_ISA {
 /// A fault may spoil the state.
 template <class U>
 [[gnu::noinline]] Stop play_radial_rows(typename U::State& state, DenseBatch batch, Sinks out) {
-  const typename U::State m = state;
+  typename U::State m = state;
+  m.region.kind = DomainKind::kBall;  // as a constant, it removes branches from the update
   const size_t dim = m.region.dim;
   const double radius = m.region.radius;
   const Shape<0, true> shape(dim);

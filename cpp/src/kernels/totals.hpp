@@ -7,6 +7,10 @@
 
 namespace ftrl::detail::FTRL_ISA {
 
+/// kPrefetchBytes for one long row at a time. From further off, it would push the learner's arrays
+/// out of the nearest cache. The CPUs with the widest vectors have more of that, and read faster.
+constexpr size_t kNearPrefetchBytes = kLanes == 8 ? kPrefetchBytes : 2048;
+
 /// A count of rounds. It fits a signed integer, which converts without a branch.
 FTRL_INLINE inline double as_double(std::uint64_t rounds) {
   return static_cast<double>(static_cast<std::int64_t>(rounds));

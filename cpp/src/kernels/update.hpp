@@ -84,6 +84,29 @@ struct Gradient {
   }
 };
 
+/// |v - mean(v)|^2, for v = factor * row - hint. It sums the differences from the first entry, so
+/// that a large common part costs no digits, and equal entries give exactly 0.
+[[gnu::noinline]] inline double centred_squares(size_t dim, const double* row, double factor,
+                                                const double* hint) {
+  const double first_hint = hint == nullptr ? 0 : hint[0];
+  const auto sums = AnyShape(dim).sums<2>([&](auto at, Sums<2>& into) FTRL_INLINE {
+    const Vec v = at.pad(factor * (at.read(row) - row[0]) - (read_hint(at, hint) - first_hint), 0);
+    into.add(0, v, v);
+    into.part[1] += v;
+  });
+  return max(fma(-sums[1], sums[1] / static_cast<double>(dim), sums[0]), 0.0);
+}
+
+/// The squared norm that rates and bounds count. On a simplex a part that all entries share changes
+/// no regret, so it is left out.
+FTRL_INLINE inline double counted_squares(const Region& region, const Gradient& g) {
+  return is_simplex(region) ? centred_squares(region.dim, g.row, g.factor, nullptr) : g.squares;
+}
+/// The same for g less its hint.
+FTRL_INLINE inline double counted_miss(const Region& region, const Gradient& g) {
+  return is_simplex(region) ? centred_squares(region.dim, g.row, g.factor, g.hint) : g.miss_squares;
+}
+
 /// A function of the position that adds g to G there and returns the new G.
 FTRL_INLINE inline auto adding(double* sum, const Gradient& g) {
   return [sum, g](auto at) FTRL_INLINE {

@@ -136,7 +136,7 @@ std::vector<double> Mixture::weights() const {
   return found;
 }
 
-Trace Mixture::learn(const Rows& forecasts, std::span<const double> y, const MixOptions& options) {
+Trace Mixture::learn(const Rows& forecasts, const Doubles& y, const MixOptions& options) {
   auto& mixture = model<MixtureModel>();
   Trace trace =
       make_trace(y.size(), mixture.settings->trace_shape(options.actions, options.regret));
@@ -153,8 +153,8 @@ std::vector<double> Mixture::predict(const Rows& forecasts,
   return found;
 }
 
-double Mixture::issue(const Key& key, std::span<const double> forecasts,
-                      std::optional<std::span<const double>> awake) {
+double Mixture::issue(const Key& key, const Doubles& forecasts,
+                      const std::optional<Doubles>& awake) {
   auto& model = Handle::model<MixtureModel>();
   const AccessGuard::Writer pass(model.guard);
   const MixInput input(*model.settings,

@@ -29,7 +29,8 @@ class EnginePlayer {
  public:
   enum : std::uint8_t { kRows, kHints, kLabels, kWeights };
 
-  EnginePlayer(const Engine& untrained, std::string_view name, Labels labels, Comparator comparator)
+  EnginePlayer(const Engine& untrained, std::string_view name, Labels labels,
+               const Comparator& comparator)
       : engine_(std::make_shared<Engine>(*untrained.settings)),
         name_(name),
         labels_(labels),
@@ -152,6 +153,7 @@ void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::s
         dense_input(untrained.dim(), {"next_hints", true}, *options.next_hints, "a Panel"));
     if (hints->count() != input.count()) refuse("next_hints must have a row for each gradient");
   }
+  if (options.comparators) refuse("a Panel takes one comparator, and not one for each round");
   if (!out.regret.empty() || options.comparator) RegretQuery(untrained, options.comparator);
   const auto check = [&](size_t first, size_t end) {
     check_norms(input, first, end);

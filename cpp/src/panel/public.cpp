@@ -24,7 +24,7 @@ Panel::Panel(const AnyLearner& learner)
     : Handle({std::make_shared<PanelModel>(*std::visit(
           [](const Handle& any) { return &Access::model<SeriesModel>(any); }, learner))}) {}
 
-Trace Panel::learn(const Keys& keys, const Rows& forecasts, std::span<const double> y,
+Trace Panel::learn(const Keys& keys, const Rows& forecasts, const Doubles& y,
                    const MixOptions& options) {
   auto& panel = model<PanelModel>();
   Trace trace =
@@ -35,8 +35,7 @@ Trace Panel::learn(const Keys& keys, const Rows& forecasts, std::span<const doub
   return trace;
 }
 
-Trace Panel::learn(const Keys& keys, std::span<const double> scores, size_t threads,
-                   const Delay& delay) {
+Trace Panel::learn(const Keys& keys, const Doubles& scores, size_t threads, const Delay& delay) {
   Trace trace = make_trace(scores.size(), {.predictions = true});
   std::vector<double> delays;
   track_series(model<PanelModel>(), {source_of(keys), threads}, scores, as_doubles(delay, delays),
@@ -44,7 +43,7 @@ Trace Panel::learn(const Keys& keys, std::span<const double> scores, size_t thre
   return trace;
 }
 
-Trace Panel::learn(const Keys& keys, const Rows& rows, std::span<const double> y, const Loss& loss,
+Trace Panel::learn(const Keys& keys, const Rows& rows, const Doubles& y, const Loss& loss,
                    const RunOptions& options) {
   return play_learners(model<PanelModel>(), keys, rows, y, loss, options);
 }
@@ -89,7 +88,7 @@ std::vector<double> Panel::issue(const Keys& keys, const Keys& ids) {
   return found;
 }
 
-std::vector<double> Panel::resolve(const Keys& keys, const Keys& ids, std::span<const double> y) {
+std::vector<double> Panel::resolve(const Keys& keys, const Keys& ids, const Doubles& y) {
   std::vector<double> losses(y.size());
   resolve_series(model<PanelModel>(), {source_of(keys), source_of(ids)}, y, losses);
   return losses;

@@ -15,15 +15,14 @@ double l2(double comparator_norm, double eta, double squared_gradient_sum) {
          eta * non_negative("squared_gradient_sum", squared_gradient_sum);
 }
 
-double tuned_eta(double radius, double gradient_bound, std::int64_t horizon) {
+double tuned_eta(double radius, double gradient_bound, double horizon) {
   return positive("radius", radius) /
-         (positive("gradient_bound", gradient_bound) *
-          std::sqrt(2 * positive("horizon", static_cast<double>(horizon))));
+         (positive("gradient_bound", gradient_bound) * std::sqrt(2 * positive("horizon", horizon)));
 }
 
-double tuned(double radius, double gradient_bound, std::int64_t horizon) {
+double tuned(double radius, double gradient_bound, double horizon) {
   return non_negative("radius", radius) * non_negative("gradient_bound", gradient_bound) *
-         std::sqrt(2 * non_negative("horizon", static_cast<double>(horizon)));
+         std::sqrt(2 * non_negative("horizon", horizon));
 }
 
 }  // namespace ftrl::bounds

@@ -29,7 +29,7 @@ Box::Box(Coordinates lower, Coordinates upper)
 
 detail::NormBall::NormBall(double radius, std::optional<Coordinates> center)
     : radius_(positive("radius", radius)), center_(std::move(center)) {
-  require_finite("center", center_);
+  require_finite_entries("center", center_);
 }
 
 Simplex::Simplex(std::optional<double> upper) : upper_(upper) {

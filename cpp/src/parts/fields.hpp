@@ -68,9 +68,15 @@ concept PartVariant =
     std::is_same_v<T, Domain> || std::is_same_v<T, Rate> || std::is_same_v<T, Regularizer> ||
     std::is_same_v<T, Loss> || std::is_same_v<T, MixingRule>;
 
+/// The std::variant that a kind of part is, or derives from.
+template <class... Parts>
+std::variant<Parts...> plain_variant(const std::variant<Parts...>&);
+template <class Variant>
+using PlainVariant = decltype(plain_variant(std::declval<Variant>()));
+
 template <class Part, class Variant, std::size_t Tag = 0>
 constexpr std::size_t tag_of() {
-  if constexpr (std::is_same_v<Part, std::variant_alternative_t<Tag, Variant>>) {
+  if constexpr (std::is_same_v<Part, std::variant_alternative_t<Tag, PlainVariant<Variant>>>) {
     return Tag;
   } else {
     return tag_of<Part, Variant, Tag + 1>();

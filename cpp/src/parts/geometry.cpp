@@ -35,18 +35,6 @@ DomainKind kind_of(const Domain& domain) {
                     domain);
 }
 
-/// The Euclidean norm of entry(0..size), at any scale.
-template <class Entry>
-double length(size_t size, bool equal, Entry&& entry) {
-  double largest = 0;
-  for (size_t i = 0; i < (equal ? 1 : size); ++i) largest = std::max(largest, std::abs(entry(i)));
-  if (largest == 0 || std::isinf(largest)) return largest;
-  return largest * std::sqrt(sum_over(size, equal, [&](size_t i) {
-           const double scaled = entry(i) / largest;
-           return scaled * scaled;
-         }));
-}
-
 double largest_size(const Coordinates& coordinates) {
   return std::abs(std::ranges::max(coordinates.values(), {}, [](double v) { return std::abs(v); }));
 }
@@ -193,8 +181,7 @@ double Geometry::radius_about(Broadcast start, Broadcast anchor) const {
 
 }  // namespace detail
 
-void project(const Domain& domain, std::span<const double> points, std::size_t dim,
-             std::span<double> out) {
+void project(const Domain& domain, const Doubles& points, std::size_t dim, std::span<double> out) {
   using namespace detail;
   if (dim == 0 || points.size() % dim != 0) refuse("x must hold whole points, none of them empty");
   require_size("out", out.size(), points.size());
@@ -223,13 +210,13 @@ void project(const Domain& domain, std::span<const double> points, std::size_t d
   }
 }
 
-std::vector<double> project(const Domain& domain, std::span<const double> point) {
+std::vector<double> project(const Domain& domain, const Doubles& point) {
   std::vector<double> out(point.size());
   project(domain, point, point.size(), out);
   return out;
 }
 
-bool contains(const Domain& domain, std::span<const double> point, double tolerance) {
+bool contains(const Domain& domain, const Doubles& point, double tolerance) {
   if (point.empty()) detail::refuse("x must not be empty");
   return detail::Geometry(domain, point.size())
       .contains(point, detail::non_negative("tolerance", tolerance));

@@ -1,6 +1,8 @@
 // A domain at a known dimension, laid out for the kernels.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "kernels/core.hpp"
@@ -31,6 +33,18 @@ double sum_over(size_t dim, bool equal, Term&& term) {
   double sum = 0;
   for (size_t i = 0; i < dim; ++i) sum += term(i);
   return sum;
+}
+
+/// The Euclidean norm of entry(0..size), at any scale.
+template <class Entry>
+double length(size_t size, bool equal, Entry&& entry) {
+  double largest = 0;
+  for (size_t i = 0; i < (equal ? 1 : size); ++i) largest = std::max(largest, std::abs(entry(i)));
+  if (largest == 0 || std::isinf(largest)) return largest;
+  return largest * std::sqrt(sum_over(size, equal, [&](size_t i) {
+           const double scaled = entry(i) / largest;
+           return scaled * scaled;
+         }));
 }
 
 class Geometry {

@@ -75,7 +75,7 @@ class PartList {
   /// The list is never destroyed, since a thread may still be saving when the process exits.
   template <class... Parts>
   static const auto& of(Listed<Parts>... parts) {
-    static_assert(std::is_same_v<std::variant<Parts...>, Variant>,
+    static_assert(std::is_same_v<std::variant<Parts...>, PlainVariant<Variant>>,
                   "list every alternative of the variant, in its order");
     return *new std::array{std::move(parts.type)...};
   }

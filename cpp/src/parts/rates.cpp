@@ -100,11 +100,15 @@ RateBasis euclidean_basis(double radius) {
 Schedule make_schedule(const Rate& rate, const RateBasis& basis, FirstResults& results) {
   using enum RateKind;
   return std::visit(
-      Match{[](double eta) { return scheduled(kConstant, positive("eta", eta)); },
+      Match{[](double eta) {
+              if (eta == kInfinity)
+                refuse("eta must be finite; to follow the leader with no regulariser, use FTL");
+              return scheduled(kConstant, positive("eta", eta));
+            },
             [&](const Tuned& tuned) {
-              return scheduled(
-                  kConstant,
-                  bounds::tuned_eta(basis.tuned_radius, tuned.gradient_bound(), tuned.horizon()));
+              return scheduled(kConstant,
+                               bounds::tuned_eta(basis.tuned_radius, tuned.gradient_bound(),
+                                                 static_cast<double>(tuned.horizon())));
             },
             [](const InverseSqrt& falling) { return scheduled(kInverseSqrt, falling.scale()); },
             [&](const Doubling& doubling) {

@@ -13,7 +13,7 @@ using detail::positive;
 using detail::refuse;
 
 L2::L2(std::optional<Coordinates> center) : center_(std::move(center)) {
-  detail::require_finite("center", center_);
+  detail::require_finite_entries("center", center_);
 }
 
 ElasticNet::ElasticNet(double l1_per_round, double l2_per_round)
@@ -21,7 +21,7 @@ ElasticNet::ElasticNet(double l1_per_round, double l2_per_round)
       l2_(detail::penalty("l2_per_round", l2_per_round)) {}
 
 Entropy::Entropy(std::optional<Coordinates> prior) : prior_(std::move(prior)) {
-  detail::require_finite("prior", prior_);
+  detail::require_finite_entries("prior", prior_);
   if (prior_) positive("every entry of prior", std::ranges::min(prior_->values()));
 }
 

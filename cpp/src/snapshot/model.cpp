@@ -135,11 +135,11 @@ void Snapshot::predict(const Rows& rows, std::span<double> out) const {
   detail::predict_frozen(model<SnapshotModel>().weights, {"X", true}, rows, out);
 }
 
-double Snapshot::predict_one(std::span<const double> values) const {
+double Snapshot::predict_one(const Doubles& values) const {
   return detail::predict_frozen_row(model<SnapshotModel>().weights, values);
 }
 
-double Snapshot::predict_one(std::span<const double> values, const Indices& indices) const {
+double Snapshot::predict_one(const Doubles& values, const Indices& indices) const {
   return detail::predict_frozen_row(model<SnapshotModel>().weights,
                                     detail::OneRow(values, indices).rows());
 }

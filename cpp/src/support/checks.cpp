@@ -71,7 +71,7 @@ void require_finite(std::string_view name, std::span<const double> values) {
   }
 }
 
-void require_finite(std::string_view name, const std::optional<Coordinates>& coordinates) {
+void require_finite_entries(std::string_view name, const std::optional<Coordinates>& coordinates) {
   if (!coordinates) return;
   if (coordinates->values().empty()) refuse(name, " must not be empty");
   require_finite(name, coordinates->values());

@@ -74,7 +74,7 @@ double rate_scale(std::string_view name, double value);
 std::size_t valid_dim(std::size_t dim);
 
 void require_finite(std::string_view name, std::span<const double> values);
-void require_finite(std::string_view name, const std::optional<Coordinates>& coordinates);
+void require_finite_entries(std::string_view name, const std::optional<Coordinates>& coordinates);
 /// Finite, and within the limit but for rounding.
 void require_moderate(std::string_view name, std::span<const double> values);
 void require_within_limit(std::string_view name, const Coordinates& coordinates);

@@ -14,7 +14,7 @@ namespace ftrl::detail::os {
 /// Zeroed memory whose pages take no RAM until they are touched. Past `small_page_bytes` it asks
 /// for huge pages. Throws std::bad_alloc.
 void* map_zeros(std::size_t bytes, std::size_t small_page_bytes);
-/// Makes mapped memory zeros again, in small pages, and gives back what it had touched.
+/// Makes mapped memory zeros again. Where it safely can, it gives back the pages that were touched.
 void discard(void* memory, std::size_t bytes);
 /// Asks for huge pages, also in place of the small ones that mapped memory already has.
 void use_huge_pages(void* memory, std::size_t bytes);

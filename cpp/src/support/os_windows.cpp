@@ -45,14 +45,9 @@ void* map_zeros(std::size_t bytes, std::size_t /*small_page_bytes*/) {
   return memory;
 }
 
-void discard(void* memory, std::size_t bytes) {
-  if (!VirtualFree(memory, bytes, MEM_DECOMMIT)) {
-    std::memset(memory, 0, bytes);
-    return;
-  }
-  // Another process may take what was just given back, and the owner cannot go on without it.
-  while (VirtualAlloc(memory, bytes, MEM_COMMIT, PAGE_READWRITE) == nullptr) Sleep(50);
-}
+/// It keeps the pages. Another process could take what was given back, and the owner could not go
+/// on without it.
+void discard(void* memory, std::size_t bytes) { std::memset(memory, 0, bytes); }
 
 void use_huge_pages(void* /*memory*/, std::size_t /*bytes*/) {}
 

@@ -154,7 +154,7 @@ using namespace detail;
 QuantileTracker::QuantileTracker(double quantile, std::optional<double> eta, double start)
     : Handle({std::make_shared<TrackerModel>(TrackerArguments{quantile, eta, start})}) {}
 
-Trace QuantileTracker::learn(std::span<const double> scores, const Delay& delay) {
+Trace QuantileTracker::learn(const Doubles& scores, const Delay& delay) {
   Trace trace = make_trace(scores.size(), {.predictions = true});
   std::vector<double> delays;
   learn_scores(model<TrackerModel>(), scores, as_doubles(delay, delays), view_of(trace));

@@ -12,13 +12,15 @@ from ftrl._arrays import read_array
 from ftrl._batches import as_rows
 from ftrl._containers import TABLES, kind_of
 from ftrl._domains import Domain, Reals
-from ftrl._hindsight.kinked import Kinked, minimise_kinked
+from ftrl._hindsight.kinked import minimise_kinked
+from ftrl._hindsight.pieces import Pieces, proven
 from ftrl._hindsight.smooth import minimise_smooth
+from ftrl._hindsight.squares import failure
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._learners.ftrl import FTRL
 from ftrl._parts import Loss, from_core
 from ftrl._types import Array
-from ftrl.losses import Absolute, Hinge, Pinball
+from ftrl.losses import Absolute, Hinge, Huber, Pinball, Squared
 
 _REALS = Reals()
 
@@ -38,7 +40,8 @@ def hindsight(
     `scipy`.
 
     The arguments are those of `learn`; sparse rows are made dense. Raises RuntimeError if the
-    solver fails, or if there is no minimiser, as for separable classes on the reals.
+    solver cannot show its answer to be the least, or if there is no minimiser, as for separable
+    classes on the reals.
 
     >>> forecasts, y = [[9, 13], [19, 23]], [10, 20]
     >>> blend, least = ftrl.hindsight(forecasts, y, loss="squared", domain=ftrl.Simplex())
@@ -61,17 +64,51 @@ def hindsight(
     rows, labels, weights = rows[counts], labels[counts[: len(labels)]], weights[counts]
     if rows.any():
         with np.errstate(all="ignore"):
-            action = _minimise(loss, rows, labels, weights / weights.max(), learner.domain, action)
+            solve = (
+                _with_labels_drawn_in if isinstance(loss, Huber | Pinball | Absolute) else _minimise
+            )
+            action = solve(loss, rows, labels, weights / weights.max(), learner.domain, action)
     return action, float(_core.losses_at(loss, rows @ action, labels, weights)[0].sum())
+
+
+def _with_labels_drawn_in(
+    loss: Loss, rows: Array, y: Array, weights: Array, domain: Domain, x: Array
+) -> Array:
+    """One huge label would drown the other rows' losses in its rounding. But far out the loss is a
+    straight line, so a label may be drawn nearer, as long as the answer keeps well clear of it."""
+    stretch = np.full(len(y), 1e3)
+
+    def reach(labels: Array, u: Array) -> Array:
+        """Far beyond a typical residual, which counts as at least a millionth of a typical label."""
+        problem, p = Pieces.pinball(rows, labels, weights), rows @ u
+        typical = np.quantile(np.abs(labels - p) + 1e-6 * np.abs(labels), 0.5, method="lower")
+        typical = typical + getattr(loss, "delta", 0) or problem.unit(u)
+        return np.asarray(stretch * (typical + problem._replace(y=p).noise(u)))
+
+    for _ in range(100):
+        p, most = rows @ x, reach(y, x)
+        is_far = np.abs(y - p) > most
+        near = np.where(is_far, p + np.copysign(most, y - p), y)
+        x = _minimise(loss, rows, near, weights, domain, x)
+        left = near - rows @ x
+        is_reached = is_far & (np.sign(y - p) * left <= most / 2)
+        if not is_reached.any() and np.all(np.abs(left) <= 100 * reach(near, x)):
+            return x
+        stretch[is_reached] *= 1e3
+    raise failure("the labels are of too many sizes")
 
 
 def _minimise(
     loss: Loss, rows: Array, y: Array, weights: Array, domain: Domain, start: Array
 ) -> Array:
     if isinstance(loss, Hinge):
-        problem = Kinked.hinge(rows, y, weights)
+        problem = Pieces.hinge(rows, y, weights)
     elif isinstance(loss, Pinball | Absolute):
-        problem = Kinked.pinball(rows, y, weights, getattr(loss, "quantile", 0.5))
+        problem = Pieces.pinball(rows, y, weights, getattr(loss, "quantile", 0.5))
     else:
-        return minimise_smooth(loss, rows, y, weights, domain, start)
-    return minimise_kinked(problem, domain, start)
+        action = minimise_smooth(loss, rows, y, weights, domain, start)
+        if not isinstance(loss, Huber | Squared):
+            return action
+        delta = getattr(loss, "delta", np.inf)
+        return proven(Pieces.huber(rows, y, weights, delta), domain, action)
+    return proven(problem, domain, *minimise_kinked(problem, domain, start))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from ftrl._domains import Ball, Domain, L1Ball, Reals, Simplex
 from ftrl._hindsight.newton import newton
+from ftrl._hindsight.pieces import Pieces
 from ftrl._hindsight.squares import (
     center_of,
     column_sizes,
@@ -21,80 +21,48 @@ from ftrl._hindsight.squares import (
 from ftrl._types import Array
 
 
-class Kinked(NamedTuple):
-    """Row t loses max(low_t r, high_t r), where r = y_t - <u, rows_t>."""
-
-    rows: Array
-    y: Array
-    low: Array
-    high: Array
-
-    @classmethod
-    def pinball(cls, rows: Array, y: Array, weights: Array, quantile: float = 0.5) -> Kinked:
-        return cls(rows, y, (quantile - 1) * weights, quantile * weights)
-
-    @classmethod
-    def hinge(cls, rows: Array, y: Array, weights: Array) -> Kinked:
-        return cls(
-            rows * np.where(y > 0, 1.0, -1.0)[:, None], np.ones(len(y)), 0 * weights, weights
-        )
-
-    def total(self, u: Array) -> float:
-        r = self.y - self.rows @ u
-        return float(np.maximum(self.low * r, self.high * r).sum())
-
-    def noise(self, u: Array) -> Array:
-        """The rounding of each residual."""
-        return np.asarray(1e-14 * (np.abs(self.rows) @ np.abs(u) + np.abs(self.y)))
-
-    def unit(self, u: Array) -> float:
-        """A typical residual among those that count, or 0 if none does."""
-        r = self.y - self.rows @ u
-        counts = (np.maximum(self.low * r, self.high * r) > 0) & (np.abs(r) > self.noise(u))
-        return float(np.quantile(np.abs(r[counts]), 0.5, method="lower")) if counts.any() else 0.0
-
-
-def minimise_kinked(problem: Kinked, domain: Domain, start: Array) -> Array:
+def minimise_kinked(problem: Pieces, domain: Domain, start: Array) -> tuple[Array, Array]:
+    """The minimiser, and the solution of the dual: each row's a."""
     rows = problem.rows
     if not isinstance(domain, Ball | L1Ball):
         return _by_program(problem, domain, start)
-    if domain.contains(free := _by_program(problem, Reals(), start), 0.0):
-        return free
+    free, pulls = _by_program(problem, Reals(), start)
+    if domain.contains(free, 0.0):
+        return free, pulls
     if isinstance(domain, Ball):
-        return _by_smoothing(problem, domain, domain.project(free))
+        fitted = least_squares(rows, problem.y - rows @ start, domain, start)
+        return _by_smoothing(problem, domain, min(domain.project(free), fitted, key=problem.total))
     # An L1 ball is the blends of its corners.
     center = center_of(domain, len(start))
     corners = problem._replace(
         rows=domain.radius * np.hstack([rows, -rows]), y=problem.y - rows @ center
     )
     even = np.full(2 * len(start), 0.5 / len(start))
-    up, down = _by_program(corners, Simplex(), even).reshape(2, -1)
-    return domain.project(center + domain.radius * (up - down))
+    blend, pulls = _by_program(corners, Simplex(), even)
+    up, down = blend.reshape(2, -1)
+    return domain.project(center + domain.radius * (up - down)), pulls
 
 
-def _by_program(problem: Kinked, domain: Domain, start: Array) -> Array:
+def _by_program(problem: Pieces, domain: Domain, start: Array) -> tuple[Array, Array]:
     """A linear program is solved only to a tolerance. So it is posed again about each answer, in
-    that answer's units, until one finds nothing better and its dual agrees."""
+    that answer's units, until one finds nothing better."""
     x = domain.project(least_squares(problem.rows, problem.y - problem.rows @ start, domain, start))
     # Answers only shrink towards a perfect fit at 0, since their rounding shrinks with them.
     x = min(x, start, domain.project(0 * x), key=problem.total)
-    perfect = 1e-8 * min(problem.total(x), float((problem.high - problem.low) @ np.abs(problem.y)))
+    pulls = np.zeros(len(problem.y))
     for _ in range(20):
         if (unit := problem.unit(x)) == 0:
-            return x
-        found, gain = _solve_dual(problem, domain, x, unit)
-        before, after = problem.total(x), problem.total(found)
-        slack = 1e-8 * after + float((problem.high - problem.low) @ problem.noise(found))
-        if before - after <= slack:
-            if min(gain, before) > 100 * slack and before > perfect:
-                break
-            return found if after < before else x
-        x = found
-    raise failure("the linear program's answer is not a minimiser")
+            break
+        found, pulls = _solve_dual(problem, domain, x, unit)
+        gain = problem.total(x) - problem.total(found)
+        x = found if gain > 0 else x
+        if gain <= problem.slack(x, 1e-8):
+            break
+    return x, pulls
 
 
-def _solve_dual(problem: Kinked, domain: Domain, x: Array, unit: float) -> tuple[Array, float]:
-    """The minimiser, and the most that the dual says it can gain over x.
+def _solve_dual(problem: Pieces, domain: Domain, x: Array, unit: float) -> tuple[Array, Array]:
+    """The minimiser, and a.
 
     With u = x + moves z and walls z <= room, the dual maximises <a, residuals> - <m, room> over
     low <= a <= high and m >= 0, under (rows moves)' a = walls' m. That has a constraint for each
@@ -102,7 +70,7 @@ def _solve_dual(problem: Kinked, domain: Domain, x: Array, unit: float) -> tuple
     """
     moves = unit * _even_moves(problem.rows, domain, x)
     if moves.size == 0:
-        return x, 0.0
+        return x, problem.pulls(problem.y - problem.rows @ x)
     lower, upper = ends_of(domain)
     walls, room = np.vstack([moves, -moves]), np.r_[upper - x, x - lower]
     sizes = column_sizes(walls.T)
@@ -119,9 +87,7 @@ def _solve_dual(problem: Kinked, domain: Domain, x: Array, unit: float) -> tuple
     )
     if found.status != 0:
         raise failure(found.message)
-    a, m = np.split(found.x, [len(r)])
-    gain = np.sum(np.maximum(problem.low * r, problem.high * r) - a * r) + m @ room
-    return domain.project(x - moves @ found.eqlin.marginals), unit * float(gain)
+    return domain.project(x - moves @ found.eqlin.marginals), found.x[: len(r)]
 
 
 def _even_moves(rows: Array, domain: Domain, x: Array) -> Array:
@@ -146,17 +112,18 @@ def _even_moves(rows: Array, domain: Domain, x: Array) -> Array:
     return np.asarray(moves)
 
 
-def _by_smoothing(problem: Kinked, ball: Ball, x: Array) -> Array:
+def _by_smoothing(problem: Pieces, ball: Ball, x: Array) -> tuple[Array, Array]:
     """Rounds each kink off over a width that shrinks. That moves a loss by less than the width."""
 
-    def losses(width: float, p: Array) -> tuple[Array, Array, Array]:
+    def losses(width: Array, p: Array) -> tuple[Array, Array, Array]:
         r, stiffness = problem.y - p, (problem.high - problem.low) / width
         pull = np.clip(stiffness * r, problem.low, problem.high)
         curvatures = np.where(pull == stiffness * r, stiffness, 1e-6 * np.abs(pull / r))
         return pull * (r - pull / stiffness / 2), -pull, curvatures
 
-    if (unit := problem.unit(x)) == 0:
-        return x
-    for width in unit * 0.1 ** np.arange(11):
+    if (unit := problem.unit(x)) == 0 or problem.is_fitted_by(x, ball):
+        return x, np.zeros(len(problem.y))
+    for share in 0.1 ** np.arange(11):
+        width = np.maximum(share * unit, 10 * problem.noise(x))
         x = newton(partial(losses, width), problem.rows, ball, x)
-    return x
+    return x, -losses(width, problem.rows @ x)[1]

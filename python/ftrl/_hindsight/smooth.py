@@ -6,8 +6,9 @@ import numpy as np
 
 from ftrl import _core
 from ftrl._domains import Box, Domain, Reals
-from ftrl._hindsight.kinked import Kinked, minimise_kinked
+from ftrl._hindsight.kinked import minimise_kinked
 from ftrl._hindsight.newton import newton
+from ftrl._hindsight.pieces import Pieces
 from ftrl._hindsight.squares import (
     column_sizes,
     ends_of,
@@ -36,9 +37,9 @@ def minimise_smooth(
         start = least_squares(rows, aims - rows @ start, domain, start)
     # Seen from far enough, two of the losses have a kink, round which Newton's steps would creep.
     if isinstance(loss, Huber) and np.abs(y - rows @ start).max() > 1e4 * loss.delta:
-        start = minimise_kinked(Kinked.pinball(rows, y, weights), domain, start)
+        start = minimise_kinked(Pieces.pinball(rows, y, weights), domain, start)[0]
     if isinstance(loss, Logistic) and np.abs(rows @ start).max() > 1e4:
-        start = minimise_kinked(Kinked.hinge(rows, y, weights), domain, start)
+        start = minimise_kinked(Pieces.hinge(rows, y, weights), domain, start)[0]
     action = newton(losses, rows, domain, start)
     # Where the losses only flatten out, Newton's method stops at a point on the flat.
     if isinstance(loss, Logistic | Poisson):
@@ -63,7 +64,7 @@ def _solvent(rows: Array, domain: Domain, start: Array) -> Array:
     if not np.all(rows @ start > 0):
         ones = np.ones(len(rows))
         least = 1e-6 * np.abs(rows).max(axis=1)
-        start = minimise_kinked(Kinked(rows, least, 0 * ones, ones), domain, start)
+        start = minimise_kinked(Pieces(rows, least, 0 * ones, ones), domain, start)[0]
     if not np.all(rows @ start > 0):
         raise failure("it found no action in the domain under which every wealth is positive")
     return start

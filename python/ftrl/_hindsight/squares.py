@@ -1,4 +1,4 @@
-"""Least squares on each domain, by the exact method that SciPy has for it."""
+"""Least squares on each domain, by an exact method."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def least_squares(rows: Array, residuals: Array, domain: Domain, x: Array) -> Ar
     sizes = column_sizes(matrix)
     free: Array = x + np.linalg.lstsq(matrix / sizes, target, rcond=1e-13)[0] / sizes
     if isinstance(domain, Box):
-        return _in_box(matrix, target, domain, x, free)
+        return free if domain.contains(free, 0.0) else _in_box(matrix, target, domain, x)
     if not isinstance(domain, Ball | L1Ball) or domain.contains(free, 0.0):
         return free
     center = center_of(domain, len(x))
@@ -106,26 +106,36 @@ def _nearest_capped_blend(points: Array, simplex: Simplex, x: Array) -> Array:
     raise failure("the weights at the cap did not settle")
 
 
-def _in_box(matrix: Array, target: Array, box: Box, x: Array, free: Array) -> Array:
-    if box.contains(free, 0.0):
-        return free
-    size = np.abs(target).max()
-    units = size / column_sizes(matrix)
-    lower, upper = (box.lower - x) / units, (box.upper - x) / units
-    moves, step = lower < upper, np.zeros(len(x))
-    if moves.any():
-        found = optimize().lsq_linear(
-            (matrix * units / size)[:, moves],
-            target / size,
-            (lower[moves], upper[moves]),
-            method="bvls",
-            tol=1e-15,
-            max_iter=100 * len(x),
-        )
-        if found.status <= 0:
-            raise failure(found.message)
-        step[moves] = found.x
-    return box.project(x + units * step)
+def _in_box(matrix: Array, target: Array, box: Box, x: Array) -> Array:
+    """By an active set, from x: some coordinates are held at their walls, and the others solved."""
+    lower, upper = box.lower + 0 * x, box.upper + 0 * x
+    sizes, u = column_sizes(matrix), x
+    matrix = matrix / sizes
+    is_held = (x <= lower) | (x >= upper)
+    releases = np.where(lower == upper, np.inf, 0)  # rounding could free one again and again
+    for _ in range(100 * len(x)):
+        rest = target - matrix @ ((u - x) * sizes)
+        # Also the part of each column that the free ones cannot stand in for. Where columns share a
+        # large offset, a slope along the whole of one would be lost in rounding.
+        wanted = np.c_[rest, matrix]
+        blends = np.linalg.lstsq(matrix[:, ~is_held], wanted, rcond=1e-13)[0]
+        left = wanted - matrix[:, ~is_held] @ blends
+        aim = u.copy()
+        aim[~is_held] += blends[:, 0] / sizes[~is_held]
+        if len(over := np.flatnonzero((aim < lower) | (aim > upper))):
+            shares = (np.clip(aim, lower, upper) - u)[over] / (aim - u)[over]
+            first = over[shares.argmin()]
+            u = np.clip(u + shares.min() * (aim - u), lower, upper)
+            u[first], is_held[first] = np.clip(aim, lower, upper)[first], True
+            continue
+        lengths = np.linalg.norm(left[:, 1:], axis=0)
+        gains = np.where(aim <= lower, 1, -1) * (left[:, 0] @ left[:, 1:]) / lengths
+        gains[~is_held | (releases > 9) | (lengths <= 1e-13)] = 0
+        if gains.max() <= 1e-14 * np.linalg.norm(target):
+            return aim
+        u, best = aim, gains.argmax()
+        releases[best], is_held[best] = releases[best] + 1, False
+    raise failure("the coordinates at the walls did not settle")
 
 
 def _in_unit_ball(matrix: Array, target: Array) -> Array:

@@ -50,6 +50,10 @@ class ElasticNetAlgorithm final : public Regularized {
     result.bound += sum_over(u, [&](size_t i) { return phi(at(state_.anchor, i)); });
     return result;
   }
+  [[nodiscard]] double round_regret(Point row, Point x, Point u) const override {
+    return Certifier::round_regret(row, x, u) +
+           sum_over(u, [&](size_t i) { return phi(x[i]) - phi(u[i]); });
+  }
 
  private:
   [[nodiscard]] double rounds() const { return static_cast<double>(state_.totals.rounds); }

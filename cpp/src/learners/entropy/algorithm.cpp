@@ -4,20 +4,12 @@
 // "Follow the Leader If You Can, Hedge If You Must", JMLR 15, 2014.
 // Hints: A. Rakhlin and K. Sridharan, "Online Learning with Predictable Sequences", COLT 2013.
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 
-#include "learners/entropy/state.hpp"
+#include "learners/entropy/prior.hpp"
 #include "learners/ftrl/regularized.hpp"
 
 namespace ftrl::detail {
 namespace {
-
-RateBasis entropic_basis(size_t dim) {
-  const double log_dim = std::log(static_cast<double>(std::max<size_t>(dim, 2)));
-  const double radius = std::sqrt(8 * log_dim);
-  return {radius * std::numbers::sqrt2, radius, RateKind::kAdaHedge, 1, log_dim};
-}
 
 void prepare_discount(EntropyState& state, double gamma, Layout& layout) {
   state.discount = gamma;
@@ -34,21 +26,8 @@ class EntropyAlgorithm final : public Regularized {
  public:
   EntropyAlgorithm(const FtrlSettings& chosen, Layout& layout, EntropyState& state)
       : Regularized(chosen, layout, state), state_(state) {
-    require_combination(is<Simplex>(settings.domain), "Entropy", name_of(settings.domain),
-                        "Simplex, or L2");
-    require_combination(!cap_of(settings.domain), "Entropy", "a Simplex with upper", "L2");
+    set_prior(state, settings.domain, std::get<Entropy>(settings.regularizer), layout);
     require_combination(!is<AdaGrad>(settings.eta), "Entropy", name_of(settings.eta), "Adaptive");
-    const Coordinates prior = std::get<Entropy>(settings.regularizer).prior().value_or(1.0);
-    require_fit("prior", prior, layout.dim);
-
-    const double top = std::log(std::ranges::max(prior.values()));
-    std::vector<double> values(prior.values().begin(), prior.values().end());
-    for (double& value : values) value = std::log(value) - top;
-    state.log_prior = layout.add_constant(values);
-    state.log_mass = std::log(sum_over(layout.dim, is_scalar(state.log_prior),
-                                       [&](size_t i) { return std::exp(log_prior(i)); }));
-    for (double& value : values) value = std::exp(value - state.log_mass);
-    state.start = state.anchor = layout.add_constant(values);
     set_rate(entropic_basis(layout.dim));
     if (options_allow_hints(false)) state.hint = layout.store.add_hint(layout.dim);
     if (settings.discount < 1 && is_constant(settings.eta))
@@ -62,17 +41,8 @@ class EntropyAlgorithm final : public Regularized {
             state_.hint != nullptr ? &FTRL_KERNELS(kHintedHedgeKernels) : nullptr};
   }
 
-  /// The prior, renormalised over the best coordinates.
   void best_action(std::span<double> u, QueryScratch& scratch) const override {
-    const double* total = total_sum(scratch);
-    const double least = *std::min_element(total, total + u.size());
-    double top = -kInfinity;
-    for (size_t i = 0; i < u.size(); ++i) {
-      if (total[i] == least) top = std::max(top, log_prior(i));
-    }
-    const double mass = sum_over(
-        u, [&](size_t i) { return u[i] = total[i] == least ? std::exp(log_prior(i) - top) : 0; });
-    for (double& weight : u) weight /= mass;
+    prior_on_leaders(state_, total_sum(scratch), u);
   }
 
   /// The bound is KL(u || prior) / eta_T plus the sum of the mixability gaps. From the first hint
@@ -98,15 +68,10 @@ class EntropyAlgorithm final : public Regularized {
                           : &FTRL_KERNELS(kTelescopedLeaderCurves);
   }
   [[nodiscard]] double divergence(Point u) const override {
-    return std::max(0.0, sum_over(u, [&](size_t i) {
-                      return u[i] > 0 ? u[i] * (std::log(u[i]) - log_prior(i) + state_.log_mass)
-                                      : 0;
-                    }));
+    return divergence_from_prior(state_, u);
   }
 
  private:
-  [[nodiscard]] double log_prior(size_t i) const { return at(state_.log_prior, i); }
-
   [[nodiscard]] bool gaps_telescope() const {
     return is_constant(settings.eta) && !state_.totals.optimistic;
   }
@@ -120,27 +85,9 @@ class EntropyAlgorithm final : public Regularized {
     return stop;
   }
 
-  /// At a constant rate the gaps add up to L + ln(sum prior exp(-eta G)) / eta. Under a discount,
-  /// the kernel keeps what they have beyond that.
+  /// Under a discount, the kernel keeps what the gaps have beyond this.
   [[nodiscard]] double gaps_in_closed_form(double rate) const {
-    const Point total(state_.sum, state_.region.dim);
-    const double least = std::ranges::min(total);
-    const double eta = std::clamp(rate, kLeastDouble, std::numeric_limits<double>::max());
-    const auto prior = [&](size_t i) { return at(state_.anchor, i); };
-    const double mean = sum_over(total, [&](size_t i) { return prior(i) * (total[i] - least); });
-    // The plain logarithm would cancel at a small rate, and the other one at a large rate.
-    double mix = 0;
-    if (eta * mean < 0.5) {
-      mix = std::log1p(sum_over(
-          total, [&](size_t i) { return prior(i) * std::expm1(-eta * (total[i] - least)); }));
-    } else {
-      const auto logit = [&](size_t i) { return log_prior(i) - eta * (total[i] - least); };
-      double top = -kInfinity;
-      for (size_t i = 0; i < total.size(); ++i) top = std::max(top, logit(i));
-      mix = top + std::log(sum_over(total, [&](size_t i) { return std::exp(logit(i) - top); })) -
-            state_.log_mass;
-    }
-    return (state_.totals.linear + (mean + mix / eta)) / weight();
+    return telescoped_gaps(state_, rate) / weight();
   }
 
   const EntropyState& state_;

@@ -22,7 +22,7 @@ class FtlAlgorithm final : public Algorithm, public Certifier {
  public:
   FtlAlgorithm(const FtlSettings& settings, Layout& layout) : core_(layout.add_core<Core>()) {
     require_bounded(settings.domain, "FTL", "FTRL");
-    layout.set_chosen_start(settings.start);
+    layout.set_chosen_start("start", settings.start);
     core_.sum = layout.add_state(layout.dim);
   }
 

@@ -16,7 +16,8 @@ struct LeaderUpdate {
     return sqrt(squares);
   }
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
-    totals.stability += m.region.diameter * g.prepared;
+    totals.stability += m.region.diameter *
+                        (is_simplex(m.region) ? sqrt(counted_squares(m.region, g)) : g.prepared);
   }
   static FTRL_INLINE Vec draft(auto at, const State& m, const Totals& /*totals*/, const Gradient& g,
                                Vec /*x*/) {

@@ -81,10 +81,10 @@ class Discount {
     });
     Totals& totals = core_.totals;
     for (double* sum : {&totals.linear, &totals.stability}) *sum = faded(*sum);
-    for (double* squares : {&totals.squares, &totals.norm, &totals.norm_low, &totals.norm_error})
+    for (double* squares :
+         {&totals.squares, &totals.rate_sum, &totals.norm, &totals.norm_low, &totals.norm_error})
       *squares = faded(*squares * factor);
-    const bool sums_gaps = core_.schedule.kind == RateKind::kAdaHedge;
-    totals.rate_sum = sums_gaps ? totals.stability : totals.squares;
+    if (core_.schedule.kind == RateKind::kAdaHedge) totals.rate_sum = totals.stability;
     totals.charged_eta /= factor;
   }
 

@@ -42,6 +42,12 @@ struct ClosedFormUpdate {
   }
 };
 
+/// The factor on G. Until an adaptive rate has counted a gradient, G can hold only a shift on a
+/// simplex, which at that rate would swamp x0.
+FTRL_INLINE inline double projected_step(const Core& m, const Totals& totals) {
+  return m.schedule.kind == RateKind::kSolo && totals.rate_sum == 0 ? 0 : totals.eta;
+}
+
 /// x = Proj(x0 - eta G).
 struct ProjectedUpdate {
   using State = Core;
@@ -49,7 +55,7 @@ struct ProjectedUpdate {
 
   template <class S, class Sum>
   static FTRL_INLINE void move(S shape, const State& m, const Totals& totals, auto&& x, Sum&& sum) {
-    const Vec step = splat(-totals.eta);
+    const Vec step = splat(-projected_step(m, totals));
     project(shape, m.region, x, m.work,
             [&](auto at) FTRL_INLINE { return fma(step, sum(at), at.get(m.start)); });
   }
@@ -60,7 +66,7 @@ struct ProjectedUpdate {
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    charge_lazy_round(m, totals, g.squares);
+    charge_lazy_round(m, totals, counted_squares(m.region, g));
     if (overflows(m, totals)) return false;
     move(shape, m, totals, next, adding(m.sum, g));
     return true;
@@ -85,20 +91,22 @@ struct SimplexUpdate {
   }
   template <class S>
   static FTRL_INLINE void write_action(S shape, const State& m, double* x) {
+    const double eta = projected_step(m, m.totals);
     const Support none = support_of(
-        shape, [&](auto at) FTRL_INLINE { return point(at, m, m.totals.eta, at.get(m.sum)); },
+        shape, [&](auto at) FTRL_INLINE { return point(at, m, eta, at.get(m.sum)); },
         [](auto /*at*/, Vec /*v*/) FTRL_INLINE { return Bits{}; });
-    move(shape, m, m.totals.eta, none, Target{x});
+    move(shape, m, eta, none, Target{x});
   }
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    charge_lazy_round(m, totals, g.squares);
+    charge_lazy_round(m, totals, counted_squares(m.region, g));
     if (overflows(m, totals)) return false;
+    const double eta = projected_step(m, totals);
     const Support played = support_of(
-        shape, [&](auto at) FTRL_INLINE { return point(at, m, totals.eta, adding(m.sum, g)(at)); },
+        shape, [&](auto at) FTRL_INLINE { return point(at, m, eta, adding(m.sum, g)(at)); },
         [&](auto at, Vec /*v*/) FTRL_INLINE { return at.get(m.action) > 0; });
-    move(shape, m, totals.eta, played, next);
+    move(shape, m, eta, played, next);
     return true;
   }
 };
@@ -129,7 +137,7 @@ struct HintedUpdate {
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    const double miss = g.miss_squares;
+    const double miss = counted_miss(m.region, g);
     if (leads(m, totals)) [[unlikely]] {
       totals.rate_sum = miss;
       totals.eta = solo_rate(m.schedule.scale, miss);

@@ -52,7 +52,8 @@ void skip_rounds(Engine& engine, const Engine& summed) {
   if (double* actions = ftrl_in(engine).action_sum()) std::fill_n(actions, engine.dim(), 0.0);
   Totals skipped{};
   skipped.rounds = m.totals.rounds + summed.core.totals.rounds;
-  skipped.rate_sum = skipped.squares = m.totals.squares + summed.core.totals.squares;
+  skipped.squares = m.totals.squares + summed.core.totals.squares;
+  skipped.rate_sum = m.totals.rate_sum + summed.core.totals.rate_sum;
   skipped.charged_eta = skipped.eta =
       common_kernels().rate(m.schedule, skipped.rounds + 1, skipped.rate_sum);
   skipped.norm = common_kernels().squares64(m.sum, engine.dim());

@@ -4,7 +4,6 @@
 // Machine Learning 4(2), 2012, sections 2.5 and 2.6.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "learners/ftrl/regularized.hpp"
@@ -15,8 +14,8 @@ namespace {
 
 class MirrorAlgorithm final : public Regularized {
  public:
-  MirrorAlgorithm(const FtrlSettings& chosen, Layout& layout)
-      : Regularized(chosen, layout, layout.add_core<Core>()),
+  MirrorAlgorithm(const FtrlSettings& chosen, Layout& layout, MirrorMapState& state)
+      : Regularized(chosen, layout, state),
         map_(std::get<MirrorMap>(settings.regularizer)),
         geometry_(layout.geometry),
         theta_(layout.add_scratch(layout.dim), layout.dim),
@@ -28,6 +27,7 @@ class MirrorAlgorithm final : public Regularized {
     first_value_ = layout.first_results.number([&] { return value(first); });
     core_.start = core_.anchor = layout.add_constant(first);
     core_.may_diverge = true;
+    state.squares = &squares_;
     layout.keep_action_as_state();
     set_rate({});
   }
@@ -75,7 +75,7 @@ class MirrorAlgorithm final : public Regularized {
     argmin(theta_, candidate_);
     const double squares =
         map_.dual_norm() ? std::pow(non_negative("the result of dual_norm", map_.dual_norm()(g)), 2)
-                         : std::inner_product(g.begin(), g.end(), g.begin(), 0.0);
+                         : squares_;
 
     after.stability += after.charged_eta * squares / (2 * map_.strong_convexity());
     core_.totals = after;
@@ -87,13 +87,14 @@ class MirrorAlgorithm final : public Regularized {
   const MirrorMap& map_;
   const Geometry& geometry_;
   std::span<double> theta_, candidate_;
+  double squares_ = 0;
   double first_value_;  // R(x_1)
 };
 
 }  // namespace
 
 std::unique_ptr<Algorithm> make_mirror_map(const FtrlSettings& settings, Layout& layout) {
-  return std::make_unique<MirrorAlgorithm>(settings, layout);
+  return std::make_unique<MirrorAlgorithm>(settings, layout, layout.add_core<MirrorMapState>());
 }
 
 }  // namespace ftrl::detail

@@ -6,7 +6,7 @@ namespace {
 
 /// Leaves the gradient in `work`: the host calls the user's functions, and ends the round.
 struct MirrorUpdate {
-  using State = Core;
+  using State = MirrorMapState;
   static constexpr UpdateTraits kTraits{};
 
   template <class S>
@@ -15,6 +15,7 @@ struct MirrorUpdate {
     totals.charged_eta = totals.eta;
     totals.eta = rate_at(m.schedule, totals.rounds + 1, 0);
     shape.each(storing(m.work, g));
+    *m.squares = counted_squares(m.region, g);
     return !overflows(m, totals);
   }
 };

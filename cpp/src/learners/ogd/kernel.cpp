@@ -12,15 +12,16 @@ struct GreedyUpdate {
   static constexpr bool kLeads = false;
 
   static FTRL_INLINE void charge(const State& m, Totals& totals, const Gradient& g) {
-    totals.rate_sum = totals.squares;
+    const double squares = counted_squares(m.region, g);
+    totals.rate_sum += squares;
     totals.charged_eta = totals.eta = rate_at(m.schedule, totals.rounds, totals.rate_sum);
-    totals.stability += 0.5 * totals.eta * g.squares;
+    totals.stability += 0.5 * totals.eta * squares;
   }
   static FTRL_INLINE Vec draft(auto at, const State& m, const Totals& totals, const Gradient& g,
-                               Vec x) {
+                               Vec x, double shift = 0) {
     const Vec v = g(at);
     at.set(m.sum, at.get(m.sum) + v);
-    return fnma(splat(totals.eta), v, x);
+    return fnma(splat(totals.eta), v - shift, x);
   }
   static FTRL_INLINE void settle(auto shape, const State& m) {
     project_on_ball(shape, m.region, Target{m.action}, reading(m.action));
@@ -31,8 +32,10 @@ struct GreedyUpdate {
                                   auto& next) {
     charge(m, totals, g);
     if (overflows(m, totals)) return false;
+    // On a simplex the projection would take a shift away, but only after it had swamped x.
+    const double shift = is_simplex(m.region) ? shape.minimum(g) : 0;
     project(shape, m.region, next, m.work,
-            [&](auto at) FTRL_INLINE { return draft(at, m, totals, g, at.get(m.action)); });
+            [&](auto at) FTRL_INLINE { return draft(at, m, totals, g, at.get(m.action), shift); });
     return true;
   }
 };

@@ -89,6 +89,10 @@ class StronglyConvexAlgorithm final : public RunningMean {
             {.gradients = true, .eta = true, .squared_sum = true, .direct_steps = true}};
   }
   [[nodiscard]] std::vector<double> gradient_sum() const override { return sum_in(state_); }
+  [[nodiscard]] double round_regret(Point row, Point x, Point u) const override {
+    return sum_over(
+        u, [&](size_t i) { return (x[i] - u[i]) * (row[i] - 0.5 * state_.mu * (x[i] - u[i])); });
+  }
 };
 
 class QuadraticAlgorithm final : public RunningMean {
@@ -104,6 +108,10 @@ class QuadraticAlgorithm final : public RunningMean {
   [[nodiscard]] Binding binding() const override {
     return {FTRL_KERNELS(kQuadraticKernels),
             {.gradients = true, .eta = true, .direct_steps = true}};
+  }
+  [[nodiscard]] double round_regret(Point row, Point x, Point u) const override {
+    return sum_over(
+        u, [&](size_t i) { return 0.5 * (x[i] - u[i]) * ((x[i] - row[i]) + (u[i] - row[i])); });
   }
 };
 

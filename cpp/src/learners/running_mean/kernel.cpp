@@ -23,8 +23,10 @@ struct MeanUpdate {
   template <class S>
   static FTRL_INLINE bool advance(S shape, const State& m, Totals& totals, const Gradient& g,
                                   auto& next) {
-    const double distance = Observed ? 0 : g.squares * m.inverse_mu * m.inverse_mu;  // |x - z|^2
-    if (overflows(m, totals) || !(distance < 1e280)) return false;
+    // |x - z|^2, for a gradient of this squared norm.
+    const auto distance = [&](double squares)
+                              FTRL_INLINE { return squares * m.inverse_mu * m.inverse_mu; };
+    if (overflows(m, totals) || !(Observed || distance(g.squares) < 1e280)) return false;
     if (totals.rounds == 1) [[unlikely]] {
       shape.each([&](auto at) FTRL_INLINE {
         at.set(m.origin, Observed ? g(at) : fnma(splat(m.inverse_mu), g(at), at.get(m.action)));
@@ -75,7 +77,8 @@ struct MeanUpdate {
       });
     }
     next.tally = gains;
-    if constexpr (!Observed) totals.stability += 0.5 * distance * share[0];
+    if constexpr (!Observed)
+      totals.stability += 0.5 * distance(counted_squares(m.region, g)) * share[0];
     return true;
   }
   template <class V>

@@ -1,4 +1,4 @@
-"""A result that is not what it seems warns, and its neighbours stay silent."""
+"""What would not be what it seems is refused, and its neighbours are not."""
 
 import copy
 import pickle
@@ -21,27 +21,26 @@ def with_best_action(cases):
     return [c for c in cases if has_regret(m := c.make(3)) and is_bounded(m.domain)]
 
 
-def test_best_action_after_learn_keeps_its_value():
+def test_best_action_is_refused_after_learn_until_a_reset():
     learner = ftrl.FTRL(1, ftrl.Box(-10, 10))
     learner.learn(np.ones(100), np.full(100, 3.0), loss="squared")
-    with pytest.warns(UserWarning, match="linearised.*hindsight") as seen:
-        assert learner.best_action() == -10 * np.sign(learner.gradient_sum)
-    assert seen[0].filename == __file__
+    with pytest.raises(ValueError, match=r"tangents.*hindsight"):
+        learner.best_action()
     learner.reset()
     learner.step(1)
     assert learner.best_action() == -10
 
 
-def test_best_action_warns_after_learn_and_a_load(rng):
+def test_best_action_is_refused_after_learn_and_a_load(rng):
     for case in with_best_action(PREDICTORS):
         learner = case.make(3)
         learner.learn_one(rng.normal(size=3), 1, loss="logistic")
         for one in (learner, pickle.loads(pickle.dumps(learner))):
-            with pytest.warns(UserWarning, match="hindsight"):
+            with pytest.raises(ValueError, match="hindsight"):
                 one.best_action()
 
 
-def test_best_action_is_silent_after_gradients(rng):
+def test_best_action_is_given_after_gradients(rng):
     for case in with_best_action(PLAYERS):
         learner = case.make(3)
         learner.run(rng.normal(size=(50, 3)))
@@ -92,5 +91,5 @@ def test_a_subclass_of_a_part_is_refused_since_its_methods_would_be_ignored(base
 def test_a_label_counts_even_if_its_loss_looks_linear():
     learner = ftrl.FTRL(1, ftrl.Box(-1, 1))
     learner.learn_one([1.0], 0, loss="absolute")
-    with pytest.warns(UserWarning, match="hindsight"):
+    with pytest.raises(ValueError, match="hindsight"):
         pickle.loads(pickle.dumps(learner)).best_action()
