@@ -181,8 +181,8 @@ def build_and_run(folder, *arguments):
 
 def test_only_these_two_pages_have_cpp():
     assert {page.name for page in PAGES if "```cpp" in read(page)} == {
-        "architecture.md",
         "embedding.md",
+        "extending.md",
     }
 
 
@@ -214,7 +214,7 @@ def test_the_compiler_has_one_thing_to_say(standard, body, advice):
 
 
 def test_the_new_learners(tmp_path):
-    for code in cpp_blocks("architecture.md"):
+    for code in cpp_blocks("extending.md"):
         path = tmp_path / code.splitlines()[0].removeprefix("// ")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(code)

@@ -1,5 +1,15 @@
-"""Follow-The-Regularized-Leader for online learning, with exact regret beside a proven bound.
+"""Fast online learning: models that predict, see the answer, and correct themselves.
 
+- `TableClassifier` and `TableRegressor` learn from raw tables in one pass, with nothing to tune.
+- `Mixture` blends forecasts, `QuantileTracker` gives intervals, and `Panel` runs many series.
+- `NormalizedFTRL`, `FTRLProximal` and `OnlineRidge` are linear models of dense or sparse rows.
+- `FTRL`, Follow-The-Regularized-Leader, and its relatives `FTL`, `OGD` and `CoinBetting` take
+  gradients, and report their exact regret beside a proven bound.
+
+>>> model = ftrl.TableClassifier()
+>>> _ = model.learn({"sky": ["grey", "blue"] * 50, "rain": [True, False] * 50}, "rain")
+>>> model.predict_one({"sky": "grey"})
+True
 >>> learner = ftrl.FTRL(2, ftrl.Ball(1.0), eta=0.25)
 >>> trace = learner.run([[3, 4], [-3, 0], [3, 0]])
 >>> round(learner.regret(), 6), learner.regret_bound()

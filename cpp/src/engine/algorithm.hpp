@@ -1,4 +1,4 @@
-// What a learner's folder gives the engine. docs/architecture.md has the recipe.
+// What a learner's folder gives the engine. docs/extending.md has the recipe.
 #pragma once
 
 #include <vector>

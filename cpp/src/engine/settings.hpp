@@ -15,7 +15,7 @@ class Algorithm;
 class Layout;
 class TableLearner;
 
-/// How a learner serves table models. docs/architecture.md has the recipe.
+/// How a learner serves table models. docs/extending.md has the recipe.
 struct TableUse {
   /// Checks the settings. `outputs` is 1, or under softmax the number of classes.
   std::shared_ptr<TableLearner> (*make)(const Settings&, size_t outputs) = nullptr;

@@ -1,5 +1,5 @@
 // An update is the arithmetic of one dense round. The loops in dense_loop.hpp do all that surrounds
-// it. docs/architecture.md has a whole one. It is a struct with:
+// it. docs/extending.md has a whole one. It is a struct with:
 //
 //   State       Core, or the learner's own struct that derives from it
 //   kTraits     its UpdateTraits

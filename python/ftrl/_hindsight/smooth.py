@@ -51,7 +51,7 @@ def minimise_smooth(
 
 def _curvatures(loss: Loss, p: Array, y: Array, steepness: Array) -> Array:
     if isinstance(loss, Huber):
-        return np.where(steepness < loss.delta * (1 - 1e-12), 1.0, 1e-6 * steepness / np.abs(y - p))
+        return np.where(steepness < loss.delta * (1 - 1e-12), 1.0, 1e-3 * steepness / np.abs(y - p))
     if isinstance(loss, Logistic):
         return steepness * np.maximum(1 - steepness, 1e-6)
     if isinstance(loss, Poisson):

@@ -56,7 +56,7 @@ def least_squares(rows: Array, residuals: Array, domain: Domain, x: Array) -> Ar
     if isinstance(domain, Simplex):
         return _nearest_capped_blend(matrix - (matrix @ x + target)[:, None], domain, x)
     sizes = column_sizes(matrix)
-    free: Array = x + np.linalg.lstsq(matrix / sizes, target, rcond=1e-13)[0] / sizes
+    free: Array = x + np.linalg.lstsq(matrix / sizes, target, rcond=1e-14)[0] / sizes
     if isinstance(domain, Box):
         return free if domain.contains(free, 0.0) else _in_box(matrix, target, domain, x)
     if not isinstance(domain, Ball | L1Ball) or domain.contains(free, 0.0):
@@ -118,7 +118,7 @@ def _in_box(matrix: Array, target: Array, box: Box, x: Array) -> Array:
         # Also the part of each column that the free ones cannot stand in for. Where columns share a
         # large offset, a slope along the whole of one would be lost in rounding.
         wanted = np.c_[rest, matrix]
-        blends = np.linalg.lstsq(matrix[:, ~is_held], wanted, rcond=1e-13)[0]
+        blends = np.linalg.lstsq(matrix[:, ~is_held], wanted, rcond=1e-14)[0]
         left = wanted - matrix[:, ~is_held] @ blends
         aim = u.copy()
         aim[~is_held] += blends[:, 0] / sizes[~is_held]
@@ -130,7 +130,7 @@ def _in_box(matrix: Array, target: Array, box: Box, x: Array) -> Array:
             continue
         lengths = np.linalg.norm(left[:, 1:], axis=0)
         gains = np.where(aim <= lower, 1, -1) * (left[:, 0] @ left[:, 1:]) / lengths
-        gains[~is_held | (releases > 9) | (lengths <= 1e-13)] = 0
+        gains[~is_held | (releases > 9) | (lengths <= 1e-14)] = 0
         if gains.max() <= 1e-14 * np.linalg.norm(target):
             return aim
         u, best = aim, gains.argmax()
