@@ -205,7 +205,7 @@ def test_the_embedded_programs(tmp_path, monkeypatch):
     ],
 )
 def test_the_compiler_has_one_thing_to_say(standard, body, advice):
-    major, minor, patch = map(int, ftrl.__version__.split("."))
+    major, minor, patch = map(int, re.findall(r"\d+", ftrl.__version__))
     code = f"#include <ftrl/ftrl.hpp>\n{body.format(10000 * major + 100 * minor + patch)}\n"
     command = ["c++", f"-std={standard}", f"-I{ROOT}/cpp/include", "-fsyntax-only", "-xc++", "-"]
     said = subprocess.run(command, input=code, text=True, capture_output=True).stderr

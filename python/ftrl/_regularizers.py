@@ -112,10 +112,9 @@ class Varying:
     action x_t minimises f_1 + ... + f_{t-1} + R_t / eta_t. Here R_t(x) = t x^2 / 2:
 
     >>> growing = ftrl.Varying(lambda t, x: (t * x @ x / 2, t * x))
-    >>> ftrl.ExactFTRL(1, eta=1.0, regularizer=growing).run([1, 1, 1], actions=True).actions.round(4)
-    array([[ 0.    ],
-           [-0.5   ],
-           [-0.6667]])
+    >>> learner = ftrl.ExactFTRL(1, eta=1.0, regularizer=growing)
+    >>> learner.run([1, 1, 1], actions=True).actions[:, 0].round(4)
+    array([ 0.    , -0.5   , -0.6667])
     """
 
     function: Callable[[int, Array], tuple[float, ArrayLike]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -101,13 +101,13 @@ def play(
     losses, regret, bound = np.empty((3, rounds))
     for t, u in enumerate(points):
         actions[t] = action = _core.finite_vector(learner.action, learner.dim, "action")
-        loss = adversary(t, action)
+        loss: Any = adversary(t, action)
         if ours is not None:
             losses[t], regret[t], bound[t] = _round(ours, loss, u, moves)
         else:
             g = _core.finite_vector(loss, learner.dim, f"the gradient of round {t}")
             losses[t], regret[t] = g @ actions[t], 0 if u is None else g @ (actions[t] - u)
-            learner.step(g)
+            cast(_Steps, learner).step(g)
     if ours is not None and not moves:
         return Trace(losses, actions=actions, regret=regret, bound=bound)
     return Trace(losses, actions=actions, regret=None if comparator is None else regret.cumsum())

@@ -50,7 +50,7 @@ def _regret_curves(runs: Runs) -> tuple[Array, Array | None]:
             raise TypeError("traces must be a Trace, a list of them, or a dict of label -> either")
         if trace.regret is None:
             raise ValueError(
-                "a trace kept no regret curve; ask for it with regret=True, or give play a comparator"
+                "a trace kept no regret curve; pass regret=True, or give play a comparator"
             )
         found, bound = trace.regret, trace.bound
         if found.ndim == 2:

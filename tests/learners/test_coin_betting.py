@@ -58,7 +58,8 @@ def test_the_bound_holds_for_full_length_gradients_and_any_comparator(longest, w
         learner.run(signs * [0.6 * longest, 0.8 * longest])
         for size in 10.0 ** np.arange(-110, 200, 3.3):
             u = [-0.6 * size, -0.8 * size]
-            assert np.isfinite(bound := learner.regret_bound(u))
+            bound = learner.regret_bound(u)
+            assert np.isfinite(bound)
             assert_bounded(learner.regret(u) / bound, 1)
 
 

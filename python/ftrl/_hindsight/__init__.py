@@ -79,10 +79,10 @@ def _with_labels_drawn_in(
     stretch = np.full(len(y), 1e3)
 
     def reach(labels: Array, u: Array) -> Array:
-        """Far beyond a typical residual, which counts as at least a millionth of a typical label."""
+        """Far beyond a typical residual, taken to be at least a millionth of a label."""
         problem, p = Pieces.pinball(rows, labels, weights), rows @ u
-        typical = np.quantile(np.abs(labels - p) + 1e-6 * np.abs(labels), 0.5, method="lower")
-        typical = typical + getattr(loss, "delta", 0) or problem.unit(u)
+        median = np.quantile(np.abs(labels - p) + 1e-6 * np.abs(labels), 0.5, method="lower")
+        typical = median + getattr(loss, "delta", 0) or problem.unit(u)
         return np.asarray(stretch * (typical + problem._replace(y=p).noise(u)))
 
     for _ in range(100):

@@ -124,7 +124,7 @@ def _level(moves: Array, rises: Array) -> Array:
     if not rises.any():
         return moves
     k = np.abs(rises).argmax()
-    return np.delete(moves - moves[:, [k]] * (rises / rises[k]), k, axis=1)
+    return np.asarray(np.delete(moves - moves[:, [k]] * (rises / rises[k]), k, axis=1))
 
 
 def _balanced(
