@@ -488,3 +488,15 @@ def test_the_bound_holds_for_a_regulariser_that_moves_and_weakens(rng):
     trace = learner.run(gradients, regret=True)
     assert np.all(trace.regret <= trace.bound + 1e-6)
     close(twin.run(gradients, regret=True).bound, trace.bound, 1e-6)
+
+
+@pytest.mark.parametrize(
+    "form", [np.array, lambda g: lambda x: (g @ x, g)], ids=["vector", "function"]
+)
+@pytest.mark.parametrize("shift", [1e5, -1e7, 1e9])
+def test_a_shift_on_a_simplex_changes_nothing(shift, form, rng):
+    gradients = rng.integers(0, 16, (8, 4)) / 16
+    exact, closed = (kind(4, ftrl.Simplex(), eta=0.5) for kind in (ftrl.ExactFTRL, ftrl.FTRL))
+    found = exact.run([form(g + shift) for g in gradients], actions=True).actions
+    close(found, closed.run(gradients, actions=True).actions, 1e-5)
+    close(exact.regret(), closed.regret(), 1e-4)

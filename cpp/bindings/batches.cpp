@@ -57,8 +57,8 @@ class Batch {
   RunOptions options;
 
  private:
-  /// One point, or a row for each round. With one column a vector is such rows, but for a point and
-  /// its intercept.
+  /// One point, or a row for each round. With one column a vector is such rows, unless the learner
+  /// has no `run`: its comparator may be a weight and an intercept.
   void take_comparator(py::handle given) {
     const detail::Engine& engine = engine_of(learner);
     comparator_ = as_numbers(given, "comparator");

@@ -175,7 +175,8 @@ struct FromPython {
     *part = as_part<Rate>(object, name, "a number, or a rate that this learner takes");
   }
   void operator()(Regularizer* part) const {
-    *part = as_part<Regularizer>(object, name, "a regulariser, such as L2()");
+    *part = as_part<Regularizer>(
+        object, name, "a regulariser, such as L2() (a function or Varying is for ExactFTRL)");
   }
 
   [[nodiscard]] Coordinates coordinates() const {

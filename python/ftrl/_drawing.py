@@ -89,13 +89,13 @@ def draw(ax: Axes, places: NDArray[Any], curve: Array, label: object, **style: A
     return line
 
 
-def draw_band(ax: Axes, places: NDArray[Any], runs: Array, colour: Any) -> None:
+def draw_band(ax: Axes, places: NDArray[Any], runs: Array, colour: Any, alpha: float) -> None:
     """One standard deviation each side of the runs' mean."""
     rows = np.unique(np.linspace(0, runs.shape[1] - 1, min(runs.shape[1], BUCKETS)).astype(int))
     with np.errstate(invalid="ignore"):  # an infinite regret leaves a gap
         mean, spread = runs[:, rows].mean(axis=0), runs[:, rows].std(axis=0, ddof=1)
     ax.fill_between(
-        places[rows], mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0
+        places[rows], mean - spread, mean + spread, color=colour, alpha=alpha, linewidth=0
     )
 
 

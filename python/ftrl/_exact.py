@@ -244,7 +244,7 @@ class ExactFTRL(HasSettings):
         """The loss suffered, and the next action. Nothing changes until nothing can fail."""
         if (clock := copy.copy(self._clock)) is not None:
             clock.step(0.0)
-        total = _total([*self._losses, loss], is_trial=True)
+        total = self._to_minimise([*self._losses, loss])
         suffered, start = self._suffer(loss, total, self._action)
         leader, eta = self._leader_of_round(self.rounds + 2), self._eta_at(clock)
         action = leader.lead(total, eta, start)
@@ -257,6 +257,15 @@ class ExactFTRL(HasSettings):
         self._losses.append(loss)
         self._cumulative_loss += suffered
         return suffered, self.action
+
+    def _to_minimise(self, losses: list[Loss | Array]) -> Function:
+        """Their total. On a simplex, a slope that all entries share would drown the others."""
+        if not isinstance(self.domain, Simplex):
+            return _total(losses, is_trial=True)
+        losses = [loss if callable(loss) else loss - loss.min() for loss in losses]
+        slopes = _total(losses, is_trial=True)(self._action)[1]
+        shift = slopes.min() if abs(slopes.min()) > 1e3 * np.ptp(slopes) else 0.0
+        return _total([*losses, np.full(self.dim, -shift)], is_trial=True)
 
     def _suffer(self, loss: Loss | Array, total: Function, x: Array) -> tuple[float, Array]:
         """The loss at x, and a point from which to minimise the total."""
@@ -316,7 +325,7 @@ class ExactFTRL(HasSettings):
             u = _core.finite_vector(given, self.dim, "comparator")
             return u if self.domain.contains(u, 0.0) else self.domain.project(u)
         try:
-            total = _total(self._losses, is_trial=True)
+            total = self._to_minimise(self._losses)
             return self._leader.lead(total, np.inf, self._action).copy()
         except UnboundedError:
             return None

@@ -63,7 +63,8 @@ def _regret_curves(runs: Runs) -> tuple[Array, Array | None]:
         bounds += [] if bound is None else [bound]
     if len(set(map(len, regrets))) != 1:
         raise ValueError("a list of traces must not be empty, and they must be equally long")
-    return np.array(regrets), np.mean(bounds, axis=0) if len(bounds) == len(regrets) else None
+    has_bound = len(bounds) == len(regrets) and not np.isinf(bounds).all()
+    return np.array(regrets), np.mean(bounds, axis=0) if has_bound else None
 
 
 def _leave_out_far_bounds(ax: Axes, regrets: list[Array]) -> None:
@@ -94,14 +95,15 @@ def regret(
     # Many curves have one entry each in a legend beside the axes, and colours that run in order.
     is_crowded = len(curves) > 3
     for place, (label, (runs, bound)) in enumerate(curves.items()):
+        label = f"{label:.4g}" if isinstance(label, float) else label
         names = [f"{label} {kind}" if label != "" else kind for kind in ("regret", "bound")]
         style = {"color": rainbow(place, len(curves))} if len(curves) > 10 else {}
         line = draw(
             ax, rounds.places, runs.mean(axis=0), label if is_crowded else names[0], **style
         )
         if len(runs) > 1:
-            draw_band(ax, rounds.places, runs, line.get_color())
-        if bounds and bound is not None and np.isfinite(bound).any():
+            draw_band(ax, rounds.places, runs, line.get_color(), min(0.2, 0.8 / len(curves)))
+        if bounds and bound is not None:
             style = {"color": line.get_color(), "linestyle": "--"}
             style |= {"linewidth": 0.7} if is_crowded else {}
             draw(ax, rounds.places, bound, None if is_crowded else names[1], **style)

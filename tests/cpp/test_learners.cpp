@@ -57,6 +57,8 @@ TEST(floats_and_whole_numbers_are_taken_wherever_doubles_are) {
   ftrl::FTRL learner(2, ftrl::Reals(), {.eta = 1});
   learner.step({3, 4});
   CHECK(learner.step({row.data(), 2})[1] == -8 && learner.step({row.begin(), row.end()})[1] == -12);
+  const ftrl::Trace trace = learner.run({1, 0, 0.5, 0}, {.regret = true, .comparator = {1, 0}});
+  CHECK(trace.losses == Vector{-9, -5} && trace.regret.back() == learner.regret({1, 0}));
   CHECK(check::throws<std::invalid_argument>(
       [&] { ftrl::Mixture(2).learn(row, {1}, {.delay = -1}); }, "delay"));
 }

@@ -5,6 +5,7 @@ from entries import LOSSES
 from helpers import close
 from reference_losses import loss as evaluate
 from scipy.sparse import csr_array
+from sklearn.datasets import load_digits
 
 import ftrl
 
@@ -180,6 +181,14 @@ def test_how_far_out_a_label_lies_does_not_matter(loss, name, rng):
 def test_a_huge_label_on_a_huge_row_is_still_fitted(loss):
     found = ftrl.hindsight([1, 1, 1, 1e30], [1, 1.5, 2, 5e30], loss=LOSSES[loss])[0]
     close(found, [5])
+
+
+def test_huber_on_pixels_of_which_some_are_seldom_lit():
+    pixels, digits = load_digits(return_X_y=True)
+    rows, y = np.c_[pixels[:300], np.ones(300)], digits[:300]
+    absolute = ftrl.hindsight(rows, y, loss="absolute")[1]
+    least = ftrl.hindsight(rows, y, loss=ftrl.losses.Huber(0.01))[1]
+    assert absolute - 300 * 0.005 < least / 0.01 < absolute
 
 
 def test_huber_on_columns_with_a_large_offset():

@@ -83,13 +83,21 @@ def test_a_gradient_that_is_too_long_changes_nothing(form, dim, rng):
     assert state(learner) == before
 
 
-def test_a_constant_gradient_overflows_the_wealth_between_two_rounds():
-    learner = ftrl.CoinBetting(1, gradient_bound=1)
-    with pytest.raises(OverflowError, match="row 1029"):
-        learner.run(np.ones(2000))
+def test_a_panel_checks_every_gradient_first():
+    panel = ftrl.Panel(ftrl.CoinBetting(1, gradient_bound=1))
+    with pytest.raises(ValueError, match="gradients: row 3 has a norm above the gradient_bound"):
+        panel.run([0.1, 0.2, 0.3, 5, 0.1], keys=[1, 2, 1, 2, 3])
+    assert (len(panel), panel.rounds) == (0, 0)
+
+
+@pytest.mark.parametrize("longest", [1, 0.5, 0.01])
+def test_a_constant_gradient_overflows_the_wealth_between_two_rounds(longest):
+    learner = ftrl.CoinBetting(1, gradient_bound=longest)
+    with pytest.raises(OverflowError, match=r"row 1029.*one way"):
+        learner.run(np.full(2000, longest))
     assert learner.rounds == 1029
-    close(np.log2(1 - learner.cumulative_loss), 1029 - np.log2(np.pi * 1029) / 2, 1e-6)
-    assert np.isfinite(learner.step(-1)).all()
+    close(np.log2(-learner.cumulative_loss / longest), 1029 - np.log2(np.pi * 1029) / 2, 1e-6)
+    assert np.isfinite([learner.action, learner.step(-longest)]).all()
 
 
 @pytest.mark.parametrize("name", ["gradient_bound", "wealth"])

@@ -39,7 +39,10 @@ class Mean(Reference):
         return (self.mu or 1) * (self.halves(self.actions) - self.halves(u)).sum()
 
     def regret_bound(self, u):
-        paid = self.halves(self.actions) / (np.arange(1, self.rounds + 1) + 1 / self.eta)
+        halves = self.halves(self.actions)
+        if self.mu:
+            halves = np.array([self.length(g / self.mu) ** 2 / 2 for g in self.gradients])
+        paid = halves / (np.arange(1, self.rounds + 1) + 1 / self.eta)
         return (self.mu or 1) * (self.psi(u) / self.eta + paid.sum())
 
 

@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <span>
 #include <type_traits>
@@ -70,6 +71,13 @@ class Doubles : public std::span<const double> {
   }
 
   std::shared_ptr<const std::vector<double>> copy_;
+};
+
+/// A std::optional that takes a list in braces too.
+struct OptionalDoubles : std::optional<Doubles> {
+  using optional::optional;
+  OptionalDoubles() = default;
+  OptionalDoubles(std::initializer_list<double> numbers) : optional(Doubles(numbers)) {}
 };
 
 }  // namespace ftrl

@@ -88,7 +88,7 @@ class Mixture : public detail::Handle {
 
   /// Forecasts one row, and keeps it under a key that is not already waiting.
   double issue(const Key& key, const Doubles& forecasts,
-               const std::optional<Doubles>& awake = std::nullopt);
+               const OptionalDoubles& awake = std::nullopt);
   /// Learns from what was issued under the key, and returns its loss.
   double resolve(const Key& key, double y);
   void cancel(const Key& key);

@@ -85,6 +85,10 @@ class Rows {
   /// A row-major matrix with the learner's `dim` columns, such as a std::span.
   template <detail::NumberRange Range>
   Rows(const Range& values) : values_(values) {}
+  /// From two or more numbers in braces.
+  template <class... Numbers>
+    requires(sizeof...(Numbers) > 1 && (std::is_arithmetic_v<Numbers> && ...))
+  Rows(Numbers... values) : values_(Doubles{static_cast<double>(values)...}) {}
   Rows(const CsrView& matrix) : sparse_(matrix) {}
 
  private:

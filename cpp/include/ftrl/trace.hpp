@@ -13,7 +13,7 @@
 namespace ftrl {
 
 /// The point that regret is measured against; by default the best fixed action in hindsight.
-using Comparator = std::optional<Doubles>;
+using Comparator = OptionalDoubles;
 
 /// How many later rows are forecast before an outcome is used: one for all, or one for each row.
 using Delay = detail::NumberOr<std::size_t, std::span<const std::size_t>>;
@@ -29,7 +29,7 @@ struct Trace {
 
   /// Online-to-batch conversion: the mean of `actions`, with a weight for each round if given.
   [[nodiscard]] std::vector<double> average_action(
-      const std::optional<Doubles>& weights = std::nullopt) const;
+      const OptionalDoubles& weights = std::nullopt) const;
 };
 
 /// The caller's own storage for a Trace. An empty span is not filled.
@@ -53,7 +53,7 @@ struct RunOptions {
   /// For `run` on FTRL: row t guesses gradient t + 1, and is played optimistically. Dense only.
   std::optional<Rows> next_hints{};
   /// For `learn`: a weight of 0 or more for each row.
-  std::optional<Doubles> sample_weight{};
+  OptionalDoubles sample_weight{};
   /// For `run`: at most this many threads share the columns of a wide dense stream, under L2 on the
   /// reals, a box or a ball. The bits are the same for any number.
   std::size_t threads = 1;

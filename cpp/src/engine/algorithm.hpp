@@ -55,6 +55,8 @@ class Algorithm {
   [[nodiscard]] virtual size_t round_cost(size_t dim) const { return dim; }
   /// The longest gradient that it takes, where its kernels have a limit of their own.
   [[nodiscard]] virtual double gradient_bound() const { return kInfinity; }
+  /// Its square, and what rows that were scaled to it in float32 may have beyond that.
+  [[nodiscard]] double most_squares() const { return std::pow(gradient_bound(), 2) * (1 + 1e-6); }
   /// May throw a more exact reason than the engine's for refusing a hint.
   virtual void explain_refused_hint() const {}
 

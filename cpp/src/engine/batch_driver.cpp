@@ -157,11 +157,7 @@ class BatchDriver {
     }
     if (stop.fault == Fault::kLongGradient) {
       if (rolls_back_) engine_.roll_back();
-      refuse(origin_.row(stop.done),
-             call_.labels.present ? " gives a gradient whose norm is" : " has a norm",
-             " above the gradient_bound of ", engine_.algorithm->gradient_bound(),
-             call_.labels.present ? "; raise that, or take a loss whose slope is bounded"
-                                  : "; raise that, or scale the gradients down");
+      refuse_long_gradient(engine_, origin_.row(stop.done), call_.labels.present);
     }
     const std::string stopped =
         text("; the learner stopped before it, after ", engine_.core.totals.rounds, " rounds");
@@ -169,8 +165,11 @@ class BatchDriver {
       refuse(origin_.row(stop.done),
              " gives a wealth that is not positive, which the log-wealth loss needs", stopped);
     }
-    throw std::overflow_error(text(origin_.row(stop.done), " makes the learner diverge", stopped,
-                                   ". Use a smaller rate, if it has one, or scale the data down"));
+    const bool bets = engine_.algorithm->gradient_bound() < kInfinity;
+    throw std::overflow_error(
+        text(origin_.row(stop.done), " makes the learner diverge", stopped,
+             bets ? ". Its gradients keep pointing one way, so the loss falls without limit"
+                  : ". Use a smaller rate, if it has one, or scale the data down"));
   }
 
   Engine& engine_;
@@ -198,6 +197,12 @@ void require_options(const Engine& engine, const std::optional<Loss>& loss,
       refuse("give comparator or comparators, not both");
     engine.require_gradients();
   }
+}
+
+void refuse_long_gradient(const Engine& engine, const std::string& row, bool has_label) {
+  refuse(row, has_label ? " gives a gradient whose norm is" : " has a norm",
+         " above the gradient_bound of ", engine.algorithm->gradient_bound(), "; raise that, or ",
+         has_label ? "take a loss whose slope is bounded" : "scale the gradients down");
 }
 
 void play(Engine& engine, const Call& call) { BatchDriver(engine, call).play(); }

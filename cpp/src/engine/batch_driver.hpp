@@ -21,6 +21,10 @@ struct Call {
 void require_options(const Engine& engine, const std::optional<Loss>& loss,
                      const RunOptions& options);
 
+/// For Fault::kLongGradient.
+[[noreturn]] void refuse_long_gradient(const Engine& engine, const std::string& row,
+                                       bool has_label);
+
 void play(Engine& engine, const Call& call);
 
 }  // namespace ftrl::detail

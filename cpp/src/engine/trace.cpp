@@ -48,7 +48,7 @@ std::vector<double> detail::average_action(std::span<const double> actions, std:
   return mean;
 }
 
-std::vector<double> Trace::average_action(const std::optional<Doubles>& weights) const {
+std::vector<double> Trace::average_action(const OptionalDoubles& weights) const {
   return detail::average_action(actions, losses.size(), weights);
 }
 

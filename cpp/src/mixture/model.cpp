@@ -153,8 +153,7 @@ std::vector<double> Mixture::predict(const Rows& forecasts,
   return found;
 }
 
-double Mixture::issue(const Key& key, const Doubles& forecasts,
-                      const std::optional<Doubles>& awake) {
+double Mixture::issue(const Key& key, const Doubles& forecasts, const OptionalDoubles& awake) {
   auto& model = Handle::model<MixtureModel>();
   const AccessGuard::Writer pass(model.guard);
   const MixInput input(*model.settings,

@@ -10,7 +10,8 @@ namespace {
 
 DenseRows column_of(const double* values) { return {values, false, 0, 1}; }
 
-void check_norms(const Input& input, size_t first, size_t end) {
+/// With a `taker`, the rows are gradients for that learner.
+void check_norms(const Input& input, size_t first, size_t end, const Engine* taker = nullptr) {
   const size_t dim = input.dense().dim;
   const auto squares = [&](size_t row, size_t count) {
     const void* const data = input.dense().slice(row, count).data;
@@ -18,9 +19,14 @@ void check_norms(const Input& input, size_t first, size_t end) {
                ? common_kernels().squares32(static_cast<const float*>(data), count * dim)
                : common_kernels().squares64(static_cast<const double*>(data), count * dim);
   };
-  if ((end - first) * dim < size_t{1} << 31U && squares(first, end - first) <= kMaxSquares) return;
+  const double most =
+      taker == nullptr ? kMaxSquares : std::min(kMaxSquares, taker->algorithm->most_squares());
+  if ((end - first) * dim < size_t{1} << 31U && squares(first, end - first) <= most) return;
   for (size_t row = first; row < end; ++row) {
-    if (!(squares(row, 1) <= kMaxSquares)) input.refuse_row(row);
+    const double own = squares(row, 1);
+    if (!(own <= kMaxSquares)) input.refuse_row(row);
+    if (taker != nullptr && own > most)
+      refuse_long_gradient(*taker, where("gradients", row), false);
   }
 }
 
@@ -156,7 +162,7 @@ void play_series(PanelModel& model, const Keyed& keyed, const Rows& rows, std::s
   if (options.comparators) refuse("a Panel takes one comparator, and not one for each round");
   if (!out.regret.empty() || options.comparator) RegretQuery(untrained, options.comparator);
   const auto check = [&](size_t first, size_t end) {
-    check_norms(input, first, end);
+    check_norms(input, first, end, loss ? nullptr : &untrained);
     if (hints) check_norms(*hints, first, end);
   };
   // Without curves, a comparator has had its only use.

@@ -12,10 +12,10 @@ from ftrl._arrays import read_array
 from ftrl._batches import as_rows
 from ftrl._containers import TABLES, kind_of
 from ftrl._domains import Domain, Reals
-from ftrl._hindsight.kinked import minimise_kinked
+from ftrl._hindsight.kinked import by_smoothing, minimise_kinked
 from ftrl._hindsight.pieces import Pieces, proven
 from ftrl._hindsight.smooth import minimise_smooth
-from ftrl._hindsight.squares import failure
+from ftrl._hindsight.squares import failure, least_squares
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._learners.ftrl import FTRL
 from ftrl._parts import Loss, from_core
@@ -111,4 +111,11 @@ def _minimise(
             return action
         delta = getattr(loss, "delta", np.inf)
         return proven(Pieces.huber(rows, y, weights, delta), domain, action)
-    return proven(problem, domain, *minimise_kinked(problem, domain, start))
+    try:
+        return proven(problem, domain, *minimise_kinked(problem, domain, start))
+    except RuntimeError:
+        if isinstance(domain, Reals):
+            raise
+    # A linear program can lose sight of the walls where columns are of very different sizes.
+    fitted = least_squares(problem.rows, problem.y - problem.rows @ start, domain, start)
+    return proven(problem, domain, *by_smoothing(problem, domain, fitted))

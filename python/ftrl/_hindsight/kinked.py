@@ -31,7 +31,7 @@ def minimise_kinked(problem: Pieces, domain: Domain, start: Array) -> tuple[Arra
         return free, pulls
     if isinstance(domain, Ball):
         fitted = least_squares(rows, problem.y - rows @ start, domain, start)
-        return _by_smoothing(problem, domain, min(domain.project(free), fitted, key=problem.total))
+        return by_smoothing(problem, domain, min(domain.project(free), fitted, key=problem.total))
     # An L1 ball is the blends of its corners.
     center = center_of(domain, len(start))
     corners = problem._replace(
@@ -112,7 +112,7 @@ def _even_moves(rows: Array, domain: Domain, x: Array) -> Array:
     return np.asarray(moves)
 
 
-def _by_smoothing(problem: Pieces, ball: Ball, x: Array) -> tuple[Array, Array]:
+def by_smoothing(problem: Pieces, domain: Domain, x: Array) -> tuple[Array, Array]:
     """Rounds each kink off over a width that shrinks. That moves a loss by less than the width."""
 
     def losses(width: Array, p: Array) -> tuple[Array, Array, Array]:
@@ -121,9 +121,9 @@ def _by_smoothing(problem: Pieces, ball: Ball, x: Array) -> tuple[Array, Array]:
         curvatures = np.where(pull == stiffness * r, stiffness, 1e-6 * np.abs(pull / r))
         return pull * (r - pull / stiffness / 2), -pull, curvatures
 
-    if (unit := problem.unit(x)) == 0 or problem.is_fitted_by(x, ball):
+    if (unit := problem.unit(x)) == 0 or problem.is_fitted_by(x, domain):
         return x, np.zeros(len(problem.y))
     for share in 0.1 ** np.arange(11):
         width = np.maximum(share * unit, 10 * problem.noise(x))
-        x = newton(partial(losses, width), problem.rows, ball, x)
+        x = newton(partial(losses, width), problem.rows, domain, x)
     return x, -losses(width, problem.rows @ x)[1]

@@ -65,8 +65,10 @@ class Pieces(NamedTuple):
 
     def is_fitted_by(self, u: Array, domain: Domain) -> bool:
         """Whether the fit is perfect but for rounding, which a ball spreads over all entries."""
-        spread = domain.radius if isinstance(domain, Ball | L1Ball) else 0
-        errors = 30 * self.noise(np.abs(u) + min(spread, 10 * np.abs(u).max()))
+        errors = 30 * self.noise(u)
+        if isinstance(domain, Ball | L1Ball):
+            spread = 30 * self.noise(np.full(len(u), domain.radius))
+            errors += np.minimum(spread, 1e-11 * np.abs(self.y).max() or np.inf)
         return bool(self.total(u) <= self.losses(np.sign(self.y - self.rows @ u) * errors).sum())
 
     def slack(self, u: Array, share: float) -> float:
@@ -90,16 +92,16 @@ def proven(problem: Pieces, domain: Domain, x: Array, pulls: Array | None = None
     pulls = problem.pulls(r) if pulls is None else np.clip(pulls, problem.low, problem.high)
     is_between = (pulls > problem.low) & (pulls < problem.high)
     may_be = is_between | (problem.pulls(r - 4 * noise) < problem.pulls(r + 4 * noise))
-    faces = _faces(domain, x, 1e-3 * slack / len(x) / (np.abs(pulls) @ np.abs(problem.rows)))
+    steepest = (np.abs(pulls) + may_be * np.abs(pulls).max()) @ np.abs(problem.rows)
+    faces = _faces(domain, x, 1e-3 * slack / len(x) / steepest)
     for least, moves, is_free in product((1e-14, 1e-10, 1e-6), faces, (is_between, may_be)):
         a = _balanced(problem, moves, pulls.copy(), is_free, least)
         lack = np.sum(problem.losses(r) - a * (r - problem.softness * a / 2))
-        blur = 4 * ROUNDING * (np.abs(a) + may_be * np.abs(a).max()) @ np.abs(problem.rows)
-        if lack + _fall(a @ problem.rows, blur, domain, x) <= slack:
+        if lack + _fall(a @ problem.rows, 4 * ROUNDING * steepest, domain, x) <= slack:
             return x
     raise failure(
-        "the duality gap does not show its answer to be a minimiser; if the columns share a large "
-        "offset, take it out"
+        "the duality gap does not show its answer to be a minimiser, as can happen where columns "
+        "are nearly alike, or of very different sizes"
     )
 
 
@@ -161,9 +163,10 @@ def _balanced(
 
 def _fall(slopes: Array, blur: Array, domain: Domain, x: Array) -> float:
     """The most that <slopes, u - x> can be in the domain, beyond what their rounding could make."""
+    steep = np.abs(slopes) > blur
     if isinstance(domain, Reals | Box):
         lower, upper = ends_of(domain)
-        steep = np.abs(slopes) > blur
         return float(slopes[steep] @ (np.where(slopes > 0, upper, lower) - x)[steep])
+    slopes = slopes * steep
     move = FTL(len(x), domain).step(-slopes / (np.abs(slopes).max() or 1)) - x
-    return max(float(slopes @ move - blur @ (np.abs(move) + np.abs(x))), 0.0)
+    return max(float(slopes @ move - blur @ (steep * np.abs(move) + np.abs(x))), 0.0)

@@ -140,7 +140,13 @@ def _in_box(matrix: Array, target: Array, box: Box, x: Array) -> Array:
 
 def _in_unit_ball(matrix: Array, target: Array) -> Array:
     """Ridge regression, with the least penalty that brings it inside."""
-    left, singular, right = np.linalg.svd(matrix, full_matrices=False)
+    # With the largest columns first, the small singular values keep their digits.
+    order = np.argsort(-column_sizes(matrix), kind="stable")
+    turn, triangle = np.linalg.qr(matrix[:, order])
+    left, singular, right = require("scipy.linalg", "scipy").svd(
+        triangle, full_matrices=False, lapack_driver="gesvd"
+    )
+    left, right = turn @ left, right[:, np.argsort(order)]
     pull = singular * (left.T @ target)
     most = float(np.abs(pull).sum())
     if most == 0:

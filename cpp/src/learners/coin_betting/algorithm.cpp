@@ -26,12 +26,11 @@ class CoinAlgorithm final : public Algorithm, public Certifier {
  public:
   CoinAlgorithm(const CoinSettings& settings, Layout& layout)
       : settings_(settings), state_(layout.add_core<CoinState>()) {
-    // Rows that were scaled to the bound in float32 exceed it by this much.
-    constexpr double kRounding = 1 + 1e-6;
     const double bound = rate_scale("gradient_bound", settings.gradient_bound);
     state_.stake = bound * rate_scale("wealth", settings.wealth);
+    state_.inverse = 1 / bound;
     state_.inverse_square = 1 / (bound * bound);
-    state_.most_squares = bound * bound * kRounding;
+    state_.most_squares = most_squares();
     state_.sum = layout.add_state(layout.dim);
     layout.set_chosen_start("center", settings.center);
   }

@@ -55,8 +55,8 @@ template <bool Hasty, class S>
     if (round.squares > m.most_squares) return {r, Fault::kLongGradient};
     count_round(totals, round);
     share = share_after(m, totals.rounds);
-    if (!is_finite(max((m.stake - totals.linear) * share, abs(totals.loss))))
-      return {r, Fault::kOverflow};
+    const double largest = (m.stake - totals.linear) * max(share, m.inverse);  // the bet, or W
+    if (!is_finite(max(largest, abs(totals.loss)))) return {r, Fault::kOverflow};
     out.losses[r] = round.loss;
     if constexpr (!Hasty) {
       if (out.actions != nullptr) write_bet(state, out.actions + r * dim, nullptr);
