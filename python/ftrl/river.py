@@ -91,7 +91,7 @@ class _Adapter:
         if keys.isdisjoint(map(str, X.columns)):
             return X, keys
         return {
-            label: np.ma.masked_equal(column, 0) if str(label) in keys else column
+            label: np.ma.masked_equal(np.asarray(column), 0) if str(label) in keys else column
             for label, column in X.items()
         }, keys
 

@@ -31,7 +31,7 @@ def sales(kind, rows, seed=0):
     }
     return pd.DataFrame(
         {
-            "day": np.datetime64("2024-01-01") + np.arange(rows) // 50,
+            "day": np.datetime64("2024-01-01") + (np.arange(rows) // 50).astype("timedelta64[D]"),
             "shop": [f"shop {k}" for k in shop],
             "price": np.where(rng.random(rows) < 0.1, np.nan, price),
             "y": labels.get(kind, 1e6 + 1000 * noisy),
