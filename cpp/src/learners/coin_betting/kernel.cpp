@@ -22,6 +22,27 @@ void write_bet(const Core& core, double* action, double* /*work*/) {
   });
 }
 
+/// |g|^2 and <g, G> for each of `Rows` rows, which share the pass over G. With `Adds`, they join G.
+template <size_t Rows, bool Adds>
+FTRL_INLINE inline Sums<2 * Rows> measure_bets(auto shape, auto& sum, const double* row,
+                                               size_t dim) {
+  const size_t ahead = (Rows > 1 ? Rows * dim * sizeof(double) : 0) + kNearPrefetchBytes;
+  return shape.template sums<2 * Rows>(
+      [&](auto at, Sums<2 * Rows>& into) FTRL_INLINE {
+        Vec total = in_register(sum.get(at.i));
+        unrolled<Rows>([&](size_t k) FTRL_INLINE {
+          const Vec v = in_register(at.read(row + k * dim));
+          into.add(2 * k, v, v);
+          into.add(2 * k + 1, v, total);
+          total += v;
+        });
+        if constexpr (Adds) sum.set(at.i, total);
+      },
+      [&](size_t i) FTRL_INLINE {
+        prefetch_bytes<2 * Rows * sizeof(Vec)>(address_of(row + Rows * i) + ahead);
+      });
+}
+
 /// With `Hasty`, the rows are gradients, and join G in the pass that measures them. A fault then
 /// spoils the state.
 template <bool Hasty, class S>
@@ -31,17 +52,18 @@ template <bool Hasty, class S>
   Held<S::kVectors> sum{m.sum};
   Totals totals = m.totals;
   double share = share_after(m, totals.rounds);
+  Sums<2> waiting{};  // of the second row of a pair
+  const size_t paired = Hasty && S::kVectors == 0 ? batch.count / 2 * 2 : 0;
   for (size_t r = 0; r < batch.count; ++r) {
     const double* row = batch.rows + r * dim;
-    const auto sums = shape.template sums<2>(
-        [&](auto at, Sums<2>& into) FTRL_INLINE {
-          const Vec v = in_register(at.read(row));
-          const Vec before = in_register(sum.get(at.i));
-          into.add(0, v, v);
-          into.add(1, v, before);
-          if constexpr (Hasty) sum.set(at.i, before + v);
-        },
-        [&](size_t i) FTRL_INLINE { prefetch_pair(row + i); });
+    Sums<2> sums = waiting;
+    if (r >= paired) {
+      sums = measure_bets<1, Hasty>(shape, sum, row, dim);
+    } else if (r % 2 == 0) {
+      const Sums<4> both = measure_bets<2, Hasty>(shape, sum, row, dim);
+      sums = {both.part[0], both.part[1]};
+      waiting = {both.part[2], both.part[3]};
+    }
     const double linear = (totals.linear - m.stake) * (share * sums[1]);
     Round round{0.0 + linear, linear, sums[0]};  // never a loss of -0
     if (!m.at_origin)
