@@ -206,6 +206,17 @@ def test_huber_on_columns_with_a_large_offset():
         assert ftrl.hindsight(rows + 1e7, y + 1e7, **given)[1] <= rival * (1 + 1e-4) + 1e-8
 
 
+def test_an_answer_that_rounding_leaves_just_short_of_a_wall_is_proven():
+    rng = np.random.default_rng(1366)
+    rows = 1e7 + rng.standard_normal((12, 12))
+    y = rows.mean(axis=1) + 0.1 * rng.standard_normal(12)
+    absolute, huber = (
+        ftrl.hindsight(rows, y, loss=loss, domain=ftrl.Box(-1, 1))[1]
+        for loss in ("absolute", ftrl.losses.Huber(0.01))
+    )
+    assert absolute - 12 * 0.005 < huber / 0.01 < absolute
+
+
 @pytest.mark.parametrize("loss", ["squared", "huber", "absolute", "pinball", "hinge"])
 @pytest.mark.parametrize("name", ["reals", "box", "ball", "l1 ball", "simplex", "caps"])
 def test_an_answer_that_is_a_little_off_fails_its_proof(loss, name, rng, monkeypatch):

@@ -118,7 +118,7 @@ def by_smoothing(problem: Pieces, domain: Domain, x: Array) -> tuple[Array, Arra
     def losses(width: Array, p: Array) -> tuple[Array, Array, Array]:
         r, stiffness = problem.y - p, (problem.high - problem.low) / width
         pull = np.clip(stiffness * r, problem.low, problem.high)
-        curvatures = np.where(pull == stiffness * r, stiffness, 1e-6 * np.abs(pull / r))
+        curvatures = np.where(pull == stiffness * r, stiffness, 1e-3 * np.abs(pull / r))
         return pull * (r - pull / stiffness / 2), -pull, curvatures
 
     if (unit := problem.unit(x)) == 0 or problem.is_fitted_by(x, domain):

@@ -93,7 +93,9 @@ def proven(problem: Pieces, domain: Domain, x: Array, pulls: Array | None = None
     is_between = (pulls > problem.low) & (pulls < problem.high)
     may_be = is_between | (problem.pulls(r - 4 * noise) < problem.pulls(r + 4 * noise))
     steepest = (np.abs(pulls) + may_be * np.abs(pulls).max()) @ np.abs(problem.rows)
-    faces = _faces(domain, x, 1e-3 * slack / len(x) / steepest)
+    near = 1e-3 * slack / len(x) / steepest
+    # Where columns are nearly alike, rounding can leave x a little short of its walls.
+    faces = _faces(domain, x, near) + _faces(domain, x, near + 1e-5 * np.abs(x).max())
     for least, moves, is_free in product((1e-14, 1e-10, 1e-6), faces, (is_between, may_be)):
         a = _balanced(problem, moves, pulls.copy(), is_free, least)
         lack = np.sum(problem.losses(r) - a * (r - problem.softness * a / 2))
