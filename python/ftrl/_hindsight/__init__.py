@@ -15,7 +15,7 @@ from ftrl._domains import Domain, Reals
 from ftrl._hindsight.kinked import by_smoothing, minimise_kinked
 from ftrl._hindsight.pieces import Pieces, proven
 from ftrl._hindsight.smooth import minimise_smooth
-from ftrl._hindsight.squares import failure, least_squares
+from ftrl._hindsight.squares import failure
 from ftrl._indexes import require_label_apart, require_same_order
 from ftrl._learners.ftrl import FTRL
 from ftrl._parts import Loss, from_core
@@ -117,5 +117,5 @@ def _minimise(
         if isinstance(domain, Reals):
             raise
     # A linear program can lose sight of the walls where columns are of very different sizes.
-    fitted = least_squares(problem.rows, problem.y - problem.rows @ start, domain, start)
+    fitted = problem.least_squares(domain, start)
     return proven(problem, domain, *by_smoothing(problem, domain, fitted))

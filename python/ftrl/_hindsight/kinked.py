@@ -14,7 +14,6 @@ from ftrl._hindsight.squares import (
     column_sizes,
     ends_of,
     failure,
-    least_squares,
     optimize,
     typical_sizes,
 )
@@ -30,7 +29,7 @@ def minimise_kinked(problem: Pieces, domain: Domain, start: Array) -> tuple[Arra
     if domain.contains(free, 0.0):
         return free, pulls
     if isinstance(domain, Ball):
-        fitted = least_squares(rows, problem.y - rows @ start, domain, start)
+        fitted = problem.least_squares(domain, start)
         return by_smoothing(problem, domain, min(domain.project(free), fitted, key=problem.total))
     # An L1 ball is the blends of its corners.
     center = center_of(domain, len(start))
@@ -46,7 +45,7 @@ def minimise_kinked(problem: Pieces, domain: Domain, start: Array) -> tuple[Arra
 def _by_program(problem: Pieces, domain: Domain, start: Array) -> tuple[Array, Array]:
     """A linear program is solved only to a tolerance. So it is posed again about each answer, in
     that answer's units, until one finds nothing better."""
-    x = domain.project(least_squares(problem.rows, problem.y - problem.rows @ start, domain, start))
+    x = domain.project(problem.least_squares(domain, start))
     # Answers only shrink towards a perfect fit at 0, since their rounding shrinks with them.
     x = min(x, start, domain.project(0 * x), key=problem.total)
     pulls = np.zeros(len(problem.y))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ftrl._domains import Ball, Box, Domain, L1Ball, Reals, Simplex
-from ftrl._hindsight.squares import center_of, column_sizes, ends_of, failure
+from ftrl._hindsight.squares import center_of, column_sizes, ends_of, failure, least_squares
 from ftrl._learners.ftl import FTL
 from ftrl._types import Array
 
@@ -52,6 +52,10 @@ class Pieces(NamedTuple):
 
     def total(self, u: Array) -> float:
         return float(self.losses(self.y - self.rows @ u).sum())
+
+    def least_squares(self, domain: Domain, start: Array) -> Array:
+        """The action with the least squared residuals, for a solver to begin from."""
+        return least_squares(self.rows, self.y - self.rows @ start, domain, start)
 
     def noise(self, u: Array) -> Array:
         """The rounding of each residual."""

@@ -123,10 +123,11 @@ def _in_box(matrix: Array, target: Array, box: Box, x: Array) -> Array:
         aim = u.copy()
         aim[~is_held] += blends[:, 0] / sizes[~is_held]
         if len(over := np.flatnonzero((aim < lower) | (aim > upper))):
-            shares = (np.clip(aim, lower, upper) - u)[over] / (aim - u)[over]
+            walls = np.clip(aim, lower, upper)
+            shares = (walls - u)[over] / (aim - u)[over]
             first = over[shares.argmin()]
             u = np.clip(u + shares.min() * (aim - u), lower, upper)
-            u[first], is_held[first] = np.clip(aim, lower, upper)[first], True
+            u[first], is_held[first] = walls[first], True
             continue
         lengths = np.linalg.norm(left[:, 1:], axis=0)
         gains = np.where(aim <= lower, 1, -1) * (left[:, 0] @ left[:, 1:]) / lengths
